@@ -1,0 +1,3 @@
+//! A message bus for multithreaded game engines.
+
+#![forbid(unsafe_code)]
