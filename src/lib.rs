@@ -1,3 +1,82 @@
 //! A message bus for multithreaded game engines.
+//!
+//! Any thread sends, a timer wheel holds what is delayed, and one [`Bus::drain`] a frame delivers it
+//! all, in parallel where the receivers differ. A parallel drain gives exactly the result of a
+//! one-thread queue, and the frame never waits for a producer.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tickbus::{Bus, Context, Listener};
+//!
+//! enum Msg { Hit(u32), Heal(u32) }
+//! struct Orc { health: u32 }
+//!
+//! impl Listener<Msg> for Orc {
+//!     fn on_message(&mut self, message: &Msg, cx: &mut Context<'_, Msg>) -> bool {
+//!         match *message {
+//!             Msg::Hit(damage) => {
+//!                 self.health -= damage;
+//!                 cx.send_after(Duration::from_secs(2), cx.me(), Msg::Heal(damage));
+//!             }
+//!             Msg::Heal(amount) => self.health += amount,
+//!         }
+//!         true // handled
+//!     }
+//! }
+//!
+//! let mut bus = Bus::new();
+//! let orc = bus.add(Orc { health: 100 });
+//!
+//! let mut physics = bus.producer();
+//! std::thread::spawn(move || physics.send(orc, Msg::Hit(30))).join().unwrap()?;
+//!
+//! bus.drain(Duration::from_millis(16));
+//! assert_eq!(bus.get(orc).unwrap().health, 70);
+//! bus.drain(Duration::from_secs(2));
+//! assert_eq!(bus.get(orc).unwrap().health, 100);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
+
+mod address;
+mod builder;
+mod bus;
+mod context;
+mod drain;
+mod error;
+mod id;
+mod lane;
+mod letter;
+mod listener;
+mod mail;
+mod producer;
+mod report;
+mod roster;
+mod round;
+mod router;
+mod save;
+mod time;
+mod timer;
+mod trace;
+mod util;
+
+pub use address::{Address, Key, Topic};
+pub use builder::Builder;
+pub use bus::{Bus, DynBus};
+pub use context::Context;
+pub use error::{AddError, SendError};
+pub use id::{Inbox, ListenerId, TimerId};
+pub use letter::Letter;
+pub use listener::{AnyListener, FromFn, Listener, from_fn};
+pub use producer::{Batch, Producer, SharedProducer};
+pub use report::{DeadLetter, DeadReason, Report};
+pub use roster::Mail;
+pub use round::{Dispatch, Pool};
+pub use save::{Recording, Replay, Snapshot};
+pub use time::{Clock, Time};
+pub use timer::PendingTimer;
+pub use trace::{Event, Fate, MessageId, Trace};
+
+/// The version of rayon that the bus uses, for its pools and parallel iterators.
+pub use rayon;

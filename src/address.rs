@@ -1,0 +1,96 @@
+//! The names that a game chooses: topics and keys, and the address of a message.
+
+use crate::{Inbox, ListenerId};
+
+/// Where a message goes. Every `to` takes a [`ListenerId`], an [`Inbox`] or a [`Topic`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Address {
+    /// One listener or inbox.
+    Listener(ListenerId),
+    /// Every subscriber of a topic.
+    Topic(Topic),
+}
+
+impl From<ListenerId> for Address {
+    #[inline]
+    fn from(id: ListenerId) -> Self {
+        Self::Listener(id)
+    }
+}
+
+impl From<Inbox> for Address {
+    #[inline]
+    fn from(inbox: Inbox) -> Self {
+        Self::Listener(inbox.id())
+    }
+}
+
+impl From<Topic> for Address {
+    #[inline]
+    fn from(topic: Topic) -> Self {
+        Self::Topic(topic)
+    }
+}
+
+/// An address that any number of listeners subscribe to. It needs no registration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Topic(pub(crate) u64);
+
+impl Topic {
+    /// The topic with this number.
+    #[must_use]
+    pub const fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    /// The topic whose number is the 64-bit FNV-1a hash of `name`, on every machine.
+    #[must_use]
+    pub const fn named(name: &str) -> Self {
+        Self(fnv1a(name))
+    }
+}
+
+/// Tells apart the letters to one address, so that one can replace or hold off another.
+///
+/// See [`Letter::keep_first`](crate::Letter::keep_first) and
+/// [`Letter::keep_latest`](crate::Letter::keep_latest).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub(crate) u64);
+
+impl Key {
+    /// The key with this number.
+    #[must_use]
+    pub const fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    /// The key whose number is the 64-bit FNV-1a hash of `name`, on every machine.
+    #[must_use]
+    pub const fn named(name: &str) -> Self {
+        Self(fnv1a(name))
+    }
+}
+
+/// Save files hold these numbers, so the function can never change.
+const fn fnv1a(name: &str) -> u64 {
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    let mut rest = name.as_bytes();
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+        rest = tail;
+    }
+    hash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_hash_to_the_published_fnv1a_values() {
+        assert_eq!(Topic::named(""), Topic::new(0xcbf2_9ce4_8422_2325));
+        assert_eq!(Topic::named("a"), Topic::new(0xaf63_dc4c_8601_ec8c));
+        assert_eq!(Key::named("foobar"), Key::new(0x8594_4171_f739_67e8));
+    }
+}

@@ -1,0 +1,111 @@
+//! Snapshots and recordings.
+
+use crate::roster::Listeners;
+use crate::router::State;
+use crate::save::{Journal, Origin, Step, overwrite};
+use crate::{Bus, ListenerId, Recording, Snapshot};
+
+/// # Saving
+impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
+    /// Copies the state of the bus. See [`Snapshot`] for what that is.
+    #[must_use]
+    pub fn snapshot(&self) -> Snapshot<M, L>
+    where
+        L: Clone,
+    {
+        let (state, listeners) = (self.router.state.clone(), self.router.listeners.clone());
+        Snapshot { state, listeners, origin: self.origin() }
+    }
+
+    /// Like [`snapshot`](Self::snapshot), into the buffers of an old one. Once those are large
+    /// enough, the bus allocates nothing here.
+    ///
+    /// # Panics
+    ///
+    /// If a `Clone` panics, `snapshot` is left as that of an empty bus.
+    pub fn snapshot_into(&self, snapshot: &mut Snapshot<M, L>)
+    where
+        L: Clone,
+    {
+        snapshot.origin = self.origin();
+        let target = (&mut snapshot.state, &mut snapshot.listeners);
+        overwrite(target, (&self.router.state, &self.router.listeners));
+    }
+
+    /// Like [`snapshot`](Self::snapshot), for listeners that are not `Clone`, such as boxed ones:
+    /// `save` gives what to keep of each, which may be `()`.
+    #[must_use]
+    pub fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
+        let (state, listeners) = (self.router.state.clone(), self.router.listeners.map(save));
+        Snapshot { state, listeners, origin: self.origin() }
+    }
+
+    /// Rewinds the bus to a snapshot. From there, the same calls give the same ids and results.
+    ///
+    /// Ids issued since the snapshot are void, and may be issued again. The lanes are not rewound:
+    /// what is in them arrives with the next [`drain`](Self::drain). If the snapshot is from another
+    /// bus or a file, the timer ids that producers have issued so far are void too, and those timers
+    /// arrive under new ones.
+    ///
+    /// # Panics
+    ///
+    /// If a `Clone` panics, the bus is left empty.
+    pub fn restore(&mut self, snapshot: &Snapshot<M, L>)
+    where
+        L: Clone,
+    {
+        let target = (&mut self.router.state, &mut self.router.listeners);
+        overwrite(target, (&snapshot.state, &snapshot.listeners));
+        self.restored(snapshot.origin);
+    }
+
+    /// Like [`restore`](Self::restore), for a snapshot from [`snapshot_with`](Self::snapshot_with):
+    /// `load` makes the listener for each id. If it panics, the bus is left as it was.
+    pub fn restore_with<S>(
+        &mut self,
+        snapshot: &Snapshot<M, S>,
+        load: impl FnMut(ListenerId, &S) -> L,
+    ) {
+        let new: (State<M>, Listeners<L>) = (snapshot.state.clone(), snapshot.listeners.map(load));
+        let router = &mut self.router;
+        let old = (
+            std::mem::replace(&mut router.state, new.0),
+            std::mem::replace(&mut router.listeners, new.1),
+        );
+        self.restored(snapshot.origin);
+        drop(old);
+    }
+
+    fn restored(&mut self, origin: Origin) {
+        if origin.bus != self.identity {
+            self.router.lanes.avoid_ids_below(origin.id_bound);
+        }
+        self.router.restored();
+        let (origin, router) = (self.origin(), &mut self.router);
+        if let Some(journal) = &mut router.journal {
+            let now = (&router.state, &router.listeners);
+            let step = |copy: &_| Step::restore(copy, now, origin);
+            journal.push(step, &mut router.faults);
+        }
+    }
+
+    fn origin(&self) -> Origin {
+        Origin { bus: self.identity, id_bound: self.router.lanes.id_bound() }
+    }
+
+    /// Starts a [`Recording`] from the present state, in place of any that is under way.
+    pub fn start_recording(&mut self)
+    where
+        L: Clone,
+    {
+        self.router.journal = Some(Box::new(Journal::new(self.snapshot(), self.router.limits)));
+        self.router.reconfigure();
+    }
+
+    /// Ends the recording and returns it, if one is under way.
+    pub fn stop_recording(&mut self) -> Option<Recording<M, L>> {
+        let journal = self.router.journal.take()?;
+        self.router.reconfigure();
+        Some(journal.finish(self.router.lanes.id_bound()))
+    }
+}

@@ -1,0 +1,96 @@
+//! The owner's sends, and the ways in for other threads.
+
+use std::task::Waker;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use crate::mail::Envelope;
+use crate::router::Source;
+use crate::{Address, Bus, Letter, Producer, SharedProducer, TimerId};
+
+/// # Sending
+impl<M: Send + Sync + 'static, L> Bus<M, L> {
+    /// Sends a message, for the next drain to deliver.
+    #[inline]
+    pub fn send(&mut self, to: impl Into<Address>, message: M) {
+        self.router.send(Envelope::new(to.into(), None, message));
+    }
+
+    /// Sends a message after a delay from [`now`](Self::now).
+    ///
+    /// The first drain that reaches the due time delivers it: never early, never late.
+    #[inline]
+    pub fn send_after(&mut self, delay: Duration, to: impl Into<Address>, message: M) -> TimerId {
+        self.post(Letter::new(to, message).after(delay)).expect("a delayed letter has an id")
+    }
+
+    /// Sends a message once every `period`, without drift, until it is cancelled. A zero period
+    /// means once a drain.
+    pub fn send_every(&mut self, period: Duration, to: impl Into<Address>, message: M) -> TimerId
+    where
+        M: Clone,
+    {
+        self.post(Letter::new(to, message).every(period)).expect("a delayed letter has an id")
+    }
+
+    /// Sends a letter, and returns its timer's id if it is delayed.
+    ///
+    /// A delayed letter that is merged or refused gets an id too, of a timer that has finished.
+    #[inline]
+    pub fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
+        self.router.post(letter)
+    }
+
+    /// Sends what a parallel iterator yields, in the iterator's order whatever the threads' timing.
+    ///
+    /// Like any parallel iterator it runs on the current rayon pool, not the bus's.
+    pub fn par_send<A: Into<Address> + Send>(
+        &mut self,
+        messages: impl IntoParallelIterator<Item = (A, M)>,
+    ) {
+        let mail = &mut self.router.state.queue.outbox.mail;
+        let first = mail.len();
+        let seal = |(to, message): (A, M)| Envelope::new(to.into(), None, message);
+        mail.par_extend(messages.into_par_iter().map(seal));
+        self.router.settle(first, Source::Outside);
+    }
+
+    /// Makes a way in for one other thread. Drains take producers in the order of their creation.
+    #[must_use]
+    pub fn producer(&self) -> Producer<M> {
+        Producer::new(self.router.lanes.hub())
+    }
+
+    /// Makes a way in that any number of threads can share.
+    #[must_use]
+    pub fn shared_producer(&self) -> SharedProducer<M> {
+        SharedProducer::new(self.router.lanes.hub())
+    }
+
+    /// The number of open lanes, as of the last drain.
+    #[must_use]
+    pub fn lanes(&self) -> usize {
+        self.router.lanes.len()
+    }
+
+    /// Sets what a producer calls to wake the owner. See [`prepare_to_sleep`](Self::prepare_to_sleep).
+    ///
+    /// The waker runs on the producer's thread. If it panics, the send panics after its message
+    /// has been accepted. A waker that is replaced is kept until the bus and its producers are gone,
+    /// so set one for the life of a loop, not for each sleep.
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.router.lanes.set_waker(waker);
+    }
+
+    /// Says whether the owner may sleep until [`next_due`](Self::next_due).
+    ///
+    /// `false` means that something is queued, due or in a lane: drain first. After `true`, the
+    /// first send from any producer calls the [waker](Self::set_waker), and no send is missed. Later
+    /// sends do not, and nor do any after the next drain.
+    #[must_use = "the owner must not sleep if this is false"]
+    pub fn prepare_to_sleep(&mut self) -> bool {
+        let state = &self.router.state;
+        state.queue.len() == 0 && !state.timers.any_due() && self.router.lanes.arm()
+    }
+}

@@ -1,0 +1,103 @@
+//! Errors. Each hands back what was refused.
+
+use std::error::Error;
+use std::fmt;
+
+/// Why a producer refused a send, with what it refused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SendError<T> {
+    /// The lane holds [`lane_capacity`](crate::Builder::lane_capacity) messages. A drain makes room.
+    Full(T),
+    /// The bus has been dropped.
+    Closed(T),
+}
+
+impl<T> SendError<T> {
+    /// Takes back what was refused.
+    #[must_use]
+    pub fn into_inner(self) -> T {
+        match self {
+            Self::Full(refused) | Self::Closed(refused) => refused,
+        }
+    }
+
+    /// Whether the lane was full.
+    #[must_use]
+    pub fn is_full(&self) -> bool {
+        matches!(self, Self::Full(_))
+    }
+
+    /// Whether the bus was gone.
+    #[must_use]
+    pub fn is_closed(&self) -> bool {
+        matches!(self, Self::Closed(_))
+    }
+
+    pub(crate) fn map<U>(self, f: impl FnOnce(T) -> U) -> SendError<U> {
+        match self {
+            Self::Full(refused) => SendError::Full(f(refused)),
+            Self::Closed(refused) => SendError::Closed(f(refused)),
+        }
+    }
+}
+
+impl<T> fmt::Debug for SendError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Full(_) => "Full(..)",
+            Self::Closed(_) => "Closed(..)",
+        })
+    }
+}
+
+impl<T> fmt::Display for SendError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Full(_) => "the producer's lane is full until the next drain",
+            Self::Closed(_) => "the bus has been dropped",
+        })
+    }
+}
+
+impl<T> Error for SendError<T> {}
+
+/// Why a listener or inbox could not be added under a fixed id, with the listener.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AddError<L> {
+    /// Another listener or inbox holds the id.
+    Taken(L),
+    /// The id is an automatic one, not from [`ListenerId::fixed`](crate::ListenerId::fixed).
+    NotFixed(L),
+}
+
+impl<L> AddError<L> {
+    /// Takes back the listener.
+    #[must_use]
+    pub fn into_inner(self) -> L {
+        match self {
+            Self::Taken(listener) | Self::NotFixed(listener) => listener,
+        }
+    }
+}
+
+impl<L> fmt::Debug for AddError<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Taken(_) => "Taken(..)",
+            Self::NotFixed(_) => "NotFixed(..)",
+        })
+    }
+}
+
+impl<L> fmt::Display for AddError<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Taken(_) => "another listener or inbox holds this fixed id",
+            Self::NotFixed(_) => "the id is an automatic one; make a fixed one with `fixed`",
+        })
+    }
+}
+
+impl<L> Error for AddError<L> {}

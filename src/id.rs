@@ -1,0 +1,176 @@
+//! The ids that the bus hands out.
+
+use std::fmt;
+use std::num::NonZeroU64;
+
+/// Names a listener or an inbox on one bus.
+///
+/// An id from [`Bus::add`](crate::Bus::add) is never issued twice, so mail for a removed listener
+/// cannot reach a newer one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ListenerId(NonZeroU64);
+
+impl ListenerId {
+    /// An id leaves the top six bits of a word free for an envelope's flags.
+    pub(crate) const MASK: u64 = (1 << 58) - 1;
+    /// The generation of every fixed id. Automatic ids count from 1 to just below it.
+    pub(crate) const FIXED: u32 = (Self::MASK >> 32) as u32;
+
+    /// An id known at compile time, for [`Bus::add_fixed`](crate::Bus::add_fixed).
+    ///
+    /// It never equals an automatic id. Unlike one, it is a name: it can be given to a new listener
+    /// once the old one is removed, and mail goes to whichever holds it on delivery.
+    #[must_use]
+    pub const fn fixed(number: u32) -> Self {
+        Self::new(number, Self::FIXED)
+    }
+
+    #[inline]
+    pub(crate) const fn new(index: u32, generation: u32) -> Self {
+        Self(NonZeroU64::new((generation as u64) << 32 | index as u64).expect("generation 0"))
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(bits: u64) -> Option<Self> {
+        NonZeroU64::new(bits).map(Self)
+    }
+
+    #[inline]
+    pub(crate) const fn bits(self) -> u64 {
+        self.0.get()
+    }
+
+    /// The slot of an automatic id, or the number of a fixed one.
+    #[inline]
+    pub(crate) const fn index(self) -> u32 {
+        self.bits() as u32
+    }
+
+    #[inline]
+    pub(crate) const fn generation(self) -> u32 {
+        (self.bits() >> 32) as u32
+    }
+
+    #[inline]
+    pub(crate) const fn is_fixed(self) -> bool {
+        self.generation() == Self::FIXED
+    }
+}
+
+impl fmt::Debug for ListenerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_fixed() {
+            write!(f, "ListenerId(fixed {})", self.index())
+        } else {
+            write!(f, "ListenerId({}v{})", self.index(), self.generation())
+        }
+    }
+}
+
+/// An address without a handler, whose mail the owner takes with
+/// [`Bus::take_mail`](crate::Bus::take_mail).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Inbox(pub(crate) ListenerId);
+
+impl Inbox {
+    /// An inbox known at compile time, for [`Bus::add_fixed_inbox`](crate::Bus::add_fixed_inbox).
+    ///
+    /// Fixed inboxes and [fixed listeners](ListenerId::fixed) share one range of numbers.
+    #[must_use]
+    pub const fn fixed(number: u32) -> Self {
+        Self(ListenerId::fixed(number))
+    }
+
+    /// The inbox's id, to name it as a sender or to unsubscribe it.
+    #[must_use]
+    pub const fn id(self) -> ListenerId {
+        self.0
+    }
+}
+
+/// Names a delayed or repeating message, to cancel it from any thread.
+///
+/// The id of a finished timer never names a newer one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TimerId {
+    pub(crate) origin: u32,
+    pub(crate) count: u64,
+}
+
+/// Who issued a timer's id. Each issuer counts for itself, so no counter is shared between threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Issuer {
+    Owner {
+        count: u64,
+    },
+    /// The `nth` timer of the bus's `call`th delivery, which is the same on any thread.
+    Handler {
+        call: u64,
+        nth: u32,
+    },
+    /// `lane` has 39 bits and `count` 56.
+    Producer {
+        lane: u64,
+        count: u64,
+    },
+}
+
+impl TimerId {
+    const PRODUCER: u32 = 1 << 31;
+    const COUNT_BITS: u32 = 56;
+
+    #[inline]
+    pub(crate) fn new(issuer: Issuer) -> Self {
+        let (origin, count) = match issuer {
+            Issuer::Owner { count } => (0, count),
+            Issuer::Handler { call, nth } => (nth + 1, call),
+            Issuer::Producer { lane, count } => {
+                (lane as u32 | Self::PRODUCER, (lane >> 31) << Self::COUNT_BITS | count)
+            }
+        };
+        Self { origin, count }
+    }
+
+    #[inline]
+    pub(crate) fn issuer(self) -> Issuer {
+        let Self { origin, count } = self;
+        match origin {
+            0 => Issuer::Owner { count },
+            1..Self::PRODUCER => Issuer::Handler { call: count, nth: origin - 1 },
+            Self::PRODUCER.. => Issuer::Producer {
+                lane: (count >> Self::COUNT_BITS) << 31 | u64::from(origin - Self::PRODUCER),
+                count: count & ((1 << Self::COUNT_BITS) - 1),
+            },
+        }
+    }
+}
+
+impl fmt::Debug for TimerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.issuer() {
+            Issuer::Owner { count } => write!(f, "TimerId(owner #{count})"),
+            Issuer::Handler { call, nth } => write!(f, "TimerId(call {call} #{nth})"),
+            Issuer::Producer { lane, count } => write!(f, "TimerId(lane {lane} #{count})"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timer_id_gives_back_its_issuer_at_the_ends_of_each_range() {
+        for issuer in [
+            Issuer::Owner { count: 0 },
+            Issuer::Owner { count: u64::MAX },
+            Issuer::Handler { call: 0, nth: 0 },
+            Issuer::Handler { call: u64::MAX, nth: (1 << 31) - 2 },
+            Issuer::Producer { lane: 0, count: 0 },
+            Issuer::Producer { lane: 1 << 31, count: 1 },
+            Issuer::Producer { lane: (1 << 39) - 1, count: (1 << 56) - 1 },
+        ] {
+            assert_eq!(TimerId::new(issuer).issuer(), issuer);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The bus's end of a lane.
+
+use super::pipe::{Head, Tail};
+use super::signals::{Signals, State};
+use super::sync::{Arc, Thread};
+use super::{Other, Parcel};
+use crate::mail::{Outbox, Request};
+use crate::util::{Set, Tide};
+
+pub(super) struct Reader<M> {
+    /// The producer's rank and the lane's serial number, which order the lanes.
+    pub(super) place: (u64, u64),
+    signals: Arc<Signals>,
+    parcels: Head<Parcel<M>>,
+    requests: Head<Request<M>>,
+    spare_blocks: Tail<Box<Outbox<M>>>,
+    received: u64,
+    taken: u64,
+    returned: u64,
+    woken: u64,
+    waiters: Vec<Thread>,
+    /// The producer is gone, and all that it sent has been taken in.
+    pub(super) finished: bool,
+    /// How many of the producer's timers have arrived. They do so in the order of their counts.
+    arrived: u64,
+    /// The counts of timers that were cancelled before they arrived.
+    withdrawn: Set<u64>,
+    tide: Tide,
+}
+
+impl<M> Reader<M> {
+    pub(super) fn new(
+        place: (u64, u64),
+        signals: Arc<Signals>,
+        parcels: Head<Parcel<M>>,
+        requests: Head<Request<M>>,
+        spare_blocks: Tail<Box<Outbox<M>>>,
+    ) -> Self {
+        Self {
+            place,
+            signals,
+            parcels,
+            requests,
+            spare_blocks,
+            received: 0,
+            taken: 0,
+            returned: 0,
+            woken: 0,
+            waiters: Vec::new(),
+            finished: false,
+            arrived: 0,
+            withdrawn: Set::default(),
+            tide: Tide::default(),
+        }
+    }
+
+    /// Moves what has been published to `outbox`. False if there was nothing.
+    #[inline]
+    pub(super) fn pull(&mut self, outbox: &mut Outbox<M>) -> bool {
+        let state = self.signals.read();
+        self.finished = state.has(State::DONE);
+        let any = state.published() != self.received;
+        if any {
+            self.receive(state.published(), outbox);
+        }
+        any
+    }
+
+    /// Refuses all later sends, and moves the earlier ones to `outbox`.
+    pub(super) fn close(&mut self, outbox: &mut Outbox<M>) {
+        let state = self.signals.raise(State::CLOSED);
+        self.receive(state.published(), outbox);
+    }
+
+    fn receive(&mut self, published: u64, outbox: &mut Outbox<M>) {
+        let before = outbox.len();
+        for _ in self.received..published {
+            match self.parcels.pop() {
+                Parcel::Mail(envelope) => outbox.mail.push(envelope),
+                Parcel::Other(other) => self.receive_other(other, outbox),
+            }
+        }
+        let messages = outbox.len() - before;
+        self.received = published;
+        self.taken += messages as u64;
+        self.tide.note(messages);
+        self.parcels.release();
+        self.requests.release();
+        self.signals.set_returned(self.returned);
+        self.signals.set_taken(self.taken);
+        if !self.waiters.is_empty() {
+            self.woken += self.waiters.len() as u64;
+            self.signals.set_woken(self.woken);
+            self.waiters.drain(..).for_each(|waiter| waiter.unpark());
+        }
+    }
+
+    fn receive_other(&mut self, other: Other<M>, outbox: &mut Outbox<M>) {
+        match other {
+            Other::Request => outbox.request(self.requests.pop()),
+            Other::Block(mut block) => {
+                outbox.append(&mut block);
+                self.spare_blocks.push(block);
+                self.returned += 1;
+            }
+            Other::Waiter(thread) => self.waiters.push(thread),
+        }
+    }
+
+    /// Asks the next send to wake the owner. False if a send is here already.
+    pub(super) fn alert(&self) -> bool {
+        self.signals.raise(State::ALERT).published() == self.received
+    }
+
+    /// Cancels the producer's `count`th timer, if it is still in the lane.
+    pub(super) fn withdraw(&mut self, count: u64) -> bool {
+        (self.arrived..self.signals.issued()).contains(&count) && self.withdrawn.insert(count)
+    }
+
+    /// Notes that the `count`th timer has left the lane. False if it was cancelled there.
+    #[inline]
+    pub(super) fn arrive(&mut self, count: u64) -> bool {
+        self.arrived = count + 1;
+        self.withdrawn.is_empty() || !self.withdrawn.remove(&count)
+    }
+
+    /// Ends a window of drains. True if the producer has been asked to shrink the lane.
+    pub(super) fn end_window(&mut self) -> bool {
+        self.parcels.release();
+        self.requests.release();
+        let ebbed = self.tide.ebbed(Tide::FLOOR);
+        if ebbed {
+            self.withdrawn.shrink_to_fit();
+            self.spare_blocks.shrink();
+            self.signals.raise(State::SHRINK);
+        }
+        ebbed
+    }
+}

@@ -1,0 +1,135 @@
+//! The atomics that the two ends of a lane share.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use crossbeam_utils::CachePadded;
+
+use super::sync::AtomicU64;
+
+/// The count of parcels published, above four flags.
+///
+/// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
+/// order: either the producer sees the flag, or the bus sees the parcel.
+#[derive(Clone, Copy)]
+pub(super) struct State(u64);
+
+impl State {
+    /// The bus is gone.
+    pub(super) const CLOSED: u64 = 1;
+    /// The owner may be asleep, so the next send must ask the hub.
+    pub(super) const ALERT: u64 = 2;
+    /// The lane has been quiet, and should give back its memory.
+    pub(super) const SHRINK: u64 = 4;
+    /// The producer is gone.
+    pub(super) const DONE: u64 = 8;
+    const PARCEL: u64 = 16;
+
+    #[inline]
+    pub(super) fn has(self, flags: u64) -> bool {
+        self.0 & flags != 0
+    }
+
+    #[inline]
+    pub(super) fn published(self) -> u64 {
+        self.0 / Self::PARCEL
+    }
+}
+
+pub(super) struct Signals {
+    state: CachePadded<AtomicU64>,
+    /// Messages that the bus has taken in, which frees their room.
+    taken: AtomicU64,
+    /// Waiters that the bus has woken.
+    woken: AtomicU64,
+    /// Empty blocks that the bus has sent back.
+    returned: AtomicU64,
+    /// Timer ids that the producer has handed out.
+    issued: AtomicU64,
+}
+
+impl Signals {
+    /// A new lane is alert, as the owner may have gone to sleep without knowing of it.
+    pub(super) fn new() -> Self {
+        Self {
+            state: CachePadded::new(AtomicU64::new(State::ALERT)),
+            taken: AtomicU64::new(0),
+            woken: AtomicU64::new(0),
+            returned: AtomicU64::new(0),
+            issued: AtomicU64::new(0),
+        }
+    }
+
+    /// Counts one more parcel, and returns the flags.
+    #[inline]
+    pub(super) fn publish(&self) -> State {
+        // Release: the parcel is in its pipe before the bus can count it.
+        State(self.state.fetch_add(State::PARCEL, Release))
+    }
+
+    /// The count, for the bus to receive up to.
+    #[inline]
+    pub(super) fn read(&self) -> State {
+        // Acquire: pairs with `publish`.
+        State(self.state.load(Acquire))
+    }
+
+    /// The flags alone.
+    #[inline]
+    pub(super) fn peek(&self) -> State {
+        // Relaxed: a flag that is missed here shows in `publish`, or at the next send.
+        State(self.state.load(Relaxed))
+    }
+
+    /// Sets a flag, and returns the state before.
+    pub(super) fn raise(&self, flag: u64) -> State {
+        // Release: the hub is armed before `lower` can take `ALERT` away.
+        // Acquire: with `CLOSED`, the bus goes on to receive what was published.
+        State(self.state.fetch_or(flag, AcqRel))
+    }
+
+    pub(super) fn lower(&self, flag: u64) {
+        // Acquire: pairs with `raise`, so whoever takes `ALERT` away then finds the hub armed.
+        self.state.fetch_and(!flag, Acquire);
+    }
+
+    pub(super) fn taken(&self) -> u64 {
+        // Relaxed: a stale value is only less room. `unpark` orders it for a waiter.
+        self.taken.load(Relaxed)
+    }
+
+    pub(super) fn set_taken(&self, count: u64) {
+        // Relaxed: see `taken`.
+        self.taken.store(count, Relaxed);
+    }
+
+    pub(super) fn woken(&self) -> u64 {
+        // Relaxed: it is stored before the `unpark`, so a stale value means that one is coming.
+        self.woken.load(Relaxed)
+    }
+
+    pub(super) fn set_woken(&self, count: u64) {
+        // Relaxed: see `woken`.
+        self.woken.store(count, Relaxed);
+    }
+
+    pub(super) fn returned(&self) -> u64 {
+        // Acquire: pairs with `set_returned`.
+        self.returned.load(Acquire)
+    }
+
+    pub(super) fn set_returned(&self, count: u64) {
+        // Release: the blocks are in their pipe before the producer can count them.
+        self.returned.store(count, Release);
+    }
+
+    pub(super) fn issued(&self) -> u64 {
+        // Relaxed: whatever carried an id to the owner also orders its issue before this.
+        self.issued.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn set_issued(&self, count: u64) {
+        // Relaxed: see `issued`.
+        self.issued.store(count, Relaxed);
+    }
+}

@@ -1,0 +1,46 @@
+//! The owner's waker, where producers can read it without a lock.
+
+use std::task::Waker;
+
+use super::sync::OnceLock;
+
+/// A list that only grows, since a producer may be calling an old waker at any time. The last
+/// entry counts.
+pub(super) struct Wakers(OnceLock<Box<(Waker, Wakers)>>);
+
+impl Wakers {
+    pub(super) fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    pub(super) fn current(&self) -> Option<&Waker> {
+        self.end().0
+    }
+
+    /// Only the owner calls this, so the end of the list is still the end.
+    pub(super) fn replace(&self, waker: Waker) {
+        let (current, end) = self.end();
+        if !current.is_some_and(|current| current.will_wake(&waker)) {
+            let linked = end.0.set(Box::new((waker, Self::new()))).is_ok();
+            debug_assert!(linked);
+        }
+    }
+
+    fn end(&self) -> (Option<&Waker>, &Self) {
+        let (mut current, mut list) = (None, self);
+        while let Some((waker, rest)) = list.0.get().map(Box::as_ref) {
+            (current, list) = (Some(waker), rest);
+        }
+        (current, list)
+    }
+}
+
+impl Drop for Wakers {
+    /// In a loop, so that a long list cannot overflow the stack.
+    fn drop(&mut self) {
+        let mut next = self.0.take();
+        while let Some(mut entry) = next {
+            next = entry.1.0.take();
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The trait for what receives messages, and its ready-made forms.
+
+use std::any::Any;
+use std::fmt;
+
+use crate::Context;
+
+/// Receives messages of type `M`, with a read-only world `C` at hand.
+///
+/// A listener gets one call at a time, but not always on the same thread.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a listener for messages `{M}` with the world `{C}`",
+    note = "implement `Listener<{M}, {C}>` for it, or wrap a closure in `tickbus::from_fn`",
+    note = "`drain` lends the world `()`; a listener that reads a world needs `drain_with`"
+)]
+pub trait Listener<M, C: ?Sized = ()>: Send {
+    /// Handles one message, and says whether it did.
+    ///
+    /// `false` counts as [`unhandled`](crate::Report::unhandled), and passes an
+    /// [`offer`](crate::Bus::offer) on to the next subscriber.
+    fn on_message(&mut self, message: &M, cx: &mut Context<'_, M, C>) -> bool;
+}
+
+/// Handles nothing: the listener type of a bus that has only inboxes.
+impl<M, C: ?Sized> Listener<M, C> for () {
+    fn on_message(&mut self, _: &M, _: &mut Context<'_, M, C>) -> bool {
+        false
+    }
+}
+
+impl<M, C: ?Sized, T: Listener<M, C> + ?Sized> Listener<M, C> for Box<T> {
+    #[inline]
+    fn on_message(&mut self, message: &M, cx: &mut Context<'_, M, C>) -> bool {
+        (**self).on_message(message, cx)
+    }
+}
+
+/// A listener that can be downcast, as a [`DynBus`](crate::DynBus) stores it. Every `'static`
+/// listener is one.
+pub trait AnyListener<M, C: ?Sized = ()>: Listener<M, C> + Any {}
+
+impl<M, C: ?Sized, T: Listener<M, C> + Any> AnyListener<M, C> for T {}
+
+/// Makes a listener of a closure, without boxing it.
+pub fn from_fn<M, C: ?Sized, F>(handler: F) -> FromFn<F>
+where
+    F: FnMut(&M, &mut Context<'_, M, C>) -> bool + Send,
+{
+    FromFn(handler)
+}
+
+/// The listener that [`from_fn`] makes.
+#[derive(Clone, Copy)]
+#[must_use = "a listener hears nothing until it is added to a bus"]
+pub struct FromFn<F>(F);
+
+impl<M, C: ?Sized, F> Listener<M, C> for FromFn<F>
+where
+    F: FnMut(&M, &mut Context<'_, M, C>) -> bool + Send,
+{
+    #[inline]
+    fn on_message(&mut self, message: &M, cx: &mut Context<'_, M, C>) -> bool {
+        (self.0)(message, cx)
+    }
+}
+
+impl<F> fmt::Debug for FromFn<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FromFn").finish_non_exhaustive()
+    }
+}

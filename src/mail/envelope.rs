@@ -1,0 +1,108 @@
+//! A message with two words of addressing.
+
+use std::num::NonZeroU64;
+
+use super::Note;
+use crate::{Address, ListenerId, Topic};
+
+#[derive(Clone)]
+pub(crate) struct Envelope<M> {
+    pub(crate) header: Header,
+    pub(crate) message: M,
+}
+
+impl<M> Envelope<M> {
+    #[inline]
+    pub(crate) fn new(to: Address, from: Option<ListenerId>, message: M) -> Self {
+        Self { header: Header::new(to, from), message }
+    }
+}
+
+/// Every byte here is written and read once for each message, so whatever is rare lives in a
+/// [`Note`] instead.
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    /// A listener's id or a topic's number.
+    to: u64,
+    /// Six flags, above the sender's id or, with `NOTED`, the index of a note.
+    meta: NonZeroU64,
+}
+
+impl Header {
+    /// Always set, so that an enum around an envelope needs no room for its tag.
+    const PRESENT: NonZeroU64 = NonZeroU64::new(1 << 63).unwrap();
+    const TOPIC: u64 = 1 << 62;
+    const NOTED: u64 = 1 << 61;
+    pub(crate) const HARMLESS: u64 = 1 << 60;
+    /// Only on a pending timer.
+    pub(crate) const REPEATS: u64 = 1 << 59;
+    /// Only on a pending timer.
+    pub(crate) const KEYED: u64 = 1 << 58;
+
+    #[inline]
+    pub(crate) fn new(to: Address, from: Option<ListenerId>) -> Self {
+        let (to, flags) = match to {
+            Address::Listener(id) => (id.bits(), 0),
+            Address::Topic(topic) => (topic.0, Self::TOPIC),
+        };
+        Self { to, meta: Self::PRESENT | flags | from.map_or(0, ListenerId::bits) }
+    }
+
+    #[inline]
+    pub(crate) fn to(self) -> Address {
+        match ListenerId::from_bits(self.to) {
+            Some(id) if !self.has(Self::TOPIC) => Address::Listener(id),
+            _ => Address::Topic(Topic(self.to)),
+        }
+    }
+
+    /// The receiver, if this is a direct message without a note: the case that a round hurries.
+    #[inline]
+    pub(crate) fn plain(self) -> Option<ListenerId> {
+        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC | Self::NOTED))
+    }
+
+    #[inline]
+    pub(crate) fn has(self, flags: u64) -> bool {
+        self.meta.get() & flags != 0
+    }
+
+    #[inline]
+    pub(crate) fn with(self, flags: u64) -> Self {
+        Self { meta: self.meta | flags, ..self }
+    }
+
+    /// The sender of an envelope that has no note.
+    #[inline]
+    pub(crate) fn sender(self) -> Option<ListenerId> {
+        debug_assert!(!self.has(Self::NOTED));
+        ListenerId::from_bits(self.meta.get() & ListenerId::MASK)
+    }
+
+    #[inline]
+    pub(crate) fn with_sender(self, sender: Option<ListenerId>) -> Self {
+        self.with_low_bits(sender.map_or(0, ListenerId::bits))
+    }
+
+    #[inline]
+    pub(crate) fn note_index(self) -> Option<usize> {
+        self.has(Self::NOTED).then_some((self.meta.get() & ListenerId::MASK) as usize)
+    }
+
+    #[inline]
+    pub(crate) fn with_note(self, index: usize) -> Self {
+        self.with_low_bits(index as u64).with(Self::NOTED)
+    }
+
+    /// The envelope's note, or a blank one with its sender.
+    #[inline]
+    pub(crate) fn read(self, notes: &[Note]) -> Note {
+        self.note_index().map_or_else(|| Note::blank(self.sender()), |index| notes[index])
+    }
+
+    #[inline]
+    fn with_low_bits(self, bits: u64) -> Self {
+        let kept = self.meta.get() & (Self::TOPIC | Self::HARMLESS);
+        Self { meta: Self::PRESENT | kept | bits, ..self }
+    }
+}

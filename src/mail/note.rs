@@ -1,0 +1,51 @@
+//! What only some envelopes need to say.
+
+use super::Keep;
+use crate::{Clock, Key, ListenerId, MessageId, TimerId};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Note {
+    pub(crate) from: Option<ListenerId>,
+    pub(crate) tag: Option<Tag>,
+    pub(crate) detail: Detail,
+}
+
+impl Note {
+    #[inline]
+    pub(crate) fn blank(from: Option<ListenerId>) -> Self {
+        Self { from, tag: None, detail: Detail::None }
+    }
+
+    #[inline]
+    pub(crate) fn firing(&self) -> Option<&Firing> {
+        match &self.detail {
+            Detail::Timer(firing) => Some(firing),
+            Detail::None | Detail::Keyed(..) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Detail {
+    None,
+    /// An immediate letter with a key.
+    Keyed(Key, Keep),
+    Timer(Firing),
+}
+
+/// One occurrence of a timer.
+#[derive(Clone, Copy)]
+pub(crate) struct Firing {
+    pub(crate) id: TimerId,
+    pub(crate) clock: Clock,
+    pub(crate) due: u64,
+    pub(crate) key: Option<Key>,
+    pub(crate) repeats: bool,
+}
+
+/// How the trace knows a message.
+#[derive(Clone, Copy)]
+pub(crate) struct Tag {
+    pub(crate) id: MessageId,
+    pub(crate) cause: Option<MessageId>,
+}

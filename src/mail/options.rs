@@ -1,0 +1,96 @@
+//! The options of a letter, as plain data.
+
+use crate::{Clock, Key};
+
+/// Which of two letters with one key survives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keep {
+    First,
+    Latest,
+}
+
+/// What [`Options::when`] means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Start {
+    Unset,
+    After,
+    At,
+}
+
+/// A bus does not ask `Clone` or `PartialEq` of its messages, so an option that needs one carries
+/// the function.
+pub(crate) struct Options<M> {
+    pub(crate) start: Start,
+    pub(crate) start_clock: Clock,
+    pub(crate) when: u64,
+    /// Set for a repeat, which alone has a period.
+    pub(crate) repeat: Option<fn(&M) -> M>,
+    pub(crate) period_clock: Clock,
+    pub(crate) period: u64,
+    /// Set for a letter with a key.
+    pub(crate) keep: Option<Keep>,
+    pub(crate) key: Key,
+    /// Set for a unique letter.
+    pub(crate) equal: Option<fn(&M, &M) -> bool>,
+    /// Set if the window is not the default.
+    pub(crate) window_clock: Option<Clock>,
+    pub(crate) window: u64,
+}
+
+impl<M> Options<M> {
+    pub(crate) const NONE: Self = Self {
+        start: Start::Unset,
+        start_clock: Clock::BUS,
+        when: 0,
+        repeat: None,
+        period_clock: Clock::BUS,
+        period: 0,
+        keep: None,
+        key: Key(0),
+        equal: None,
+        window_clock: None,
+        window: 0,
+    };
+
+    const DEFAULT_WINDOW_NANOS: u64 = 100_000_000;
+
+    #[inline]
+    pub(crate) fn is_delayed(&self) -> bool {
+        self.start != Start::Unset || self.repeat.is_some()
+    }
+
+    /// The clock of a delayed letter; `None` if it names several.
+    #[inline]
+    pub(crate) fn clock(&self) -> Option<Clock> {
+        let clock = if self.start == Start::Unset { self.period_clock } else { self.start_clock };
+        let agreed = (self.repeat.is_none() || self.period_clock == clock)
+            && self.window_clock.is_none_or(|window| window == clock);
+        agreed.then_some(clock)
+    }
+
+    /// When a delayed letter is first due, if its clock reads `now`.
+    #[inline]
+    pub(crate) fn due(&self, now: u64) -> u64 {
+        match self.start {
+            Start::Unset => now.saturating_add(self.period),
+            Start::After => now.saturating_add(self.when),
+            Start::At => self.when,
+        }
+    }
+
+    pub(crate) fn window_on(&self, clock: Clock) -> u64 {
+        match (self.window_clock, clock) {
+            (Some(_), _) => self.window,
+            (None, Clock::BUS) => Self::DEFAULT_WINDOW_NANOS,
+            (None, _) => 0,
+        }
+    }
+}
+
+impl<M> Clone for Options<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M> Copy for Options<M> {}

@@ -1,0 +1,87 @@
+//! Sends and requests that the bus has yet to look at.
+
+use super::Envelope;
+use crate::util::clone_in_place;
+use crate::{Address, Key, Letter, ListenerId, TimerId, Topic};
+
+/// Anything that a handler or a producer asks for, other than a plain send.
+#[derive(Clone)]
+pub(crate) enum Request<M> {
+    Post(Post<M>),
+    /// A timer that was cancelled while it was in its lane.
+    Withdrawn(Post<M>),
+    Cancel(TimerId),
+    CancelKey(Address, Key),
+    Subscribe(ListenerId, Topic, Option<i32>),
+    Unsubscribe(ListenerId, Topic),
+    Remove(ListenerId),
+    /// A reply to a message that had no sender.
+    Unanswerable(Envelope<M>),
+}
+
+/// A posted letter. It has an id if and only if it is delayed.
+#[derive(Clone)]
+pub(crate) struct Post<M> {
+    pub(crate) letter: Letter<M>,
+    pub(crate) id: Option<TimerId>,
+}
+
+impl<M> Post<M> {
+    /// The envelope, if no option of the letter needs the bus's attention.
+    #[inline]
+    pub(crate) fn into_plain(self) -> Result<Envelope<M>, Self> {
+        if self.id.is_none() && self.letter.options.keep.is_none() {
+            Ok(self.letter.envelope)
+        } else {
+            Err(self)
+        }
+    }
+}
+
+/// One sequence of sends and requests, stored apart so that the sends can become a round as they
+/// are, without being copied or looked at.
+pub(crate) struct Outbox<M> {
+    pub(crate) mail: Vec<Envelope<M>>,
+    /// Each with the length that `mail` had when it was made.
+    pub(crate) requests: Vec<(usize, Request<M>)>,
+}
+
+clone_in_place!(Outbox<M> { mail, requests });
+
+impl<M> Default for Outbox<M> {
+    fn default() -> Self {
+        Self { mail: Vec::new(), requests: Vec::new() }
+    }
+}
+
+impl<M> Outbox<M> {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.mail.len() + self.requests.len()
+    }
+
+    #[inline]
+    pub(crate) fn lengths(&self) -> (usize, usize) {
+        (self.mail.len(), self.requests.len())
+    }
+
+    #[inline]
+    pub(crate) fn request(&mut self, request: Request<M>) {
+        self.requests.push((self.mail.len(), request));
+    }
+
+    #[inline]
+    pub(crate) fn post(&mut self, post: Post<M>) {
+        match post.into_plain() {
+            Ok(envelope) => self.mail.push(envelope),
+            Err(post) => self.request(Request::Post(post)),
+        }
+    }
+
+    /// Moves all of `other` to the end of this one.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        let offset = self.mail.len();
+        self.mail.append(&mut other.mail);
+        self.requests.extend(other.requests.drain(..).map(|(at, request)| (offset + at, request)));
+    }
+}

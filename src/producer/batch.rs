@@ -1,0 +1,172 @@
+//! Sending in blocks.
+
+use std::fmt;
+use std::mem;
+use std::time::Duration;
+
+use super::Sink;
+use super::seats::Lease;
+use crate::lane::Writer;
+use crate::mail::{Envelope, Outbox, Post, Request};
+use crate::{Address, Letter, SendError, TimerId};
+
+/// Messages in a block: enough to make the channel's cost vanish, few enough to stay in cache.
+const BLOCK: usize = 1024;
+
+/// Buffers sends and publishes them in blocks, the last one when it is dropped.
+///
+/// A send here is a push to a `Vec`, with no atomic write. It reserves its room in the lane at
+/// once, so publishing cannot fail. A drain sees a message only after its block is published.
+#[must_use = "a batch sends nothing by itself"]
+pub struct Batch<'a, M> {
+    lane: Lane<'a, M>,
+    buffer: Outbox<M>,
+    /// The box that `buffer` came in and will leave in.
+    block: Option<Box<Outbox<M>>>,
+}
+
+enum Lane<'a, M> {
+    Borrowed(&'a mut Writer<M>),
+    Leased(Lease<'a, M>),
+}
+
+impl<M> Lane<'_, M> {
+    #[inline]
+    fn writer(&mut self) -> &mut Writer<M> {
+        match self {
+            Self::Borrowed(writer) => writer,
+            Self::Leased(lease) => lease.writer(),
+        }
+    }
+}
+
+impl<'a, M> Batch<'a, M> {
+    pub(super) fn borrowing(writer: &'a mut Writer<M>) -> Self {
+        Self { lane: Lane::Borrowed(writer), buffer: Outbox::default(), block: None }
+    }
+
+    pub(super) fn leasing(lease: Lease<'a, M>) -> Self {
+        Self { lane: Lane::Leased(lease), buffer: Outbox::default(), block: None }
+    }
+
+    /// Like [`Producer::send`](crate::Producer::send).
+    ///
+    /// # Errors
+    ///
+    /// Hands the message back if the lane is full or the bus is gone.
+    #[inline]
+    pub fn send(&mut self, to: impl Into<Address>, message: M) -> Result<(), SendError<M>> {
+        self.try_send(to.into(), message)
+    }
+
+    /// Like [`Producer::send_after`](crate::Producer::send_after).
+    ///
+    /// # Errors
+    ///
+    /// Hands the message back if the lane is full or the bus is gone.
+    pub fn send_after(
+        &mut self,
+        delay: Duration,
+        to: impl Into<Address>,
+        message: M,
+    ) -> Result<TimerId, SendError<M>> {
+        self.try_schedule(Letter::new(to, message).after(delay))
+    }
+
+    /// Like [`Producer::send_every`](crate::Producer::send_every).
+    ///
+    /// # Errors
+    ///
+    /// Hands the message back if the lane is full or the bus is gone.
+    pub fn send_every(
+        &mut self,
+        period: Duration,
+        to: impl Into<Address>,
+        message: M,
+    ) -> Result<TimerId, SendError<M>>
+    where
+        M: Clone,
+    {
+        self.try_schedule(Letter::new(to, message).every(period))
+    }
+
+    /// Like [`Producer::post`](crate::Producer::post).
+    ///
+    /// # Errors
+    ///
+    /// Hands the letter back if the lane is full or the bus is gone.
+    pub fn post(&mut self, letter: Letter<M>) -> Result<Option<TimerId>, SendError<Letter<M>>> {
+        self.try_post(letter)
+    }
+
+    /// Like [`Producer::cancel`](crate::Producer::cancel).
+    ///
+    /// # Errors
+    ///
+    /// Hands the id back if the lane is full or the bus is gone.
+    pub fn cancel(&mut self, timer: TimerId) -> Result<(), SendError<TimerId>> {
+        self.try_cancel(timer)
+    }
+
+    /// Publishes what is buffered, so that the next drain takes it in.
+    pub fn flush(&mut self) {
+        if let Some(mut block) = self.block.take() {
+            mem::swap(&mut *block, &mut self.buffer);
+            self.lane.writer().send_block(block);
+        }
+    }
+
+    #[inline]
+    fn buffer(&mut self) -> &mut Outbox<M> {
+        if self.block.is_none() {
+            self.start_block();
+        }
+        &mut self.buffer
+    }
+
+    #[cold]
+    fn start_block(&mut self) {
+        let mut block = self.lane.writer().spare_block().unwrap_or_default();
+        mem::swap(&mut *block, &mut self.buffer);
+        self.block = Some(block);
+    }
+}
+
+impl<M> Sink<M> for Batch<'_, M> {
+    #[inline]
+    fn reserve(&mut self) -> Result<(), SendError<()>> {
+        // A full block goes first: publishing runs the user's waker, which may panic.
+        if self.buffer.len() == BLOCK {
+            self.flush();
+        }
+        // The drain can free only the room of what it sees.
+        self.lane.writer().reserve().inspect_err(|_| self.flush())
+    }
+
+    #[inline]
+    fn put_mail(&mut self, envelope: Envelope<M>) {
+        self.buffer().mail.push(envelope);
+    }
+
+    #[inline]
+    fn put_request(&mut self, request: Request<M>) {
+        self.buffer().request(request);
+    }
+
+    #[inline]
+    fn stamp(&mut self, letter: Letter<M>) -> Post<M> {
+        self.lane.writer().stamp(letter)
+    }
+}
+
+impl<M> Drop for Batch<'_, M> {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+impl<M> fmt::Debug for Batch<'_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("buffered", &self.buffer.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,107 @@
+//! The handles that other threads send through.
+
+mod batch;
+mod seats;
+mod shared;
+mod single;
+mod thread_index;
+
+use std::time::Duration;
+
+use crate::lane::Writer;
+use crate::mail::{Envelope, Post, Request};
+use crate::{Address, Letter, SendError, TimerId};
+
+pub use batch::Batch;
+pub use shared::SharedProducer;
+pub use single::Producer;
+
+/// Somewhere to put messages: a lane, or a batch in front of one. The provided methods are the
+/// sends that all three handles offer.
+trait Sink<M> {
+    /// Takes room for one message, so that one of the next two cannot fail.
+    fn reserve(&mut self) -> Result<(), SendError<()>>;
+    fn put_mail(&mut self, envelope: Envelope<M>);
+    fn put_request(&mut self, request: Request<M>);
+    fn stamp(&mut self, letter: Letter<M>) -> Post<M>;
+
+    #[inline]
+    fn try_send(&mut self, to: Address, message: M) -> Result<(), SendError<M>> {
+        if let Err(error) = self.reserve() {
+            return Err(error.map(|()| message));
+        }
+        self.put_mail(Envelope::new(to, None, message));
+        Ok(())
+    }
+
+    #[inline]
+    fn try_post(&mut self, letter: Letter<M>) -> Result<Option<TimerId>, SendError<Letter<M>>> {
+        let room = self.reserve();
+        self.post_in(room, letter)
+    }
+
+    /// Posts `letter` in the `room` that was reserved for it, or hands it back.
+    #[inline]
+    fn post_in(
+        &mut self,
+        room: Result<(), SendError<()>>,
+        letter: Letter<M>,
+    ) -> Result<Option<TimerId>, SendError<Letter<M>>> {
+        if let Err(error) = room {
+            return Err(error.map(|()| letter));
+        }
+        let post = self.stamp(letter);
+        let id = post.id;
+        match post.into_plain() {
+            Ok(envelope) => self.put_mail(envelope),
+            Err(post) => self.put_request(Request::Post(post)),
+        }
+        Ok(id)
+    }
+
+    /// Posts a letter that is known to be delayed.
+    #[inline]
+    fn try_schedule(&mut self, letter: Letter<M>) -> Result<TimerId, SendError<M>> {
+        match self.try_post(letter) {
+            Ok(id) => Ok(id.expect("a delayed letter has an id")),
+            Err(error) => Err(error.map(Letter::into_message)),
+        }
+    }
+
+    fn try_cancel(&mut self, timer: TimerId) -> Result<(), SendError<TimerId>> {
+        self.reserve().map_err(|error| error.map(|()| timer))?;
+        self.put_request(Request::Cancel(timer));
+        Ok(())
+    }
+}
+
+impl<M> Sink<M> for Writer<M> {
+    #[inline]
+    fn reserve(&mut self) -> Result<(), SendError<()>> {
+        Writer::reserve(self)
+    }
+
+    #[inline]
+    fn put_mail(&mut self, envelope: Envelope<M>) {
+        self.send(envelope);
+    }
+
+    #[inline]
+    fn put_request(&mut self, request: Request<M>) {
+        self.request(request);
+    }
+
+    #[inline]
+    fn stamp(&mut self, letter: Letter<M>) -> Post<M> {
+        Writer::stamp(self, letter)
+    }
+}
+
+fn post_timeout<M>(
+    writer: &mut Writer<M>,
+    letter: Letter<M>,
+    timeout: Duration,
+) -> Result<Option<TimerId>, SendError<Letter<M>>> {
+    let room = writer.reserve_within(timeout);
+    writer.post_in(room, letter)
+}

@@ -1,0 +1,123 @@
+//! What a drain did, and what it could not deliver.
+
+use std::fmt;
+
+use crate::{Address, ListenerId};
+
+/// The counts of one drain.
+///
+/// `dead`, `cancelled`, `merged` and `panicked` include what happened since the drain before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Report {
+    /// Handler calls. A topic message counts once for each listener that it reaches.
+    pub delivered: u64,
+    /// Handler calls that returned `false`.
+    pub unhandled: u64,
+    /// Messages put in inboxes.
+    pub inboxed: u64,
+    /// Messages that became dead letters, kept or not.
+    pub dead: u64,
+    /// Timers that were cancelled.
+    pub cancelled: u64,
+    /// Letters dropped in favour of another, by a key or as duplicates.
+    pub merged: u64,
+    /// Panics in handlers, and in the `Clone`, `Drop` or `PartialEq` of a message.
+    pub panicked: u64,
+    /// Occurrences of repeats past [`max_catch_up`](crate::Builder::max_catch_up).
+    pub skipped: u64,
+    /// Messages left for the next drain, by `max_rounds` or the budget.
+    pub held_over: u64,
+    /// Rounds delivered.
+    pub rounds: u64,
+}
+
+impl Report {
+    /// The report of this drain and a `later` one together.
+    pub(crate) fn then(self, later: Self) -> Self {
+        Self {
+            delivered: self.delivered + later.delivered,
+            unhandled: self.unhandled + later.unhandled,
+            inboxed: self.inboxed + later.inboxed,
+            dead: self.dead + later.dead,
+            cancelled: self.cancelled + later.cancelled,
+            merged: self.merged + later.merged,
+            panicked: self.panicked + later.panicked,
+            skipped: self.skipped.saturating_add(later.skipped),
+            held_over: later.held_over,
+            rounds: self.rounds + later.rounds,
+        }
+    }
+}
+
+/// One line for a log, which leaves out the counts that are zero.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} delivered", self.delivered)?;
+        [
+            (self.unhandled, "unhandled"),
+            (self.inboxed, "inboxed"),
+            (self.dead, "dead"),
+            (self.cancelled, "cancelled"),
+            (self.merged, "merged"),
+            (self.panicked, "panicked"),
+            (self.skipped, "skipped"),
+            (self.held_over, "held over"),
+        ]
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .try_for_each(|(count, name)| write!(f, ", {count} {name}"))
+    }
+}
+
+/// A message that could not be delivered. See
+/// [`Bus::take_dead_letters`](crate::Bus::take_dead_letters).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeadLetter<M> {
+    /// Where it was going.
+    pub to: Address,
+    /// The listener that sent it.
+    pub from: Option<ListenerId>,
+    /// The message.
+    pub message: M,
+    /// Why it did not arrive.
+    pub reason: DeadReason,
+}
+
+/// Why a message became a [`DeadLetter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeadReason {
+    /// The listener or inbox was removed, or never was on this bus.
+    NoListener,
+    /// The topic's message reached nobody.
+    NoSubscribers,
+    /// It replied to a message that had no sender. `to` is the listener that replied.
+    NoSender,
+    /// [`max_queued`](crate::Builder::max_queued) messages were waiting.
+    QueueFull,
+    /// [`max_timers`](crate::Builder::max_timers) timers were pending.
+    TooManyTimers,
+    /// The inbox held [`max_mail`](crate::Builder::max_mail) messages.
+    InboxFull,
+    /// The letter's clock is not on this bus.
+    NoClock,
+    /// The letter's delay, period and window are not all on one clock.
+    MixedClocks,
+}
+
+impl fmt::Display for DeadReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoListener => "no such listener",
+            Self::NoSubscribers => "no subscribers",
+            Self::NoSender => "no sender to reply to",
+            Self::QueueFull => "the queue is at max_queued",
+            Self::TooManyTimers => "the timers are at max_timers",
+            Self::InboxFull => "the inbox is at max_mail",
+            Self::NoClock => "no such clock",
+            Self::MixedClocks => "times on different clocks",
+        })
+    }
+}

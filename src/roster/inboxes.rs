@@ -1,0 +1,124 @@
+//! Mail that waits for the owner to take it.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use crate::util::Tide;
+use crate::{Address, ListenerId, Time};
+
+/// A message taken from an [`Inbox`](crate::Inbox).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Mail<M> {
+    /// The inbox itself, or the topic that the message came through.
+    pub to: Address,
+    /// The listener that sent it.
+    pub from: Option<ListenerId>,
+    /// When its timer was due. For an immediate message, the bus's time when it arrived.
+    pub due: Time,
+    /// The [`frame`](crate::Bus::frame) in which it arrived.
+    pub frame: u64,
+    /// The message.
+    pub message: M,
+}
+
+/// The least that a `VecDeque` allocates, and so not worth giving back.
+const SMALL: usize = 4;
+
+struct Tray<M> {
+    mail: VecDeque<Mail<M>>,
+    tide: Tide,
+}
+
+impl<M> Default for Tray<M> {
+    fn default() -> Self {
+        Self { mail: VecDeque::new(), tide: Tide::default() }
+    }
+}
+
+pub(crate) struct Inboxes<M> {
+    trays: Vec<Tray<M>>,
+    free: Vec<u32>,
+    /// The trays whose tide has been above `SMALL`, so that shrinking never visits an idle one.
+    large: Vec<u32>,
+    /// Known from the first subscription on.
+    pub(crate) clone_message: Option<fn(&M) -> M>,
+}
+
+impl<M> Default for Inboxes<M> {
+    fn default() -> Self {
+        Self { trays: Vec::new(), free: Vec::new(), large: Vec::new(), clone_message: None }
+    }
+}
+
+impl<M> Inboxes<M> {
+    pub(crate) fn add(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            self.trays.push(Tray::default());
+            self.trays.len() as u32 - 1
+        })
+    }
+
+    /// Returns the mail that was never taken.
+    pub(crate) fn remove(&mut self, inbox: u32) -> VecDeque<Mail<M>> {
+        self.free.push(inbox);
+        mem::take(&mut self.trays[inbox as usize].mail)
+    }
+
+    #[inline]
+    pub(crate) fn mail(&self, inbox: u32) -> &VecDeque<Mail<M>> {
+        &self.trays[inbox as usize].mail
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, inbox: u32, mail: Mail<M>) {
+        self.trays[inbox as usize].mail.push_back(mail);
+        self.note(inbox);
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self, inbox: u32) -> Option<Mail<M>> {
+        self.trays[inbox as usize].mail.pop_front()
+    }
+
+    #[inline]
+    fn note(&mut self, inbox: u32) {
+        let tray = &mut self.trays[inbox as usize];
+        if tray.mail.len() > SMALL && tray.tide.high() <= SMALL {
+            self.large.push(inbox);
+        }
+        tray.tide.note(tray.mail.len());
+    }
+
+    /// Ends a window of drains, and gives back the memory that it did not need.
+    pub(crate) fn end_window(&mut self) {
+        self.large.retain(|&inbox| {
+            let tray = &mut self.trays[inbox as usize];
+            tray.tide.note(tray.mail.len());
+            if tray.tide.ebbed(SMALL) {
+                tray.mail.shrink_to(tray.tide.high());
+            }
+            tray.tide.high() > SMALL
+        });
+    }
+}
+
+impl<M: Clone> Clone for Inboxes<M> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// The tides stay with the buffers that they describe.
+    fn clone_from(&mut self, source: &Self) {
+        self.large.retain(|&inbox| (inbox as usize) < source.trays.len());
+        self.trays.resize_with(source.trays.len(), Tray::default);
+        for (inbox, tray) in (0..).zip(&source.trays) {
+            self.trays[inbox as usize].mail.clone_from(&tray.mail);
+            self.note(inbox);
+        }
+        self.free.clone_from(&source.free);
+        self.clone_message = source.clone_message;
+    }
+}

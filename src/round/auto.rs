@@ -1,0 +1,142 @@
+//! The measurements behind `Dispatch::Auto`.
+
+use std::time::Duration;
+
+/// Waking a sleeping pool takes about 90 µs, in which the owner works alone.
+const WORTH_WAKING: Duration = Duration::from_micros(250);
+/// Below this for each delivery, dealing and moving listeners between caches cost more than
+/// sharing the handlers saves.
+const WORTH_DEALING: Duration = Duration::from_nanos(80);
+/// A shorter probe is mostly noise.
+const PROBE: Duration = Duration::from_micros(4);
+/// The most rounds in a row that go by an old measurement.
+const MAX_TRUST: u32 = 15;
+
+/// The time that some deliveries took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Cost {
+    pub(super) time: Duration,
+    pub(super) deliveries: u64,
+}
+
+impl Cost {
+    fn of(self, deliveries: u64) -> u128 {
+        self.time.as_nanos() * u128::from(deliveries) / u128::from(self.deliveries.max(1))
+    }
+
+    /// Whether this is a fair measure, and of handlers that may be worth sharing out.
+    pub(super) fn is_promising(self) -> bool {
+        self.time >= PROBE && self.of(1) >= WORTH_DEALING.as_nanos()
+    }
+
+    /// Whether `left` more such deliveries are worth a pool.
+    pub(super) fn pays_for(self, left: u64) -> bool {
+        left > 1 && self.is_promising() && self.of(left) >= WORTH_WAKING.as_nanos()
+    }
+}
+
+/// How to begin a round.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Plan {
+    /// Time the first deliveries, and go parallel if the rest looks worth it.
+    Probe,
+    /// Recent rounds were tiny, so go this far before reading a clock, which would show in their cost.
+    Coast(u64),
+    /// The last round was worth a pool. If this one is too, at that cost, go parallel at once: a
+    /// probe would run one of a few heavy handlers alone.
+    Trust(Cost),
+}
+
+/// What is known of one round of each drain: the first, the second, and so on.
+#[derive(Default)]
+pub(super) struct Gauge {
+    last: Cost,
+    /// Tiny rounds measured in a row.
+    calm: u32,
+    /// Rounds left to go by `last`.
+    trust: u32,
+}
+
+impl Gauge {
+    #[inline]
+    pub(super) fn plan(&mut self) -> Plan {
+        let Some(trust) = self.trust.checked_sub(1) else { return Plan::Probe };
+        self.trust = trust;
+        if self.calm > 0 { Plan::Coast(2 * self.last.deliveries) } else { Plan::Trust(self.last) }
+    }
+
+    pub(super) fn measured_serial(&mut self, cost: Cost) {
+        let tiny = cost.time < WORTH_WAKING / 8;
+        self.calm = if tiny { self.calm.saturating_add(1) } else { 0 };
+        self.last = cost;
+        // Slowly, so that a heavy frame that comes every so often keeps being noticed.
+        self.trust =
+            if cost.pays_for(cost.deliveries) { 1 } else { (self.calm / 8).min(MAX_TRUST) };
+    }
+
+    /// Handlers run slower in parallel, which could keep a round there for ever. So only a probe
+    /// renews the trust, unless they are far above the bar.
+    pub(super) fn measured_parallel(&mut self, cost: Cost, probed: bool) {
+        (self.last, self.calm) = (cost, 0);
+        if probed || cost.of(1) >= 16 * WORTH_DEALING.as_nanos() {
+            self.trust = MAX_TRUST;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cost(nanos_each: u64, deliveries: u64) -> Cost {
+        Cost { time: Duration::from_nanos(nanos_each * deliveries), deliveries }
+    }
+
+    #[test]
+    fn a_pool_pays_only_for_enough_work_in_handlers_that_are_slow_enough() {
+        assert!(cost(1000, 4).pays_for(250));
+        assert!(!cost(1000, 4).pays_for(249));
+        assert!(!cost(1000, 3).pays_for(1_000_000), "too short a probe");
+        assert!(cost(80, 100).pays_for(1_000_000));
+        assert!(!cost(79, 100).pays_for(1_000_000));
+        assert!(cost(1_000_000, 1).pays_for(2));
+        assert!(!cost(1_000_000, 1).pays_for(1));
+    }
+
+    fn rounds_until_a_probe(gauge: &mut Gauge, expected: &Plan) -> usize {
+        std::iter::repeat_with(|| gauge.plan())
+            .take(100)
+            .take_while(|plan| plan == expected)
+            .count()
+    }
+
+    #[test]
+    fn tiny_rounds_are_timed_less_and_less_often_until_one_is_not_tiny() {
+        let mut gauge = Gauge::default();
+        let gaps = [(); 200].map(|()| {
+            gauge.measured_serial(cost(5, 100));
+            rounds_until_a_probe(&mut gauge, &Plan::Coast(200))
+        });
+        assert_eq!((gaps[6], gaps[7], gaps[15], gaps[199]), (0, 1, 2, 15));
+        gauge.measured_serial(cost(5, 6250));
+        assert_eq!(gauge.plan(), Plan::Probe);
+    }
+
+    #[test]
+    fn a_heavy_round_starts_the_next_in_parallel() {
+        let mut gauge = Gauge::default();
+        gauge.measured_serial(cost(1_000_000, 2));
+        assert_eq!(gauge.plan(), Plan::Trust(cost(1_000_000, 2)));
+        gauge.measured_parallel(cost(1280, 1000), false);
+        assert_eq!(rounds_until_a_probe(&mut gauge, &Plan::Trust(cost(1280, 1000))), 15);
+    }
+
+    #[test]
+    fn a_round_near_the_bar_is_probed_again() {
+        let mut gauge = Gauge::default();
+        gauge.measured_parallel(cost(1279, 1000), false);
+        assert_eq!(gauge.plan(), Plan::Probe);
+        gauge.measured_parallel(cost(1279, 1000), true);
+        assert_eq!(gauge.plan(), Plan::Trust(cost(1279, 1000)));
+    }
+}

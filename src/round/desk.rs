@@ -1,0 +1,180 @@
+//! One delivery, and the record that a thread keeps of its deliveries.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use super::View;
+use crate::mail::{Envelope, Firing, Note, Outbox};
+use crate::roster::{Slot, Stamp};
+use crate::util::{Panic, Set};
+use crate::{Address, Context, Key, Listener, ListenerId, TimerId, Topic};
+
+/// Something that a listener no longer wants from this round.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Mute {
+    Topic(Topic),
+    Timer(TimerId),
+    CancelledKey(Key),
+    ReplacedKey(Key),
+}
+
+pub(crate) type Mutes = Set<(ListenerId, Mute)>;
+
+/// One possible delivery.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    pub(crate) position: u64,
+    pub(crate) envelope: usize,
+    pub(crate) listener: ListenerId,
+}
+
+/// A delivery that is going ahead.
+pub(super) struct Call<'a, M> {
+    pub(super) target: Target,
+    pub(super) message: &'a M,
+    pub(super) from: Option<ListenerId>,
+    pub(super) firing: Option<&'a Firing>,
+}
+
+/// A position at which no handler was called, for the owner to deal with after the round.
+#[derive(Clone, Copy)]
+pub(crate) struct Leftover {
+    pub(crate) position: u64,
+    pub(crate) envelope: usize,
+    pub(crate) why: Why,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Why {
+    /// There is nobody at the address.
+    Nobody,
+    /// This receiver is gone or has unsubscribed. A topic's others may not have.
+    Missed,
+    Inbox(ListenerId, u32),
+    Cancelled,
+    Replaced,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Handled,
+    Unhandled,
+    Panicked,
+}
+
+/// Ties what a handler put in the outbox to its call.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub(crate) target: Target,
+    pub(crate) outcome: Outcome,
+    /// The lengths of the outbox's mail and requests when the call began.
+    pub(crate) start: (usize, usize),
+}
+
+/// Every list here is in the order of positions.
+#[derive(Default)]
+pub(crate) struct Desk {
+    pub(crate) leftovers: Vec<Leftover>,
+    pub(crate) marks: Vec<Mark>,
+    pub(crate) panics: Vec<(u64, Panic)>,
+    pub(crate) unhandled: u64,
+    pub(super) mutes: Mutes,
+}
+
+impl Desk {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.leftovers.clear();
+        self.marks.clear();
+        self.unhandled = 0;
+        if !self.mutes.is_empty() {
+            self.mutes.clear();
+        }
+    }
+
+    pub(super) fn leave(&mut self, position: u64, envelope: usize, why: Why) {
+        self.leftovers.push(Leftover { position, envelope, why });
+    }
+
+    /// Delivers to the occupant of `slot`, or notes why not. True if it was handled.
+    ///
+    /// With `mark`, the call gets a mark if it adds to the outbox or is traced.
+    #[inline(always)]
+    pub(super) fn visit<M, C: ?Sized, L: Listener<M, C>>(
+        &mut self,
+        view: &View<'_, M, C>,
+        outbox: &mut Outbox<M>,
+        slot: Option<&mut Slot<L>>,
+        target: Target,
+        mark: bool,
+    ) -> bool {
+        let Envelope { header, message } = &view.mail[target.envelope];
+        let note = header.note_index().map(|index| &view.notes[index]);
+        let firing = note.and_then(Note::firing);
+        let why = match slot {
+            Some(Slot::Listener(stamp, listener)) if stamp.accepts(target.listener) => {
+                if !self.mutes.is_empty()
+                    && let Some(why) = self.muted(target.listener, header.to(), firing)
+                {
+                    why
+                } else {
+                    let from = note.map_or_else(|| header.sender(), |note| note.from);
+                    let start = outbox.lengths();
+                    let call = Call { target, message, from, firing };
+                    let outcome = self.call(view, outbox, stamp, listener, call);
+                    if mark && (view.traced || start != outbox.lengths()) {
+                        self.marks.push(Mark { target, outcome, start });
+                    }
+                    return outcome == Outcome::Handled;
+                }
+            }
+            Some(&mut Slot::Inbox(stamp, inbox)) if stamp.accepts(target.listener) => {
+                Why::Inbox(target.listener, inbox)
+            }
+            _ => Why::Missed,
+        };
+        self.leave(target.position, target.envelope, why);
+        false
+    }
+
+    fn muted(&self, me: ListenerId, to: Address, firing: Option<&Firing>) -> Option<Why> {
+        let has = |mute: Mute| self.mutes.contains(&(me, mute));
+        if let Address::Topic(topic) = to {
+            return has(Mute::Topic(topic)).then_some(Why::Missed);
+        }
+        let &Firing { id, key, .. } = firing?;
+        if has(Mute::Timer(id)) || key.is_some_and(|key| has(Mute::CancelledKey(key))) {
+            return Some(Why::Cancelled);
+        }
+        has(Mute::ReplacedKey(key?)).then_some(Why::Replaced)
+    }
+
+    #[inline(always)]
+    pub(super) fn call<M, C: ?Sized, L: Listener<M, C>>(
+        &mut self,
+        view: &View<'_, M, C>,
+        outbox: &mut Outbox<M>,
+        stamp: &mut Stamp,
+        listener: &mut L,
+        Call { target, message, from, firing }: Call<'_, M>,
+    ) -> Outcome {
+        let Target { position, listener: me, .. } = target;
+        let mutes = &mut self.mutes;
+        let mut cx =
+            Context { me, from, firing, position, timers_set: 0, view, stamp, outbox, mutes };
+        // Catching costs nothing until a panic happens.
+        match panic::catch_unwind(AssertUnwindSafe(|| listener.on_message(message, &mut cx))) {
+            Ok(true) => Outcome::Handled,
+            Ok(false) => {
+                self.unhandled += 1;
+                Outcome::Unhandled
+            }
+            Err(panic) => self.keep_panic(position, panic),
+        }
+    }
+
+    #[cold]
+    fn keep_panic(&mut self, position: u64, panic: Panic) -> Outcome {
+        self.panics.push((position, panic));
+        Outcome::Panicked
+    }
+}

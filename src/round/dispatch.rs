@@ -1,0 +1,201 @@
+//! Choosing the threads for a round.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Instant;
+
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+
+use super::Round;
+use super::auto::{Cost, Gauge, Plan};
+use super::deal::Deal;
+use crate::Listener;
+use crate::util::Tide;
+
+/// Whether a drain uses more than the owner's thread. The result is the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dispatch {
+    /// Times the handlers, and goes parallel in the rounds where that pays.
+    #[default]
+    Auto,
+    /// Only the owner's thread. No other is started.
+    Serial,
+    /// Shares out every round that has several receivers, however small.
+    Parallel,
+}
+
+/// The rayon threads that help the owner in a parallel round.
+///
+/// A round waits for each helper that it asked for, so on a pool that is busy with long jobs it
+/// waits for those too.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Pool {
+    /// The crate's own pool: one for all buses, started on first need, and used for nothing else.
+    #[default]
+    Own,
+    /// Rayon's global pool, or the pool of the job that is draining.
+    Global,
+    /// A pool of the engine's.
+    Custom(Arc<ThreadPool>),
+}
+
+impl From<Arc<ThreadPool>> for Pool {
+    fn from(pool: Arc<ThreadPool>) -> Self {
+        Self::Custom(pool)
+    }
+}
+
+impl From<ThreadPool> for Pool {
+    fn from(pool: ThreadPool) -> Self {
+        Self::Custom(Arc::new(pool))
+    }
+}
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+
+/// One thread short of the cores, as the owner works too. `None` where threads cannot be started.
+static OWN_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let builder = ThreadPoolBuilder::new().num_threads((*CORES - 1).max(1));
+    builder.thread_name(|index| format!("tickbus-{index}")).build().ok()
+});
+
+/// A pool, and how many of its threads to ask for.
+#[derive(Clone, Copy)]
+pub(super) struct Crew<'a> {
+    pool: Option<&'a ThreadPool>,
+    pub(super) helpers: usize,
+}
+
+impl<'a> Crew<'a> {
+    fn new(pool: &'a Pool, most: usize) -> Self {
+        let (pool, threads) = match pool {
+            Pool::Own => {
+                (OWN_POOL.as_ref(), OWN_POOL.as_ref().map_or(0, ThreadPool::current_num_threads))
+            }
+            Pool::Global => (None, rayon::current_num_threads()),
+            Pool::Custom(pool) => (Some(&**pool), pool.current_num_threads()),
+        };
+        Self { pool, helpers: threads.min(most) }
+    }
+
+    /// Runs `work` here and on `helpers` other threads, and waits for them all.
+    pub(super) fn run(self, helpers: usize, work: impl Fn() + Sync) {
+        fn share<'scope>(scope: &Scope<'scope>, helpers: usize, work: &'scope (dyn Fn() + Sync)) {
+            (0..helpers).for_each(|_| scope.spawn(move |_| work()));
+            work();
+        }
+        match self.pool {
+            _ if helpers == 0 => work(),
+            Some(pool) => pool.in_place_scope(|scope| share(scope, helpers, &work)),
+            None => rayon::in_place_scope(|scope| share(scope, helpers, &work)),
+        }
+    }
+}
+
+pub(crate) struct Dispatcher<M> {
+    dispatch: Dispatch,
+    pool: Pool,
+    /// The last serves all later rounds.
+    gauges: [Gauge; 4],
+    deal: Deal<M>,
+    tide: Tide,
+}
+
+impl<M> Dispatcher<M> {
+    pub(crate) fn new(dispatch: Dispatch, pool: Pool) -> Self {
+        let alone = dispatch == Dispatch::Auto && *CORES == 1;
+        Self {
+            dispatch: if alone { Dispatch::Serial } else { dispatch },
+            pool,
+            gauges: Default::default(),
+            deal: Deal::default(),
+            tide: Tide::default(),
+        }
+    }
+
+    /// Ends a window of drains, and gives back the memory that it did not need.
+    pub(crate) fn end_window(&mut self) {
+        if self.tide.ebbed(Tide::FLOOR) {
+            self.deal = Deal::default();
+        }
+    }
+}
+
+impl<M: Send + Sync> Dispatcher<M> {
+    /// Delivers the `number`th round of a drain, counting from zero.
+    #[inline]
+    pub(crate) fn deliver<L, C>(&mut self, round: &mut Round<'_, M, L, C>, number: usize)
+    where
+        L: Listener<M, C>,
+        C: ?Sized + Sync,
+    {
+        match self.dispatch {
+            Dispatch::Serial => round.walk(u64::MAX),
+            Dispatch::Parallel => _ = self.spread(round, round.view.end(&round.cursor)),
+            Dispatch::Auto => self.choose(round, number.min(self.gauges.len() - 1)),
+        }
+    }
+
+    #[inline]
+    fn choose<L, C>(&mut self, round: &mut Round<'_, M, L, C>, gauge: usize)
+    where
+        L: Listener<M, C>,
+        C: ?Sized + Sync,
+    {
+        match self.gauges[gauge].plan() {
+            Plan::Coast(stop) => round.walk(stop),
+            Plan::Trust(cost) => {
+                let end = round.view.end(&round.cursor);
+                if cost.pays_for(end) {
+                    let cost = self.spread(round, end);
+                    self.gauges[gauge].measured_parallel(cost, false);
+                }
+            }
+            Plan::Probe => {}
+        }
+        if !round.is_done() {
+            self.probe(round, gauge);
+        }
+    }
+
+    /// Delivers in serial stretches, each four times all before it, until the rest is worth a pool.
+    fn probe<L, C>(&mut self, round: &mut Round<'_, M, L, C>, gauge: usize)
+    where
+        L: Listener<M, C>,
+        C: ?Sized + Sync,
+    {
+        let (began, first) = (Instant::now(), round.cursor.position);
+        let mut end: Option<u64> = None;
+        let mut cost = Cost::default();
+        loop {
+            round.walk(round.cursor.position + (4 * cost.deliveries).max(1));
+            cost = Cost { time: began.elapsed(), deliveries: round.cursor.position - first };
+            if round.is_done() {
+                return self.gauges[gauge].measured_serial(cost);
+            }
+            if cost.is_promising() {
+                let end = *end.get_or_insert_with(|| round.view.end(&round.cursor));
+                if cost.pays_for(end - round.cursor.position) {
+                    let cost = self.spread(round, end);
+                    return self.gauges[gauge].measured_parallel(cost, true);
+                }
+            }
+        }
+    }
+
+    fn spread<L, C>(&mut self, round: &mut Round<'_, M, L, C>, end: u64) -> Cost
+    where
+        L: Listener<M, C>,
+        C: ?Sized + Sync,
+    {
+        let most = if self.dispatch == Dispatch::Auto { *CORES - 1 } else { usize::MAX };
+        let deliveries = end - round.cursor.position;
+        let time = round.spread(end, &mut self.deal, Crew::new(&self.pool, most));
+        self.tide.note(usize::try_from(deliveries).unwrap_or(usize::MAX).max(round.outbox.len()));
+        Cost { time, deliveries }
+    }
+}

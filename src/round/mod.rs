@@ -1,0 +1,88 @@
+//! Delivering one round, on one thread or on many.
+//!
+//! Each possible delivery of a round has a *position*: one for a direct message, and one for each
+//! subscriber of a topic message. Handlers change nothing but their own listener and their thread's
+//! [`Desk`]. Whatever they leave there is tagged with its position, and merged in that order, so the
+//! result is that of one thread going from first to last.
+
+mod auto;
+mod deal;
+mod desk;
+mod dispatch;
+mod parallel;
+mod serial;
+
+use crate::Address;
+use crate::mail::{Envelope, Note, Outbox};
+use crate::roster::{Directory, Slot, Topics};
+use crate::timer::Timers;
+
+pub(crate) use desk::{Desk, Leftover, Mute, Mutes, Outcome, Target, Why};
+pub(crate) use dispatch::Dispatcher;
+pub use dispatch::{Dispatch, Pool};
+
+/// What all the threads of a round read.
+pub(crate) struct View<'a, M, C: ?Sized> {
+    pub(crate) mail: &'a [Envelope<M>],
+    pub(crate) notes: &'a [Note],
+    pub(crate) topics: &'a Topics,
+    pub(crate) directory: &'a Directory,
+    pub(crate) timers: &'a Timers<M>,
+    pub(crate) world: &'a C,
+    pub(crate) frame: u64,
+    /// The positions of all earlier rounds together.
+    pub(crate) first_call: u64,
+    /// Whether any of `mail` is a timer, which a cancel might have to mute.
+    pub(crate) has_timers: bool,
+    /// Whether every call needs a mark.
+    pub(crate) traced: bool,
+}
+
+impl<M, C: ?Sized> View<'_, M, C> {
+    /// The positions that an envelope takes. A topic without subscribers takes one.
+    #[inline]
+    fn width(&self, envelope: &Envelope<M>) -> u64 {
+        match envelope.header.to() {
+            Address::Listener(_) => 1,
+            Address::Topic(topic) => self.topics.subscribers(topic).len().max(1) as u64,
+        }
+    }
+
+    /// The position after the round's last.
+    fn end(&self, cursor: &Cursor) -> u64 {
+        let rest = self.mail[cursor.envelope..].iter().map(|envelope| self.width(envelope));
+        cursor.envelope_start() + rest.sum::<u64>()
+    }
+}
+
+/// How far a round has got.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor {
+    pub(crate) position: u64,
+    envelope: usize,
+    /// Inside a topic message: the next place in its list, and how many subscribers came before.
+    place: usize,
+    reached: u64,
+}
+
+impl Cursor {
+    fn envelope_start(&self) -> u64 {
+        self.position - self.reached
+    }
+}
+
+/// A round, with all that the owner's thread may change as it is delivered.
+pub(crate) struct Round<'a, M, L, C: ?Sized> {
+    pub(crate) view: &'a View<'a, M, C>,
+    pub(crate) slots: &'a mut [Slot<L>],
+    pub(crate) outbox: &'a mut Outbox<M>,
+    pub(crate) desk: &'a mut Desk,
+    pub(crate) cursor: Cursor,
+}
+
+impl<M, L, C: ?Sized> Round<'_, M, L, C> {
+    #[inline]
+    fn is_done(&self) -> bool {
+        self.cursor.envelope == self.view.mail.len()
+    }
+}

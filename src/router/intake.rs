@@ -1,0 +1,54 @@
+//! Taking in the lanes.
+
+use std::mem;
+
+use super::{Router, Source};
+use crate::TimerId;
+use crate::lane::Arrival;
+use crate::mail::{Post, Request};
+use crate::util::{Map, span};
+
+impl<M, L> Router<M, L> {
+    /// Each lane is settled before the next is pulled. So when a cancel is applied, its timer is
+    /// either among the timers or still in its lane, and never between the two.
+    #[inline]
+    pub(crate) fn take_in(&mut self) {
+        span!("intake");
+        let mut renamed: Map<TimerId, TimerId> = Map::default();
+        self.lanes.begin();
+        for lane in 0..self.lanes.len() {
+            let outbox = &mut self.state.queue.outbox;
+            let first = outbox.mail.len();
+            if self.lanes.pull(lane, outbox) {
+                self.check_in(lane, &mut renamed);
+                self.settle(first, Source::Outside);
+            }
+        }
+        self.lanes.tidy();
+    }
+
+    /// Deals with the timers that were cancelled, or whose ids became void, while in `lane`.
+    fn check_in(&mut self, lane: usize, renamed: &mut Map<TimerId, TimerId>) {
+        let mut requests = mem::take(&mut self.state.queue.outbox.requests);
+        for (_, request) in &mut requests {
+            match request {
+                Request::Post(Post { id: Some(id), .. }) => match self.lanes.arrive(lane, *id) {
+                    Arrival::Valid => {}
+                    Arrival::Cancelled => {
+                        let placeholder = Request::Cancel(*id);
+                        if let Request::Post(post) = mem::replace(request, placeholder) {
+                            *request = Request::Withdrawn(post);
+                        }
+                    }
+                    Arrival::Void => {
+                        let new = self.state.next_owner_timer();
+                        renamed.insert(mem::replace(id, new), new);
+                    }
+                },
+                Request::Cancel(id) => *id = *renamed.get(id).unwrap_or(id),
+                _ => {}
+            }
+        }
+        self.state.queue.outbox.requests = requests;
+    }
+}

@@ -1,0 +1,182 @@
+//! Deciding what becomes of each message and request. All of it runs on the owner's thread, in
+//! sequence order, and none of it calls a handler.
+
+mod accept;
+mod admit;
+mod dispose;
+mod intake;
+mod roll;
+mod schedule;
+mod state;
+
+use crate::lane::Lanes;
+use crate::mail::{Envelope, Note, Tag};
+use crate::roster::Listeners;
+use crate::save::{Copier, Journal, Step};
+use crate::trace::Tracer;
+use crate::util::{Faults, Tide};
+use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId};
+
+pub(crate) use accept::Source;
+pub(crate) use admit::Survivors;
+pub(crate) use state::{Limits, State};
+
+pub(crate) struct Router<M, L> {
+    /// First, so that producers are told of the end before any listener is dropped.
+    pub(crate) lanes: Lanes<M>,
+    pub(crate) state: State<M>,
+    pub(crate) listeners: Listeners<L>,
+    pub(crate) limits: Limits,
+    pub(crate) faults: Faults,
+    pub(crate) tracer: Option<Box<Tracer<M>>>,
+    pub(crate) journal: Option<Box<Journal<M, L>>>,
+    /// While the queue is shorter than this, a send needs no attention. It is zero while a trace or
+    /// a recording is on, so that they cost no test of their own when off.
+    unwatched: usize,
+    /// Holds new mail while it is looked at one by one.
+    spare: Vec<Envelope<M>>,
+    pub(crate) mail_tide: Tide,
+    timer_tide: Tide,
+}
+
+/// A message out of its envelope, on the way to its end.
+struct Opened<M> {
+    to: Address,
+    from: Option<ListenerId>,
+    tag: Option<Tag>,
+    message: M,
+}
+
+impl<M> Opened<M> {
+    #[inline]
+    fn new(envelope: Envelope<M>, note: Note) -> Self {
+        Self { to: envelope.header.to(), from: note.from, tag: note.tag, message: envelope.message }
+    }
+}
+
+impl<M, L> Router<M, L> {
+    pub(crate) fn new(limits: Limits, lane_capacity: usize) -> Self {
+        Self {
+            lanes: Lanes::new(lane_capacity),
+            state: State::default(),
+            listeners: Listeners::default(),
+            limits,
+            faults: Faults::default(),
+            tracer: None,
+            journal: None,
+            unwatched: limits.max_queued,
+            spare: Vec::new(),
+            mail_tide: Tide::default(),
+            timer_tide: Tide::default(),
+        }
+    }
+
+    /// Call after changing the limits, the tracer or the journal.
+    pub(crate) fn reconfigure(&mut self) {
+        let watched = self.tracer.is_some() || self.journal.is_some();
+        self.unwatched = if watched { 0 } else { self.limits.max_queued };
+    }
+
+    /// Adds a step to the recording, if there is one.
+    #[inline]
+    pub(crate) fn record(&mut self, step: impl FnOnce(&Copier<M, L>) -> Step<M, L>) {
+        if let Some(journal) = &mut self.journal {
+            journal.push(step, &mut self.faults);
+        }
+    }
+
+    /// Tells the trace, if there is one, which round of the frame it is: 0 for none.
+    #[inline]
+    pub(crate) fn trace_moment(&mut self, round: u32) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.set_moment(self.state.frame, round);
+        }
+    }
+
+    /// The note for an envelope that is new to the bus.
+    #[inline]
+    fn first_note(&mut self, envelope: &Envelope<M>) -> Note {
+        let tag = self.tracer.as_mut().map(|tracer| tracer.new_tag());
+        Note { tag, ..Note::blank(envelope.header.sender()) }
+    }
+
+    #[inline]
+    fn trace(&mut self, to: Address, note: &Note, message: &M, fate: impl FnOnce() -> Fate) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.record((note.tag, note.from, to), message, fate(), &mut self.faults);
+        }
+    }
+
+    fn trace_opened(&mut self, opened: &Opened<M>, fate: Fate) {
+        let note = Note { tag: opened.tag, ..Note::blank(opened.from) };
+        self.trace(opened.to, &note, &opened.message, || fate);
+    }
+
+    /// Drops a message that is cancelled, merged, or dead and not worth keeping.
+    #[inline]
+    fn discard(&mut self, opened: Opened<M>, fate: Fate) {
+        self.count(&opened, fate);
+        self.faults.discard(opened.message);
+    }
+
+    #[inline]
+    fn count(&mut self, opened: &Opened<M>, fate: Fate) {
+        let tally = &mut self.state.tally;
+        match fate {
+            Fate::Cancelled => tally.cancelled += 1,
+            Fate::Merged => tally.merged += 1,
+            Fate::Dead(_) => tally.dead += 1,
+            _ => unreachable!("only the end of a message is counted here"),
+        }
+        if self.tracer.is_some() {
+            self.trace_opened(opened, fate);
+        }
+    }
+
+    #[cold]
+    fn bury(&mut self, opened: Opened<M>, reason: DeadReason) {
+        if self.state.dead_letters.len() >= self.limits.max_dead_letters {
+            return self.discard(opened, Fate::Dead(reason));
+        }
+        self.count(&opened, Fate::Dead(reason));
+        let Opened { to, from, message, .. } = opened;
+        self.state.dead_letters.push(DeadLetter { to, from, message, reason });
+    }
+
+    /// Call after replacing the state, which may be larger than any before it.
+    pub(crate) fn restored(&mut self) {
+        self.mail_tide.note(self.state.queue.len());
+        self.timer_tide.note(self.state.timers.occupied());
+        self.forget_tags();
+    }
+
+    /// Makes the queued mail and the timers new to the trace.
+    pub(crate) fn forget_tags(&mut self) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.forget_timers();
+            tracer.set_moment(self.state.frame, 0);
+            self.state.queue.notes.iter_mut().for_each(|note| note.tag = None);
+        }
+    }
+
+    /// Ends a window of drains, and gives back the memory that it did not need. True if the buffers
+    /// for mail were shrunk.
+    #[cold]
+    pub(crate) fn end_window(&mut self) -> bool {
+        let state = &mut self.state;
+        self.lanes.end_window();
+        state.inboxes.end_window();
+        state.topics.shrink();
+        self.timer_tide.note(state.timers.occupied());
+        if self.timer_tide.ebbed(Tide::FLOOR) {
+            state.timers.compact();
+        }
+        let ebbed = self.mail_tide.ebbed(Tide::FLOOR);
+        if ebbed {
+            state.queue.shrink();
+            self.listeners.removed.shrink_to_fit();
+            self.spare = Vec::new();
+        }
+        ebbed
+    }
+}

@@ -1,0 +1,11 @@
+//! Snapshots, recordings and replay. The stages below know only that a journal takes steps.
+
+mod recording;
+mod replay;
+mod snapshot;
+
+pub use recording::Recording;
+pub(crate) use recording::{Copier, Journal, Step};
+pub use replay::Replay;
+pub use snapshot::Snapshot;
+pub(crate) use snapshot::{Origin, overwrite};

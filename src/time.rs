@@ -1,0 +1,75 @@
+//! Clocks, and amounts of time on them.
+
+use std::time::Duration;
+
+/// The due time that no clock reaches.
+pub(crate) const NEVER: u64 = u64::MAX;
+
+/// A clock that the owner moves in whole units of its choice: turns, frames, milliseconds of real
+/// time. Made by [`Bus::add_clock`](crate::Bus::add_clock).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Clock(pub(crate) u32);
+
+impl Clock {
+    /// The bus's own time, in nanoseconds. Users never hold this value.
+    pub(crate) const BUS: Self = Self(0);
+
+    /// `count` units of this clock, as a delay, a period or a due time for a
+    /// [`Letter`](crate::Letter).
+    #[must_use]
+    pub const fn units(self, count: u64) -> Time {
+        Time::Clock(self, count)
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An amount of time on some clock. Like a [`Duration`], it is a span or a reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Time {
+    /// On the bus's own time, which [`Bus::drain`](crate::Bus::drain) moves.
+    Bus(Duration),
+    /// In units of a clock that [`Bus::advance`](crate::Bus::advance) moves.
+    Clock(Clock, u64),
+}
+
+impl Time {
+    #[inline]
+    pub(crate) fn join(clock: Clock, units: u64) -> Self {
+        match (clock, units) {
+            (Clock::BUS, NEVER) => Self::Bus(Duration::MAX),
+            (Clock::BUS, _) => Self::Bus(Duration::from_nanos(units)),
+            _ => Self::Clock(clock, units),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn split(self) -> (Clock, u64) {
+        match self {
+            Self::Bus(duration) => (Clock::BUS, nanos(duration)),
+            Self::Clock(clock, units) => (clock, units),
+        }
+    }
+}
+
+impl From<Duration> for Time {
+    #[inline]
+    fn from(duration: Duration) -> Self {
+        Self::Bus(duration)
+    }
+}
+
+#[inline]
+pub(crate) fn nanos(duration: Duration) -> u64 {
+    u64::try_from(duration.as_nanos()).unwrap_or(NEVER)
+}
+
+/// A clock's reading after `units` more. It stops short of [`NEVER`].
+#[inline]
+pub(crate) fn later(now: u64, units: u64) -> u64 {
+    now.saturating_add(units).min(NEVER - 1)
+}

@@ -1,0 +1,147 @@
+//! The pending timers as a plain list, and a store built from one.
+
+use super::{Entry, Held, Timers, Timing};
+use crate::mail::Envelope;
+use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
+
+/// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PendingTimer<'a, M> {
+    /// The id that cancels it.
+    pub id: TimerId,
+    /// When it is next due. A time too far off to represent reads as the largest there is.
+    pub due: Time,
+    /// Where it goes.
+    pub to: Address,
+    /// The listener that set it.
+    pub from: Option<ListenerId>,
+    /// Its period, if it repeats.
+    pub period: Option<Time>,
+    /// Its key, if it has one.
+    pub key: Option<Key>,
+    /// Its message.
+    pub message: &'a M,
+}
+
+impl<M> Clone for PendingTimer<'_, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M> Copy for PendingTimer<'_, M> {}
+
+/// Where a timer waits for its next occurrence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Wheel,
+    /// A repeat with a zero period that has fired before.
+    EveryDrain,
+    /// A one-shot timer that is due, and held over.
+    Queue,
+}
+
+/// All there is to know of a timer but its message, whatever the layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Listed {
+    pub(crate) timing: Timing,
+    pub(crate) place: Place,
+    /// How many of its occurrences are held over: exactly one in [`Place::Queue`].
+    pub(crate) held: usize,
+}
+
+impl<M> Timers<M> {
+    /// The live entries, in the order of intake.
+    pub(super) fn entries(&self) -> Vec<(Clock, Entry, Place)> {
+        let mut entries = Vec::with_capacity(self.occupied());
+        for (clock, dial) in self.clocks().zip(&self.dials) {
+            entries.extend(dial.wheel.iter().map(|entry| (clock, entry, Place::Wheel)));
+            entries.extend(dial.every_drain.iter().map(|&entry| (clock, entry, Place::EveryDrain)));
+        }
+        let queued = self.held.values().filter_map(|held| held.left);
+        entries.extend(queued.map(|(clock, entry)| (clock, entry, Place::Queue)));
+        entries.retain(|(_, entry, _)| self.slab.is_live(entry.slot()));
+        entries.sort_unstable_by_key(|(_, entry, _)| entry.sequence());
+        entries
+    }
+
+    fn describe(&self, (clock, entry, place): (Clock, Entry, Place)) -> Listed {
+        let slot = entry.slot();
+        let (id, header) = (self.slab.id(slot), self.slab.get(slot).header);
+        let (period, key) = (self.period(slot, header), self.key(slot, header));
+        let held = self.held.get(&id).map_or(0, |held| held.occurrences);
+        Listed { timing: Timing { id, clock, due: entry.due, period, key }, place, held }
+    }
+
+    /// Every timer, in the order of intake.
+    pub(crate) fn list(&self) -> impl ExactSizeIterator<Item = (Listed, &Envelope<M>)> {
+        self.entries().into_iter().map(|item| (self.describe(item), self.slab.get(item.1.slot())))
+    }
+
+    /// Adds a timer as [`list`](Self::list) gave it. Its clock must exist, and its id and key must
+    /// be free.
+    pub(crate) fn insert_listed(&mut self, listed: Listed, envelope: Envelope<M>) {
+        let Listed { timing, place, held } = listed;
+        let entry = self.store(timing, envelope);
+        let dial = &mut self.dials[timing.clock.index()];
+        match place {
+            Place::Wheel => dial.wheel.insert(entry),
+            Place::EveryDrain => dial.every_drain.push(entry),
+            Place::Queue => {}
+        }
+        if held > 0 {
+            let left = (place == Place::Queue).then_some((timing.clock, entry));
+            self.held.insert(timing.id, Held { occurrences: held, left });
+        }
+    }
+
+    /// Moves the timers to a new store, which is no larger than they need and numbers them from one.
+    #[cold]
+    pub(crate) fn compact(&mut self) {
+        let mut compact = Self::new(self.dials.iter().map(|dial| dial.now));
+        compact.clone_message = self.clone_message;
+        for item in self.entries() {
+            compact.insert_listed(self.describe(item), self.slab.take(item.1.slot()));
+        }
+        *self = compact;
+    }
+
+    /// Every timer, in the order of delivery within each clock.
+    pub(crate) fn pending(&self) -> Vec<PendingTimer<'_, M>> {
+        let mut timers: Vec<(Listed, &Envelope<M>)> = self.list().collect();
+        timers.sort_by_key(|(listed, _)| (listed.timing.clock, listed.timing.due));
+        timers
+            .into_iter()
+            .map(|(Listed { timing, .. }, envelope)| PendingTimer {
+                id: timing.id,
+                due: Time::join(timing.clock, timing.due),
+                to: envelope.header.to(),
+                from: envelope.header.sender(),
+                period: timing.period.map(|period| Time::join(timing.clock, period)),
+                key: timing.key,
+                message: &envelope.message,
+            })
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Topic;
+    use crate::id::Issuer;
+
+    #[test]
+    fn ties_keep_their_order_when_the_sequence_numbers_run_out() {
+        let mut timers = Timers::new([0]);
+        timers.next_sequence = u32::MAX - 2;
+        for count in 0..5 {
+            let id = TimerId::new(Issuer::Owner { count });
+            let timing = Timing { id, clock: Clock::BUS, due: 7, period: None, key: None };
+            timers.insert(timing, Envelope::new(Topic::new(0).into(), None, count));
+        }
+        let order: Vec<u64> = timers.pending().iter().map(|timer| *timer.message).collect();
+        assert_eq!(order, [0, 1, 2, 3, 4]);
+    }
+}

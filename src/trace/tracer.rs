@@ -1,0 +1,150 @@
+//! A trace under way.
+
+use std::collections::VecDeque;
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use super::{Event, Fate, MessageId, Trace};
+use crate::mail::Tag;
+use crate::util::{Faults, Map};
+use crate::{Address, ListenerId, TimerId};
+
+/// The most bytes of `Debug` text kept, since a message may hold a whole texture.
+const MAX_TEXT: usize = 200;
+
+pub(crate) enum Describe<M> {
+    Debug(fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result),
+    Custom(fn(&M) -> String),
+}
+
+impl<M> Describe<M> {
+    fn text(&self, message: &M) -> String {
+        match *self {
+            Self::Custom(describe) => describe(message),
+            Self::Debug(debug) => {
+                let mut text = Capped(String::new());
+                if write!(text, "{}", Shown(message, debug)).is_err() {
+                    text.0.push('…');
+                }
+                text.0
+            }
+        }
+    }
+}
+
+struct Shown<'a, M>(&'a M, fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result);
+
+impl<M> fmt::Display for Shown<'_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.1)(self.0, f)
+    }
+}
+
+/// Fails when it is full, which stops the formatting.
+struct Capped(String);
+
+impl Write for Capped {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.chars().try_for_each(|letter| {
+            let fits = self.0.len() + letter.len_utf8() <= MAX_TEXT;
+            fits.then(|| self.0.push(letter)).ok_or(fmt::Error)
+        })
+    }
+}
+
+pub(crate) struct Tracer<M> {
+    pub(crate) trace: Trace,
+    describe: Describe<M>,
+    messages: u64,
+    frame: u64,
+    round: u32,
+    timers: Map<TimerId, Tag>,
+    /// The cause of whatever is being accepted now.
+    cause: Option<MessageId>,
+    /// The round's later calls: where each begins in the outbox, and its message.
+    calls: VecDeque<((usize, usize), MessageId)>,
+}
+
+impl<M> Tracer<M> {
+    pub(crate) fn new(capacity: usize, describe: Describe<M>) -> Self {
+        Self {
+            trace: Trace::new(capacity),
+            describe,
+            messages: 0,
+            frame: 0,
+            round: 0,
+            timers: Map::default(),
+            cause: None,
+            calls: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn set_moment(&mut self, frame: u64, round: u32) {
+        (self.frame, self.round) = (frame, round);
+    }
+
+    pub(crate) fn new_tag(&mut self) -> Tag {
+        self.messages += 1;
+        Tag { id: MessageId(self.messages), cause: self.cause }
+    }
+
+    /// A tag for a message from before the trace, whose cause is unknown.
+    fn late_tag(&mut self) -> Tag {
+        Tag { cause: None, ..self.new_tag() }
+    }
+
+    pub(crate) fn remember_timer(&mut self, id: TimerId, tag: Tag) {
+        self.timers.insert(id, tag);
+    }
+
+    /// The tag of a timer's message, which is forgotten unless the timer `goes_on`.
+    pub(crate) fn timer_tag(&mut self, id: TimerId, goes_on: bool) -> Tag {
+        let tag = self.timers.remove(&id).unwrap_or_else(|| self.late_tag());
+        if goes_on {
+            self.remember_timer(id, tag);
+        }
+        tag
+    }
+
+    pub(crate) fn forget_timers(&mut self) {
+        self.timers.clear();
+    }
+
+    pub(crate) fn add_cause(&mut self, start: (usize, usize), message: MessageId) {
+        self.calls.push_back((start, message));
+    }
+
+    /// Moves on to the call that put the next item in the outbox, after `done` mail and requests.
+    pub(crate) fn find_cause(&mut self, done: (usize, usize)) {
+        while let Some(&(start, message)) = self.calls.front()
+            && start.0 <= done.0
+            && start.1 <= done.1
+        {
+            self.cause = Some(message);
+            self.calls.pop_front();
+        }
+    }
+
+    pub(crate) fn forget_causes(&mut self) {
+        self.cause = None;
+        self.calls.clear();
+    }
+
+    #[cold]
+    pub(crate) fn record(
+        &mut self,
+        (tag, from, to): (Option<Tag>, Option<ListenerId>, Address),
+        message: &M,
+        fate: Fate,
+        faults: &mut Faults,
+    ) {
+        let Tag { id, cause } = tag.unwrap_or_else(|| self.late_tag());
+        // A topic message has an event for each subscriber, and they can share one text.
+        let text: Arc<str> = match self.trace.events.back() {
+            Some(last) if last.message == id => Arc::clone(&last.text),
+            _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
+        };
+        let (frame, round) = (self.frame, self.round);
+        self.trace.push(Event { frame, round, message: id, cause, from, to, fate, text });
+    }
+}

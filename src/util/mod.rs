@@ -1,0 +1,35 @@
+//! Small tools that know nothing of the bus.
+
+mod faults;
+mod hash;
+mod tide;
+
+pub(crate) use faults::{Faults, Panic};
+pub(crate) use hash::{Map, Set, WordHasher, mix};
+pub(crate) use tide::Tide;
+
+/// Implements `Clone` with a `clone_from` that goes field by field. The derived one drops the old
+/// buffers, and a rollback game copies the state several times a frame.
+macro_rules! clone_in_place {
+    ($name:ident $(<$($param:ident),+>)? { $($field:ident),+ $(,)? }) => {
+        impl $(<$($param: Clone),+>)? Clone for $name $(<$($param),+>)? {
+            fn clone(&self) -> Self {
+                Self { $($field: Clone::clone(&self.$field)),+ }
+            }
+
+            fn clone_from(&mut self, source: &Self) {
+                $(self.$field.clone_from(&source.$field);)+
+            }
+        }
+    };
+}
+pub(crate) use clone_in_place;
+
+/// Opens a profiler span until the end of the block, with the `tracing` feature.
+macro_rules! span {
+    ($($arguments:tt)+) => {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!(target: "tickbus", $($arguments)+).entered();
+    };
+}
+pub(crate) use span;
