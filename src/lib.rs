@@ -45,6 +45,7 @@ mod bus;
 mod context;
 mod drain;
 mod error;
+pub mod frame;
 mod id;
 mod lane;
 mod letter;

@@ -1,0 +1,256 @@
+//! The loop's decisions, with the waiting and the clock left to the caller.
+
+use std::fmt;
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+use super::rate::duration;
+use super::{Control, Game, Pacing, Rate, Stepper, drainable};
+use crate::Report;
+
+/// What [`Driver::next_frame`] asks of its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NextFrame {
+    /// Call [`Driver::frame`].
+    Now,
+    /// Wait for this time, an event or the waker, and ask again.
+    At(Instant),
+    /// Wait for an event or the waker, and ask again.
+    WhenWoken,
+    /// The game has quit. Call [`Driver::finish`].
+    Never,
+}
+
+/// The frame loop for a platform that owns the thread and calls back. [`run`](super::run) is a
+/// short loop over one.
+///
+/// Steps follow the times passed in, not the number of calls, so it does not matter which
+/// callbacks call [`frame`](Self::frame), or how often.
+///
+/// ```
+/// use std::task::Waker;
+/// use std::time::{Duration, Instant};
+/// use tickbus::frame::{Drainable, Driver, Game, NextFrame, Pacing, Rate, Stepper};
+///
+/// struct Idle(tickbus::Bus<()>);
+///
+/// impl Game for Idle {
+///     type Event = ();
+///
+///     fn bus(&mut self) -> impl Drainable {
+///         &mut self.0
+///     }
+/// }
+///
+/// let mut game = Idle(tickbus::Bus::new());
+/// let pacing = Pacing::Capped(Rate::new(50.0)?);
+/// let now = Instant::now();
+/// let mut driver = Driver::new(&mut game, Stepper::default(), pacing, Waker::noop().clone(), now);
+///
+/// // In the platform's callback:
+/// if driver.next_frame(now) == NextFrame::Now {
+///     driver.frame(now);
+/// }
+/// assert_eq!(driver.next_frame(now), NextFrame::At(now + Duration::from_millis(20)));
+/// driver.finish();
+/// # Ok::<(), tickbus::frame::RangeError>(())
+/// ```
+pub struct Driver<'g, G> {
+    game: &'g mut G,
+    control: Control,
+    start: Instant,
+    /// The stepper has been given the time up to here.
+    counted: Instant,
+    last_frame: Option<Instant>,
+    /// The game has been called since its last frame began.
+    touched: bool,
+    visible: bool,
+    sleep: Option<Sleep>,
+}
+
+/// A wait during which the game has nothing to do.
+struct Sleep {
+    until: Option<Instant>,
+}
+
+impl<'g, G: Game> Driver<'g, G> {
+    /// Starts a loop at `now`. The bus is given `waker`, which must end the platform's wait.
+    pub fn new(
+        game: &'g mut G,
+        stepper: Stepper,
+        pacing: Pacing,
+        waker: Waker,
+        now: Instant,
+    ) -> Self {
+        drainable::set_waker(game.bus(), waker);
+        Driver {
+            game,
+            control: Control::new(stepper, pacing),
+            start: now,
+            counted: now,
+            last_frame: None,
+            touched: false,
+            visible: true,
+            sleep: None,
+        }
+    }
+
+    /// Hands the game an event.
+    pub fn event(&mut self, now: Instant, event: G::Event) {
+        self.call(now, |game, control| game.event(event, control));
+    }
+
+    /// Calls the game as for an event, for what a platform cannot put in one. Like an event, it
+    /// brings bus time up to date after a sleep, is followed by a frame, and is left out once the
+    /// game has quit.
+    pub fn call(&mut self, now: Instant, f: impl FnOnce(&mut G, &mut Control)) {
+        self.keep_time(now);
+        if !self.control.quitting {
+            self.touched = true;
+            f(self.game, &mut self.control);
+        }
+    }
+
+    /// Says when the next frame is due. Ask right before every wait, with no call to the game in
+    /// between: this is what arms the waker.
+    pub fn next_frame(&mut self, now: Instant) -> NextFrame {
+        if self.control.quitting {
+            return NextFrame::Never;
+        }
+        let Some(last) = self.last_frame else {
+            return NextFrame::Now;
+        };
+        let deadline = match self.control.pacing {
+            Pacing::Uncapped if self.visible => return NextFrame::Now,
+            // Nothing is drawn, so no display holds the loop back.
+            Pacing::Uncapped => self.tick_after(last, Rate::default()),
+            Pacing::Capped(rate) => self.tick_after(last, rate),
+            Pacing::OnDemand => return self.next_on_demand(last, now),
+        };
+        wait_for(deadline, now)
+    }
+
+    /// Runs a frame, due or not: the steps that are due at `now`, then a render if visible.
+    pub fn frame(&mut self, now: Instant) {
+        self.control.frame_requested = false;
+        self.touched = false;
+        self.keep_time(now);
+        self.last_frame = Some(self.counted);
+
+        let mut drained = false;
+        while !self.control.quitting {
+            let step = self.control.stepper.step();
+            if step.is_none() && drained {
+                break;
+            }
+            let report = drainable::drain(self.game.bus(), step.unwrap_or_default());
+            self.follow_drain(report, step);
+            drained = true;
+        }
+        if self.visible && !self.control.quitting {
+            self.game.render(self.control.stepper.blend(), &mut self.control);
+        }
+    }
+
+    /// Says whether there is anything to draw on. At the start there is.
+    pub fn set_visible(&mut self, visible: bool) {
+        self.touched |= visible && !self.visible;
+        self.visible = visible;
+    }
+
+    /// The game, to read. [`call`](Self::call) changes it.
+    pub fn game(&self) -> &G {
+        self.game
+    }
+
+    /// Ends the loop, and calls [`Game::exit`].
+    pub fn finish(self) {
+        self.game.exit();
+    }
+
+    pub(super) fn has_quit(&self) -> bool {
+        self.control.quitting
+    }
+
+    fn next_on_demand(&mut self, last: Instant, now: Instant) -> NextFrame {
+        if self.touched || !drainable::prepare_to_sleep(self.game.bus()) {
+            return NextFrame::Now;
+        }
+        let stepper = &self.control.stepper;
+        let timer = drainable::until_timer(self.game.bus())
+            .and_then(|span| stepper.until_covered(span))
+            .and_then(|wait| self.counted.checked_add(wait));
+
+        if self.control.frame_requested {
+            let frame = self.tick_after(last, stepper.rate());
+            return wait_for(timer.into_iter().chain(frame).min(), now);
+        }
+        let next = wait_for(timer, now);
+        if next != NextFrame::Now {
+            self.sleep = Some(Sleep { until: timer });
+        }
+        next
+    }
+
+    /// The first deadline after `time`, of those that come at `rate` from the start of the loop.
+    fn tick_after(&self, time: Instant, rate: Rate) -> Option<Instant> {
+        self.start.checked_add(duration(rate.tick_after((time - self.start).as_nanos())))
+    }
+
+    /// Gives the stepper the time up to `now`.
+    fn keep_time(&mut self, now: Instant) {
+        if self.control.quitting {
+            return;
+        }
+        if let Some(sleep) = self.sleep.take() {
+            // Only the planned part is known to be empty. Oversleeping is a hitch like any other.
+            let slept = self.count_to(sleep.until.map_or(now, |until| until.min(now)));
+            if let Some((span, last_step)) = self.control.stepper.leap(slept) {
+                // The lanes must wait: a producer's delay counts from the bus time before the
+                // drain that takes it in, which here is the start of the sleep.
+                let report = drainable::drain_local(self.game.bus(), span);
+                self.follow_drain(report, Some(last_step));
+            }
+        }
+        let grace = match self.control.pacing {
+            Pacing::Uncapped => Duration::ZERO,
+            Pacing::Capped(rate) => rate.period(),
+            Pacing::OnDemand => self.control.stepper.rate().period(),
+        };
+        let elapsed = self.count_to(now);
+        self.control.stepper.advance_with_grace(elapsed, grace);
+    }
+
+    /// A clock that runs backwards counts as standing still until it has made up the loss.
+    fn count_to(&mut self, time: Instant) -> Duration {
+        let elapsed = time.saturating_duration_since(self.counted);
+        self.counted += elapsed;
+        elapsed
+    }
+
+    fn follow_drain(&mut self, report: Report, step: Option<Duration>) {
+        self.game.after_drain(report, &mut self.control);
+        if let Some(dt) = step
+            && !self.control.quitting
+        {
+            self.game.update(dt, &mut self.control);
+        }
+    }
+}
+
+fn wait_for(deadline: Option<Instant>, now: Instant) -> NextFrame {
+    match deadline {
+        Some(deadline) if deadline <= now => NextFrame::Now,
+        Some(deadline) => NextFrame::At(deadline),
+        None => NextFrame::WhenWoken,
+    }
+}
+
+impl<G> fmt::Debug for Driver<'_, G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Driver")
+            .field("control", &self.control)
+            .field("visible", &self.visible)
+            .finish_non_exhaustive()
+    }
+}
