@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod directory;
+mod mailbox;
+mod owner;
+mod plugin;
+mod sender;
+
+pub use mailbox::Mailbox;
+pub use owner::BusOwner;
+pub use plugin::{DrainSystems, TickbusPlugin};
+pub use sender::{BusSender, Recipient};
