@@ -99,7 +99,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
         self.router.record(|copy| Step::SendNow(id, (copy.message)(&message)));
         self.shop.buffers.mail.push(Envelope::new(id.into(), None, message));
         let (handled, counts) = self.round(false, |round, _| round.visit(id));
-        self.router.faults.finish(self.shop.catch_panics);
+        self.finish_between_drains();
         handled || counts.inboxed > 0
     }
 
@@ -109,8 +109,14 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
         let mut order = mem::take(&mut self.shop.buffers.offered_to);
         let (taker, _) = self.round(false, |round, _| round.offer(topic, &mut order));
         self.shop.buffers.offered_to = order;
-        self.router.faults.finish(self.shop.catch_panics);
+        self.finish_between_drains();
         taker
+    }
+
+    /// Moves the count of panics into the state, where a snapshot holds it and a restore rewinds it.
+    fn finish_between_drains(self) {
+        self.router.state.tally.panicked += self.router.faults.take_count();
+        self.router.faults.finish(self.shop.catch_panics);
     }
 
     #[inline]
