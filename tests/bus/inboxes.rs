@@ -1,0 +1,110 @@
+//! Addresses whose mail the owner takes.
+
+use tickbus::{Address, Bus, DeadReason, Inbox, Letter, ListenerId};
+
+use crate::probe::*;
+
+#[test]
+fn mail_carries_its_sender_due_time_and_frame_and_stays_until_taken() {
+    let mut bus = TestBus::new();
+    let (inbox, clock) = (bus.add_inbox(), bus.add_clock());
+    bus.subscribe_inbox(inbox, NEWS);
+    bus.post(Letter::new(NEWS, 1).from(NOBODY));
+    bus.send_after(ms(6), inbox, 2);
+    bus.post(Letter::new(inbox, 3).at(clock.units(0)));
+    assert!(bus.take_mail(inbox).is_none());
+    let report = bus.drain(ms(5));
+    assert_eq!((report.inboxed, report.delivered, report.dead), (2, 0, 0));
+    bus.drain(ms(5));
+    bus.drain(ms(5));
+
+    let mail = std::iter::from_fn(|| bus.take_mail(inbox));
+    let mail: Vec<_> = mail.map(|m| (m.message, m.to, m.from, m.due, m.frame)).collect();
+    let expected = [
+        (1, Address::Topic(NEWS), Some(NOBODY), ms(5).into(), 1),
+        (3, inbox.into(), None, clock.units(0), 1),
+        (2, inbox.into(), None, ms(6).into(), 2),
+    ];
+    assert_eq!(mail, expected);
+}
+
+#[test]
+fn a_message_that_cannot_be_cloned_arrives_without_a_copy() {
+    struct Asset(Vec<u8>);
+    let mut bus: Bus<Asset> = Bus::new();
+    let inbox = bus.add_inbox();
+    let bytes = vec![7; 1000];
+    let address = bytes.as_ptr();
+    bus.producer().send(inbox, Asset(bytes)).unwrap();
+    bus.drain(ZERO);
+    assert_eq!(bus.take_mail(inbox).unwrap().message.0.as_ptr(), address);
+}
+
+#[test]
+fn inboxes_and_listeners_share_a_topic() {
+    in_both_modes(|builder| {
+        let (mut bus, id) = with_probe(builder);
+        let (a, b) = (bus.add_inbox(), bus.add_inbox());
+        assert_eq!([a, b, a].map(|inbox| bus.subscribe_inbox(inbox, NEWS)), [true, true, false]);
+        bus.subscribe(id, NEWS);
+        bus.send(NEWS, 1);
+        bus.drain(ZERO);
+        assert!(bus.unsubscribe(a.id(), NEWS) && !bus.subscribe(a.id(), NEWS));
+        bus.send(NEWS, 2);
+        bus.drain(ZERO);
+        assert_eq!((mail(&mut bus, a), mail(&mut bus, b)), (vec![1], vec![1, 2]));
+        assert_eq!(seen(&bus, id), [1, 2]);
+    });
+}
+
+#[test]
+fn a_full_inbox_makes_dead_letters_addressed_to_it() {
+    let mut bus = builder().max_mail(1).build();
+    let inbox = bus.add_inbox();
+    bus.subscribe_inbox(inbox, NEWS);
+    assert_eq!([bus.send_now(inbox.id(), 1), bus.send_now(inbox.id(), 2)], [true, false]);
+    bus.send(NEWS, 3);
+    assert_eq!(bus.drain(ZERO).inboxed, 0);
+    let dead: Vec<_> =
+        bus.take_dead_letters().iter().map(|d| (d.message, d.to, d.reason)).collect();
+    assert_eq!(dead, [2, 3].map(|n| (n, inbox.into(), DeadReason::InboxFull)));
+    assert_eq!(mail(&mut bus, inbox), [1]);
+    assert!(bus.send_now(inbox.id(), 4));
+}
+
+#[test]
+fn the_mail_of_a_removed_inbox_becomes_dead_letters() {
+    let mut bus = TestBus::new();
+    let (a, b) = (bus.add_inbox(), bus.add_inbox());
+    let id = bus.add(Probe::with(move |_, cx| cx.remove(b.id())));
+    bus.send(a, 1);
+    bus.send(id, 0);
+    bus.send(b, 2);
+    bus.drain(ZERO);
+    assert!(bus.remove(a.id()).is_none() && bus.contains(a.id()));
+    assert_eq!(
+        [bus.remove_inbox(a), bus.remove_inbox(a), bus.remove_inbox(b)],
+        [true, false, false]
+    );
+    assert_eq!(dead(&mut bus), [(2, DeadReason::NoListener), (1, DeadReason::NoListener)]);
+    assert!(!bus.subscribe_inbox(a, NEWS));
+}
+
+#[test]
+fn a_fixed_inbox_shares_its_name_with_a_fixed_listener() {
+    const RENDERER: Inbox = Inbox::fixed(3);
+    assert_eq!(RENDERER.id(), ListenerId::fixed(3));
+    let mut bus = TestBus::new();
+    bus.send(RENDERER, 1);
+    bus.add_fixed_inbox(RENDERER).unwrap();
+    assert!(bus.add_fixed(RENDERER.id(), Probe::new()).is_err());
+    bus.drain(ZERO);
+    assert_eq!(mail(&mut bus, RENDERER), [1]);
+}
+
+#[test]
+fn the_unit_listener_handles_nothing() {
+    let mut bus: Bus<std::sync::Arc<()>> = Bus::new();
+    let id = bus.add(());
+    assert!(!bus.send_now(id, Default::default()));
+}

@@ -1,0 +1,203 @@
+//! The calls that make up a program, and what can be seen after each.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tickbus::{Address, Clock, DeadReason, Inbox, Key, ListenerId, Report, Time, TimerId, Topic};
+
+use super::actor::{Actor, Boom, Delivery, Msg, Post, Sent, Stamp};
+
+/// Programs use the fixed ids below this number.
+pub const FIXED_IDS: u32 = 3;
+
+/// How a program's bus is built. `None` leaves a limit at its default, which no program reaches.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub max_rounds: u32,
+    pub max_catch_up: u32,
+    pub max_dead_letters: usize,
+    pub lane_capacity: Option<usize>,
+    pub max_queued: Option<usize>,
+    pub max_timers: Option<usize>,
+    pub max_mail: Option<usize>,
+    pub budget: Option<usize>,
+    pub catch_panics: bool,
+    pub trace: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Post(Post),
+    Cancel(TimerId),
+}
+
+/// Which of the equivalent ways to take or restore a snapshot is used.
+#[derive(Clone, Copy, Debug)]
+pub enum Via {
+    Clone,
+    Into,
+    Closure,
+}
+
+#[derive(Clone, Debug)]
+pub enum Call {
+    Add(Actor),
+    AddFixed(ListenerId, Actor),
+    Remove(ListenerId),
+    Contains(ListenerId),
+    AddInbox,
+    AddFixedInbox(Inbox),
+    RemoveInbox(Inbox),
+    TakeMail(Inbox, usize),
+    Subscribe(ListenerId, Topic, Option<i32>),
+    SubscribeInbox(Inbox, Topic),
+    Unsubscribe(ListenerId, Topic),
+
+    Post(Vec<Post>),
+    ParSend(Vec<(Address, Msg)>),
+    SendNow(ListenerId, Msg),
+    Offer(Topic, Msg),
+    Cancel(TimerId),
+    CancelKey(Address, Key),
+    KeyDue(Address, Key),
+    /// Cancels the timers whose message has this value.
+    CancelWhere(u8),
+
+    /// Makes a `Producer`, from the bus or from a `SharedProducer`.
+    OpenLane {
+        from_shared: bool,
+    },
+    CloseLane(usize),
+    Feed {
+        lane: usize,
+        batch: bool,
+        items: Vec<Item>,
+    },
+
+    AddClock,
+    Advance(Clock, u64),
+    Drain(Duration),
+    DrainLocal(Duration),
+    RunFor(Duration),
+    SetBudget(Option<usize>),
+    PrepareToSleep,
+    TakeDeadLetters,
+    TakeRemoved,
+
+    Save(usize, Via),
+    Restore(usize, Via),
+    Record,
+    /// Stops recording and replays on a new bus, which must repeat what this one did.
+    Replay,
+}
+
+impl Call {
+    pub fn is_drain(&self) -> bool {
+        matches!(self, Self::Drain(_) | Self::DrainLocal(_) | Self::RunFor(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Nothing,
+    Bool(bool),
+    Listener(Option<ListenerId>),
+    Inbox(Inbox),
+    Clock(Clock),
+    Added(Result<(), Refusal>),
+    Actor(Option<Actor>),
+    Mail(Vec<Arrival>),
+    Time(Option<Time>),
+    /// The timers that the test was asked about, and how many were cancelled.
+    Cancelled(Vec<TimerId>, usize),
+    /// For each item, whether the lane had room.
+    Fed(Vec<bool>),
+    Report(Report),
+    Dead(Vec<Dead>),
+    Removed(Vec<(ListenerId, Actor)>),
+    Panic(Boom),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    Taken,
+    NotFixed,
+}
+
+/// A `Mail`, with its message reduced to the stamp.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arrival {
+    pub stamp: Stamp,
+    pub to: Address,
+    pub from: Option<ListenerId>,
+    pub due: Time,
+    pub frame: u64,
+}
+
+/// A `DeadLetter`, likewise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dead {
+    pub stamp: Stamp,
+    pub to: Address,
+    pub from: Option<ListenerId>,
+    pub reason: DeadReason,
+}
+
+/// A `PendingTimer`, likewise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listed {
+    pub stamp: Stamp,
+    pub id: TimerId,
+    pub due: Time,
+    pub to: Address,
+    pub from: Option<ListenerId>,
+    pub period: Option<Time>,
+    pub key: Option<Key>,
+}
+
+/// What the owner can read without changing anything.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct View {
+    pub now: Duration,
+    pub frame: u64,
+    pub next_due: Option<Duration>,
+    /// `now_on` and `next_due_on`.
+    pub clocks: BTreeMap<Clock, (u64, Option<u64>)>,
+    pub timers: Vec<Listed>,
+    pub listeners: BTreeMap<ListenerId, Actor>,
+    /// Read only after a drain: between drains the bus may or may not have noticed a new lane.
+    pub lanes: Option<usize>,
+    pub report: Report,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub answer: Answer,
+    /// The sends that the call itself made.
+    pub sent: Vec<Sent>,
+    /// The handler calls, by listener and then in that listener's order.
+    pub deliveries: Vec<Delivery>,
+    pub view: View,
+}
+
+/// A time as its clock (`None` for bus time) and a count, which saturates.
+pub fn split(time: Time) -> (Option<Clock>, u64) {
+    match time {
+        Time::Bus(span) => (None, nanos(span)),
+        Time::Clock(clock, units) => (Some(clock), units),
+        _ => unreachable!("a kind of time that the model does not know"),
+    }
+}
+
+/// The inverse of [`split`].
+pub fn join(clock: Option<Clock>, count: u64) -> Time {
+    match clock {
+        Some(clock) => clock.units(count),
+        None if count == u64::MAX => Time::Bus(Duration::MAX),
+        None => Time::Bus(Duration::from_nanos(count)),
+    }
+}
+
+pub fn nanos(span: Duration) -> u64 {
+    span.as_nanos().try_into().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,202 @@
+//! Letters, scripts, and the names and times in them.
+
+use std::time::Duration;
+
+use tickbus::{Address, Clock, Key, ListenerId, Time, TimerId, Topic};
+
+use super::super::actor::{Act, Keep, Msg, Options, Origin, Post, Stamp, When};
+use super::super::call::{join, nanos, split};
+use super::{Feature, Generator};
+
+/// How deep messages nest in scripts.
+const MAX_DEPTH: usize = 2;
+
+impl Generator<'_> {
+    pub(super) fn post(&mut self, origin: Origin) -> Post {
+        let to = self.address();
+        Post { to, options: self.options(), message: self.message(origin, Some(to)) }
+    }
+
+    /// A large round from a few bytes: a handful of letters, dealt out many times.
+    pub(super) fn many_posts(&mut self, origin: Origin) -> Vec<Post> {
+        let slow = self.dice.one_in(2);
+        let count = if slow { 60 } else { self.dice.pick(&[70, 70, 300, 1100]) };
+        let mut samples: Vec<_> = (0..=self.dice.below(6)).map(|_| self.post(origin)).collect();
+        for sample in &mut samples {
+            if count > 100 {
+                // The model's list of timers is too slow for this many.
+                (sample.options.when, sample.options.every) = (None, None);
+            }
+            if slow {
+                let acts = sample.message.script.iter().cloned();
+                sample.message.script = [Act::Dawdle].into_iter().chain(acts).collect();
+            }
+            sample.options.every = None;
+        }
+        let everyone: Vec<_> = self.view.listeners.keys().copied().collect();
+        let copies = samples.into_iter().cycle().take(count).enumerate();
+        let posts = copies.map(|(n, mut post)| {
+            post.message.stamp = self.stamp(origin);
+            if n % 3 != 0 && !everyone.is_empty() {
+                post.to = everyone[n / 2 % everyone.len()].into();
+            }
+            post
+        });
+        posts.collect()
+    }
+
+    pub(super) fn message(&mut self, origin: Origin, to: Option<Address>) -> Msg {
+        Msg { stamp: self.stamp(origin), ..self.nested(to, 0) }
+    }
+
+    fn stamp(&mut self, origin: Origin) -> Stamp {
+        self.count += 1;
+        Stamp(origin, self.count)
+    }
+
+    /// A message that its sender has yet to stamp.
+    fn nested(&mut self, to: Option<Address>, depth: usize) -> Msg {
+        let acts = if depth > MAX_DEPTH { 0 } else { self.dice.pick(&[0, 0, 1, 1, 2, 3]) };
+        Msg {
+            stamp: Stamp(Origin::Owner, 0),
+            value: self.value(),
+            script: (0..acts).filter_map(|_| self.act(to, depth)).collect(),
+        }
+    }
+
+    /// One step for the receiver at `me`, where that is known.
+    fn act(&mut self, me: Option<Address>, depth: usize) -> Option<Act> {
+        let other = self.dice.one_in(2).then(|| self.address());
+        Some(match self.dice.below(24) {
+            0..7 => Act::Post(other, self.options(), self.nested(other.or(me), depth + 1)),
+            7 | 8 => Act::Reply(self.nested(None, depth + 1)),
+            9 => Act::Echo(other),
+            10 | 11 => Act::Cancel(self.timer(me)?),
+            12 => Act::CancelOwn(self.dice.below(3)),
+            13 | 14 if self.has(Feature::Keys) => Act::CancelKey(other, self.key()),
+            15 if self.has(Feature::Keys) => Act::ReadKey(other, self.key()),
+            16 => Act::ReadClock(self.clock()?),
+            17 if self.has(Feature::Topics) => Act::Subscribe(self.topic()),
+            18 if self.has(Feature::Topics) => Act::Unsubscribe(self.topic()),
+            19 if self.has(Feature::Removal) && self.dice.one_in(2) => {
+                Act::Remove(other.map(|_| self.listener()))
+            }
+            20 if self.has(Feature::Panics) => Act::Panic,
+            _ => Act::Decline,
+        })
+    }
+
+    fn options(&mut self) -> Options {
+        let mut options = Options::default();
+        if self.dice.one_in(3) {
+            return options;
+        }
+        let clock = self.dice.one_in(3).then(|| self.clock()).flatten();
+        options.when = match self.dice.below(8) {
+            0..5 => Some(When::After(self.delay(clock))),
+            5 => Some(When::At(self.moment(clock))),
+            _ => None,
+        };
+        if self.has(Feature::Repeats) && self.dice.one_in(6) {
+            options.every = Some(self.period(clock));
+        }
+        if self.has(Feature::Keys) && self.dice.one_in(2) {
+            options.key = Some((self.dice.pick(&[Keep::Latest, Keep::First]), self.key()));
+        }
+        if self.has(Feature::Unique) && self.dice.one_in(4) {
+            options.unique = Some(self.dice.one_in(2).then(|| self.delay(clock)));
+        }
+        options.from = self.dice.one_in(5).then(|| self.listener());
+        options.harmless = self.dice.one_in(8);
+        options
+    }
+
+    /// A small multiple of `unit`, give or take one.
+    pub(super) fn span(&mut self, unit: u64) -> u64 {
+        let multiple = self.dice.pick(&[0, 1, 1, 2, 2, 3, 4, 9]);
+        self.dice.near(multiple * unit)
+    }
+
+    pub(super) fn far_off(&mut self) -> Duration {
+        let almost_all =
+            Duration::from_nanos(u64::MAX - self.span(self.unit)).saturating_sub(self.view.now);
+        self.dice.pick(&[Duration::from_secs(3600), almost_all, Duration::MAX])
+    }
+
+    fn delay(&mut self, clock: Option<Clock>) -> Time {
+        // Now and then on the wrong clock.
+        let clock = if self.dice.one_in(30) { self.clock() } else { clock };
+        match (clock, self.dice.one_in(30)) {
+            (None, false) => Duration::from_nanos(self.span(self.unit)).into(),
+            (None, true) => self.far_off().into(),
+            (Some(clock), false) => clock.units(self.span(1)),
+            (Some(clock), true) => clock.units(u64::MAX - self.span(1)),
+        }
+    }
+
+    /// Zero, or long enough that `run_for` does not take many steps.
+    fn period(&mut self, clock: Option<Clock>) -> Time {
+        match split(self.delay(clock)) {
+            (None, period) if period > 0 && period < self.unit => join(None, self.unit),
+            (clock, period) => join(clock, period),
+        }
+    }
+
+    /// A point a little before or after now.
+    fn moment(&mut self, clock: Option<Clock>) -> Time {
+        let (now, unit) = match clock {
+            None => (nanos(self.view.now), self.unit),
+            Some(clock) => (self.view.clocks.get(&clock).map_or(0, |reading| reading.0), 1),
+        };
+        join(clock, now.saturating_add(self.span(unit)).saturating_sub(unit))
+    }
+
+    /// Usually a live listener; sometimes an inbox, or an id that is dead or void.
+    pub(super) fn listener(&mut self) -> ListenerId {
+        let id = match self.dice.below(12) {
+            0..9 => {
+                let index = self.dice.below(self.view.listeners.len());
+                self.view.listeners.keys().nth(index).copied()
+            }
+            9 | 10 if !self.inboxes.is_empty() => {
+                self.dice.recent(&self.inboxes, 3).map(|inbox| inbox.id())
+            }
+            _ => self.dice.recent(&self.listeners, usize::MAX),
+        };
+        id.unwrap_or(ListenerId::fixed(0))
+    }
+
+    pub(super) fn address(&mut self) -> Address {
+        match self.has(Feature::Topics) && self.dice.one_in(4) {
+            true => self.topic().into(),
+            false => self.listener().into(),
+        }
+    }
+
+    /// A timer that is pending for `to`, or a recent one, which may be in a lane, finished or void.
+    pub(super) fn timer(&mut self, to: Option<Address>) -> Option<TimerId> {
+        let pending = self.view.timers.iter().filter(|timer| to.is_none_or(|to| timer.to == to));
+        let soonest: Vec<_> = pending.take(4).map(|timer| timer.id).collect();
+        match self.dice.below(5) {
+            0 | 1 if !soonest.is_empty() => Some(self.dice.pick(&soonest)),
+            4 => self.dice.recent(&self.timers, usize::MAX),
+            _ => self.dice.recent(&self.timers, 4),
+        }
+    }
+
+    pub(super) fn clock(&mut self) -> Option<Clock> {
+        self.dice.recent(&self.clocks, 3)
+    }
+
+    pub(super) fn topic(&mut self) -> Topic {
+        self.dice.pick(&[Topic::new(0), Topic::new(0), Topic::named("news"), Topic::new(u64::MAX)])
+    }
+
+    pub(super) fn key(&mut self) -> Key {
+        self.dice.pick(&[Key::new(0), Key::new(0), Key::named("buff")])
+    }
+
+    pub(super) fn value(&mut self) -> u8 {
+        self.dice.pick(&[0, 0, 1])
+    }
+}

@@ -1,0 +1,128 @@
+//! Random programs over the whole API, checked three ways. Shared by the tests and the fuzz targets.
+//!
+//! A program is first run on a serial bus. What that bus did must keep the promises (`ledger`), and
+//! must be what a plain queue and a sorted list do (`reference`). Buses in other modes must then do
+//! exactly the same, down to ids, frames and traces.
+
+mod actor;
+mod call;
+mod dice;
+mod generate;
+mod glue;
+mod ledger;
+mod reference;
+mod subject;
+pub mod wheel;
+
+use std::fmt::Debug;
+use std::sync::{Arc, OnceLock};
+
+use tickbus::Dispatch;
+use tickbus::rayon::{ThreadPool, ThreadPoolBuilder};
+
+use call::{Call, Outcome, Setup};
+use dice::Dice;
+use generate::Generator;
+use ledger::Ledger;
+use reference::Model;
+pub use reference::Reached;
+use subject::Subject;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    pub dispatch: Dispatch,
+    pub threads: usize,
+}
+
+impl Mode {
+    const SERIAL: Self = Self { dispatch: Dispatch::Serial, threads: 1 };
+
+    /// Every mode but the serial one that they are compared with.
+    pub const OTHERS: [Self; 6] = [
+        Self { dispatch: Dispatch::Parallel, threads: 1 },
+        Self { dispatch: Dispatch::Parallel, threads: 2 },
+        Self { dispatch: Dispatch::Parallel, threads: 8 },
+        Self { dispatch: Dispatch::Auto, threads: 1 },
+        Self { dispatch: Dispatch::Auto, threads: 2 },
+        Self { dispatch: Dispatch::Auto, threads: 8 },
+    ];
+
+    fn pool(self) -> Arc<ThreadPool> {
+        static POOLS: [OnceLock<Arc<ThreadPool>>; 9] = [const { OnceLock::new() }; 9];
+        let start =
+            || Arc::new(ThreadPoolBuilder::new().num_threads(self.threads).build().unwrap());
+        POOLS[self.threads].get_or_init(start).clone()
+    }
+}
+
+/// Runs the program that `bytes` spell, and panics with its listing if any check fails.
+pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
+    let (mut generator, setup) = Generator::new(Dice::new(bytes));
+    let mut serial = Subject::new(setup, Mode::SERIAL);
+    let mut others: Vec<_> = modes.iter().map(|&mode| (mode, Subject::new(setup, mode))).collect();
+    let mut model = Model::new(setup);
+    let mut ledger = Ledger::default();
+    let mut history = History { setup, calls: Vec::new() };
+
+    while let Some(call) = generator.next() {
+        history.calls.push(call.clone());
+        let outcome = serial.apply(&call);
+        generator.observe(&outcome);
+        history.expect("a promise is broken", ledger.enter(&call, &outcome));
+        history.expect(
+            "the bus (left) is not the model",
+            compare(&outcome, &model.apply(&call, &outcome)),
+        );
+
+        let fingerprint = (call.is_drain() && !others.is_empty()).then(|| serial.fingerprint());
+        for (mode, other) in &mut others {
+            let mut result = compare(&other.apply(&call), &outcome);
+            if let Some((frame, trace)) = &fingerprint {
+                let theirs = other.fingerprint();
+                result = result
+                    .and(same("frame", &[theirs.0], &[*frame]))
+                    .and(same("trace", &theirs.1, trace));
+            }
+            history.expect(format_args!("{mode:?} (left) is not serial"), result);
+        }
+    }
+    if history.expect("messages are unaccounted for", ledger.balance()) {
+        model.reached.insert("books balanced");
+    }
+    model.reached
+}
+
+struct History {
+    setup: Setup,
+    calls: Vec<Call>,
+}
+
+impl History {
+    fn expect<T>(&self, what: impl std::fmt::Display, result: Result<T, String>) -> T {
+        result.unwrap_or_else(|why| {
+            let calls: String =
+                self.calls.iter().map(|call| format!("{:.1500}\n", format!("{call:?}"))).collect();
+            panic!("after {} calls {what}: {why}\n\n{:?}\n{calls}", self.calls.len(), self.setup)
+        })
+    }
+}
+
+/// Names the first difference.
+fn compare(left: &Outcome, right: &Outcome) -> Result<(), String> {
+    if left == right {
+        return Ok(());
+    }
+    same("send", &left.sent, &right.sent)?;
+    same("handler call", &left.deliveries, &right.deliveries)?;
+    same("timer", &left.view.timers, &right.view.timers)?;
+    same("answer", &[&left.answer], &[&right.answer])?;
+    same("report", &[left.view.report], &[right.view.report])?;
+    same("view", &[&left.view], &[&right.view])
+}
+
+fn same<T: PartialEq + Debug>(what: &str, left: &[T], right: &[T]) -> Result<(), String> {
+    match (0..left.len().max(right.len())).find(|&n| left.get(n) != right.get(n)) {
+        Some(n) => Err(format!("{what} {n}\n left: {:?}\nright: {:?}", left.get(n), right.get(n))),
+        None => Ok(()),
+    }
+}

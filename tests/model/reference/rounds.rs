@@ -1,0 +1,290 @@
+//! The model's rounds: one message at a time, first to last.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tickbus::{Address, Clock, DeadReason, Key, ListenerId, Time, TimerId, Topic};
+
+use super::super::actor::{Boom, Desk, Ending, Heading, Keep, Msg, Options, Post, Request};
+use super::super::call::{Arrival, Dead, join};
+use super::{Model, Queued, is_full, key_of};
+
+/// What handlers have asked for so far in a round.
+#[derive(Default)]
+pub(super) struct Round {
+    requests: Vec<(Heading, Request)>,
+    /// The same requests, by the listener that made them.
+    asked: BTreeMap<ListenerId, Vec<Request>>,
+    /// Each message, and whether it reached a listener or was muted.
+    walked: Vec<(Queued, bool)>,
+}
+
+impl Round {
+    fn has_asked(&self, id: ListenerId, test: impl Fn(&Request) -> bool) -> bool {
+        self.asked.get(&id).is_some_and(|requests| requests.iter().any(test))
+    }
+}
+
+struct ModelDesk<'a> {
+    model: &'a Model,
+    queued: &'a Queued,
+    heading: Heading,
+    requests: Vec<Request>,
+}
+
+impl Desk for ModelDesk<'_> {
+    fn heading(&self) -> Heading {
+        self.heading
+    }
+
+    fn ask(&mut self, request: Request) -> Option<TimerId> {
+        let id = match &request {
+            Request::Post(post) => self.model.timer_id(post),
+            _ => None,
+        };
+        self.requests.push(request);
+        id
+    }
+
+    fn key_due(&self, to: Address, key: Key) -> Option<Time> {
+        self.model.key_due(to, key)
+    }
+
+    fn read_clock(&self, clock: Clock) -> (Option<u64>, Option<u64>) {
+        let firing = self.queued.firing.filter(|firing| firing.clock == Some(clock));
+        (self.model.now_on(Some(clock)), firing.map(|firing| firing.due))
+    }
+}
+
+impl Model {
+    /// Delivers what is queued, within `max_rounds` and the budget.
+    pub(super) fn run_rounds(&mut self) {
+        let mut budget = self.setup.budget.unwrap_or(usize::MAX);
+        for _ in 0..self.setup.max_rounds {
+            let count = self.state.queue.len().min(budget);
+            if count == 0 {
+                break;
+            }
+            budget -= count;
+            let messages: Vec<_> = self.state.queue.drain(..count).collect();
+            messages.iter().for_each(|queued| self.forget_one_shot(queued));
+
+            let mut round = Round::default();
+            for queued in self.merge_keys(messages) {
+                self.deliver(queued, &mut round);
+            }
+            self.state.counts.inboxed += self.finish(round);
+            self.state.counts.rounds += 1;
+        }
+    }
+
+    fn merge_keys(&mut self, messages: Vec<Queued>) -> Vec<Queued> {
+        let mut kept: Vec<Queued> = Vec::new();
+        for new in messages {
+            if let (None, Some((keep, key))) = (new.firing, new.post.options.key)
+                && let Some(index) = kept.iter().position(|old| {
+                    old.firing.is_none()
+                        && old.post.to == new.post.to
+                        && key_of(&old.post) == Some(key)
+                })
+            {
+                if keep == Keep::First {
+                    self.merge("first of a round kept");
+                    continue;
+                }
+                self.merge("latest of a round kept");
+                kept.remove(index);
+            }
+            kept.push(new);
+        }
+        kept
+    }
+
+    fn receivers(&self, to: Address) -> Vec<ListenerId> {
+        match to {
+            Address::Listener(id) => vec![id],
+            Address::Topic(topic) => self.subscribers(topic).into_iter().map(|s| s.0).collect(),
+            _ => unreachable!("a kind of address that the model does not know"),
+        }
+    }
+
+    fn deliver(&mut self, queued: Queued, round: &mut Round) {
+        let mut reached = false;
+        for id in self.receivers(queued.post.to) {
+            if !self.state.listeners.contains_key(&id) {
+                continue;
+            }
+            if round.has_asked(id, |r| matches!(r, Request::Remove(who) if *who == id)) {
+                self.note("muted by removal");
+                continue;
+            }
+            if round.has_asked(
+                id,
+                |r| matches!(r, Request::Unsubscribe(t) if queued.post.to == (*t).into()),
+            ) {
+                self.note("muted by unsubscribing");
+                continue;
+            }
+            reached = true;
+            if !self.mute_timer(id, &queued, round) {
+                let ending = self.call_handler(id, &queued, round);
+                self.state.counts.delivered += 1;
+                self.state.counts.unhandled += u64::from(ending == Ending::Declined);
+            }
+        }
+        round.walked.push((queued, reached));
+    }
+
+    /// Whether this is the mail of a timer that its listener has ended earlier in the round.
+    fn mute_timer(&mut self, id: ListenerId, queued: &Queued, round: &Round) -> bool {
+        let me = Address::from(id);
+        if queued.firing.is_none() || queued.post.to != me {
+            return false;
+        }
+        let is_its_key = |to, key| to == me && key_of(&queued.post) == Some(key);
+        let by_id =
+            round.has_asked(id, |r| matches!(*r, Request::Cancel(timer) if queued.is_from(timer)));
+        let by_key = round
+            .has_asked(id, |r| matches!(*r, Request::CancelKey(to, key) if is_its_key(to, key)));
+        let by_refresh = round.has_asked(id, |r| {
+            matches!(r, Request::Post(Post { to, options, .. }) if options.start().is_some()
+                && matches!(options.key, Some((Keep::Latest, key)) if is_its_key(*to, key)))
+        });
+
+        let one_shot = u64::from(queued.post.options.every.is_none());
+        if by_id || by_key {
+            self.note(if by_id { "muted by id" } else { "muted by key" });
+            self.state.counts.cancelled += one_shot;
+        } else if by_refresh {
+            self.note("muted by refresh");
+            self.state.counts.merged += one_shot;
+        }
+        by_id || by_key || by_refresh
+    }
+
+    fn call_handler(&mut self, me: ListenerId, queued: &Queued, round: &mut Round) -> Ending {
+        let on_bus_time = queued.firing.filter(|firing| firing.clock.is_none());
+        let heading = Heading {
+            me,
+            from: queued.post.options.from,
+            now: Duration::from_nanos(self.state.now),
+            due: Duration::from_nanos(on_bus_time.map_or(self.state.now, |firing| firing.due)),
+            frame: self.state.frame,
+        };
+        let mut actor = self.state.listeners[&me].clone();
+        let mut desk = ModelDesk { model: self, queued, heading, requests: Vec::new() };
+        let delivery = actor.handle(&queued.post.message, &mut desk);
+        for request in desk.requests {
+            round.asked.entry(me).or_default().push(request.clone());
+            round.requests.push((heading, request));
+        }
+        self.state.listeners.insert(me, actor);
+
+        let ending = delivery.ending;
+        if ending == Ending::Panicked {
+            self.note("panic");
+            self.state.counts.panicked += 1;
+            self.first_panic.get_or_insert(Boom(me, delivery.stamp));
+        }
+        self.deliveries.push(delivery);
+        ending
+    }
+
+    /// Ends a round, and returns how much mail went into inboxes.
+    fn finish(&mut self, round: Round) -> u64 {
+        let mut stored = 0;
+        for (queued, mut reached) in round.walked {
+            for id in self.receivers(queued.post.to) {
+                if self.state.inboxes.contains_key(&id) {
+                    reached = true;
+                    stored += u64::from(self.store(id, &queued));
+                }
+            }
+            if !reached {
+                self.miss(&queued);
+            }
+        }
+        for (heading, request) in round.requests {
+            self.grant(heading, request);
+        }
+        stored
+    }
+
+    fn store(&mut self, inbox: ListenerId, queued: &Queued) -> bool {
+        let (stamp, to, from) =
+            (queued.post.message.stamp, queued.post.to, queued.post.options.from);
+        let due = queued.firing.map_or(join(None, self.state.now), |f| join(f.clock, f.due));
+        let mail = self.state.inboxes.get_mut(&inbox).expect("the caller checked");
+        if is_full(mail.len(), self.setup.max_mail) {
+            self.keep_dead(Dead { stamp, to: inbox.into(), from, reason: DeadReason::InboxFull });
+            return false;
+        }
+        mail.push_back(Arrival { stamp, to, from, due, frame: self.state.frame });
+        true
+    }
+
+    fn miss(&mut self, queued: &Queued) {
+        if matches!(queued.post.to, Address::Topic(_)) {
+            return self.bury(&queued.post, DeadReason::NoSubscribers);
+        }
+        if let (Some(firing), Some(_)) = (queued.firing, queued.post.options.every)
+            && !self.end(firing.id)
+        {
+            return self.note("repeat outlived its listener");
+        }
+        self.bury(&queued.post, DeadReason::NoListener);
+    }
+
+    fn grant(&mut self, Heading { me, from, .. }: Heading, request: Request) {
+        match request {
+            Request::Post(mut post) => {
+                post.options.from.get_or_insert(me);
+                self.post(post);
+            }
+            Request::Reply(message) => {
+                let options = Options { from: Some(me), ..Options::default() };
+                let post = Post { to: from.unwrap_or(me).into(), options, message };
+                match from {
+                    Some(_) => self.post(post),
+                    None => self.bury(&post, DeadReason::NoSender),
+                }
+            }
+            Request::Cancel(id) => _ = self.cancel(id),
+            Request::CancelKey(to, key) => _ = self.cancel_key(to, key),
+            Request::Subscribe(topic) => _ = self.contains(me) && self.subscribe(me, topic, None),
+            Request::Unsubscribe(topic) => _ = self.unsubscribe(me, topic),
+            Request::Remove(id) => match self.remove_listener(id) {
+                Some(actor) => self.state.removed.push((id, actor, false)),
+                None => _ = self.remove_inbox(id),
+            },
+        }
+    }
+
+    pub(super) fn send_now(&mut self, id: ListenerId, message: Msg) -> bool {
+        let queued = overtaking(id.into(), message);
+        let mut round = Round::default();
+        let is_listener = self.state.listeners.contains_key(&id);
+        let handled = is_listener && self.call_handler(id, &queued, &mut round) == Ending::Handled;
+        round.walked.push((queued, is_listener));
+        self.finish(round) > 0 || handled
+    }
+
+    pub(super) fn offer(&mut self, topic: Topic, message: Msg) -> Option<ListenerId> {
+        let queued = overtaking(topic.into(), message);
+        let mut listeners = self.subscribers(topic);
+        listeners.retain(|(id, _)| self.state.listeners.contains_key(id));
+        listeners.sort_by_key(|&(_, priority)| std::cmp::Reverse(priority));
+        if listeners.is_empty() {
+            self.miss(&queued);
+        }
+        let mut round = Round::default();
+        let mut ids = listeners.into_iter().map(|(id, _)| id);
+        let taker = ids.find(|&id| self.call_handler(id, &queued, &mut round) == Ending::Handled);
+        self.finish(round);
+        taker
+    }
+}
+
+fn overtaking(to: Address, message: Msg) -> Queued {
+    Queued { post: Post { to, options: Options::default(), message }, firing: None }
+}

@@ -1,0 +1,306 @@
+//! Makes a program's calls on a real bus.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::task::Waker;
+
+use tickbus::{
+    AddError, Bus, Clock, Event, PendingTimer, Producer, Replay, SendError, Snapshot, TimerId,
+};
+
+use super::Mode;
+use super::actor::{Actor, Boom, Delivery, Msg, Options, Post, Sent};
+use super::call::{Answer, Arrival, Call, Dead, Item, Listed, Outcome, Refusal, Setup, Via, View};
+use super::glue::{Form, World, post};
+
+pub struct Subject {
+    setup: Setup,
+    mode: Mode,
+    bus: Bus<Msg, Actor>,
+    world: World,
+    producers: Vec<Option<Producer<Msg>>>,
+    clocks: BTreeSet<Clock>,
+    /// Each with the bus's frame at the time.
+    saved: BTreeMap<usize, (Snapshot<Msg, Actor>, u64)>,
+    /// The handler calls since recording began.
+    recorded: Option<Vec<Delivery>>,
+    sent: Vec<Sent>,
+}
+
+/// Gives an item to a `Producer` or a `Batch`, and says whether there was room.
+macro_rules! feed {
+    ($sender:expr, $item:expr, $sent:expr) => {
+        match $item {
+            Item::Cancel(id) => $sender.cancel(id).map_err(|e| assert_full(e, |back| back == id)),
+            Item::Post(letter) => {
+                let stamp = letter.message.stamp;
+                let refused = |e: SendError<Msg>| assert_full(e, |back| back.stamp == stamp);
+                post!(
+                    $sender,
+                    letter.clone(),
+                    |r: Result<(), _>| r.map(|()| None).map_err(refused),
+                    |r: Result<TimerId, _>| r.map(Some).map_err(refused),
+                    |r: Result<_, SendError<tickbus::Letter<Msg>>>| {
+                        r.map_err(|e| assert_full(e, |back| back.message().stamp == stamp))
+                    }
+                )
+                .map(|timer| $sent.push(accepted(&letter, timer)))
+            }
+        }
+        .is_ok()
+    };
+}
+
+impl Subject {
+    pub fn new(setup: Setup, mode: Mode) -> Self {
+        Self {
+            setup,
+            mode,
+            bus: build(setup, mode),
+            world: World::new(mode),
+            producers: Vec::new(),
+            clocks: BTreeSet::new(),
+            saved: BTreeMap::new(),
+            recorded: None,
+            sent: Vec::new(),
+        }
+    }
+
+    pub fn apply(&mut self, call: &Call) -> Outcome {
+        let answer = catch_boom(|| self.answer(call.clone())).unwrap_or_else(Answer::Panic);
+        let deliveries = self.world.take_deliveries();
+        if let Some(recorded) = &mut self.recorded {
+            recorded.extend_from_slice(&deliveries);
+        }
+        Outcome { answer, sent: std::mem::take(&mut self.sent), deliveries, view: self.view(call) }
+    }
+
+    /// The frame and the trace: the model has neither, but they are the same in every mode.
+    pub fn fingerprint(&self) -> (u64, Vec<Event>) {
+        let events = self.bus.trace().into_iter().flat_map(|trace| trace.events());
+        (self.bus.frame(), events.cloned().collect())
+    }
+
+    fn answer(&mut self, call: Call) -> Answer {
+        let (bus, world) = (&mut self.bus, &self.world);
+        match call {
+            Call::Add(actor) => Answer::Listener(Some(bus.add(actor))),
+            Call::AddFixed(id, actor) => Answer::Added(bus.add_fixed(id, actor).map_err(refusal)),
+            Call::Remove(id) => Answer::Actor(bus.remove(id)),
+            Call::Contains(id) => Answer::Bool(bus.contains(id)),
+            Call::AddInbox => Answer::Inbox(bus.add_inbox()),
+            Call::AddFixedInbox(inbox) => {
+                Answer::Added(bus.add_fixed_inbox(inbox).map_err(refusal))
+            }
+            Call::RemoveInbox(inbox) => Answer::Bool(bus.remove_inbox(inbox)),
+            Call::TakeMail(inbox, most) => {
+                let mail = (0..most).map_while(|_| bus.take_mail(inbox));
+                let arrivals = mail.map(|m| Arrival {
+                    stamp: m.message.stamp,
+                    to: m.to,
+                    from: m.from,
+                    due: m.due,
+                    frame: m.frame,
+                });
+                Answer::Mail(arrivals.collect())
+            }
+            Call::Subscribe(id, topic, None) => Answer::Bool(bus.subscribe(id, topic)),
+            Call::Subscribe(id, topic, Some(priority)) => {
+                Answer::Bool(bus.subscribe_with_priority(id, topic, priority))
+            }
+            Call::SubscribeInbox(inbox, topic) => Answer::Bool(bus.subscribe_inbox(inbox, topic)),
+            Call::Unsubscribe(id, topic) => Answer::Bool(bus.unsubscribe(id, topic)),
+            Call::SendNow(id, message) => {
+                self.sent.push(plain(&message));
+                Answer::Bool(bus.send_now_with(id, message, world))
+            }
+            Call::Offer(topic, message) => {
+                self.sent.push(plain(&message));
+                Answer::Listener(bus.offer_with(topic, message, world))
+            }
+            Call::Cancel(id) => Answer::Bool(bus.cancel(id)),
+            Call::CancelKey(to, key) => Answer::Bool(bus.cancel_key(to, key)),
+            Call::KeyDue(to, key) => Answer::Time(bus.key_due(to, key)),
+            Call::CancelWhere(value) => {
+                let mut asked = Vec::new();
+                let count = bus.cancel_where(|timer| {
+                    asked.push(timer.id);
+                    timer.message.value == value
+                });
+                Answer::Cancelled(asked, count)
+            }
+            Call::Feed { lane, batch, items } => Answer::Fed(self.feed(lane, batch, items)),
+            Call::AddClock => {
+                let clock = bus.add_clock();
+                self.clocks.insert(clock);
+                Answer::Clock(clock)
+            }
+            Call::Advance(clock, by) => Answer::Bool(bus.advance(clock, by)),
+            Call::Drain(dt) => Answer::Report(bus.drain_with(dt, world)),
+            Call::DrainLocal(dt) => Answer::Report(bus.drain_local_with(dt, world)),
+            Call::RunFor(span) => Answer::Report(bus.run_for_with(span, world)),
+            Call::PrepareToSleep => Answer::Bool(bus.prepare_to_sleep()),
+            Call::TakeDeadLetters => {
+                let letters = bus.take_dead_letters().into_iter();
+                let dead = letters.map(|d| Dead {
+                    stamp: d.message.stamp,
+                    to: d.to,
+                    from: d.from,
+                    reason: d.reason,
+                });
+                Answer::Dead(dead.collect())
+            }
+            Call::TakeRemoved => Answer::Removed(bus.take_removed()),
+            call => {
+                self.obey(call);
+                Answer::Nothing
+            }
+        }
+    }
+
+    fn obey(&mut self, call: Call) {
+        let bus = &mut self.bus;
+        match call {
+            Call::Post(letters) => {
+                for letter in letters {
+                    let timer = post!(bus, letter.clone());
+                    self.sent.push(accepted(&letter, timer));
+                }
+            }
+            Call::ParSend(sends) => {
+                self.sent.extend(sends.iter().map(|(_, message)| plain(message)));
+                bus.par_send(sends);
+            }
+            Call::OpenLane { from_shared: false } => self.producers.push(Some(bus.producer())),
+            Call::OpenLane { from_shared: true } => {
+                self.producers.push(Some(bus.shared_producer().producer()))
+            }
+            Call::CloseLane(lane) => self.producers[lane] = None,
+            Call::SetBudget(budget) => bus.set_budget(budget),
+            Call::Save(slot, via) => self.save(slot, via),
+            Call::Restore(slot, via) => self.restore(slot, via),
+            Call::Record => {
+                bus.start_recording();
+                self.recorded = Some(Vec::new());
+            }
+            Call::Replay => self.replay(),
+            call => unreachable!("{call:?} has an answer"),
+        }
+    }
+
+    fn feed(&mut self, lane: usize, batch: bool, items: Vec<Item>) -> Vec<bool> {
+        let producer = self.producers[lane].as_mut().expect("an open lane");
+        if batch {
+            let mut batch = producer.batch();
+            items.into_iter().map(|item| feed!(batch, item, self.sent)).collect()
+        } else {
+            items.into_iter().map(|item| feed!(producer, item, self.sent)).collect()
+        }
+    }
+
+    fn save(&mut self, slot: usize, via: Via) {
+        let snapshot = match (via, self.saved.remove(&slot)) {
+            (Via::Into, Some((mut old, _))) => {
+                self.bus.snapshot_into(&mut old);
+                old
+            }
+            (Via::Closure, _) => self.bus.snapshot_with(|_, actor| actor.clone()),
+            _ => self.bus.snapshot(),
+        };
+        let frame = self.bus.frame();
+        assert_eq!(snapshot.frame(), frame, "a snapshot's frame is not its bus's");
+        self.saved.insert(slot, (snapshot, frame));
+    }
+
+    fn restore(&mut self, slot: usize, via: Via) {
+        let (snapshot, frame) = &self.saved[&slot];
+        match via {
+            Via::Closure => self.bus.restore_with(snapshot, |_, actor| actor.clone()),
+            Via::Clone | Via::Into => self.bus.restore(snapshot),
+        }
+        assert_eq!(self.bus.frame(), *frame, "restoring did not bring the frame back");
+    }
+
+    fn replay(&mut self) {
+        let mut expected = self.recorded.take().expect("a recording");
+        let recording = self.bus.stop_recording().expect("a recording");
+        let world = World::new(self.mode);
+        let mut replay = Replay::new(&recording, build(self.setup, self.mode));
+        while !matches!(catch_boom(|| replay.step_with(&world)), Ok(None)) {}
+
+        expected.sort_by_key(|delivery| delivery.heading.me);
+        super::same("handler call", &world.take_deliveries(), &expected)
+            .unwrap_or_else(|why| panic!("a replay (left) differs: {why}"));
+        assert_eq!(replay.bus().frame(), self.bus.frame(), "a replay ended in another state");
+    }
+
+    fn view(&self, call: &Call) -> View {
+        let bus = &self.bus;
+        let reading = |&clock| Some((clock, (bus.now_on(clock)?, bus.next_due_on(clock))));
+        let view = View {
+            now: bus.now(),
+            frame: bus.frame(),
+            next_due: bus.next_due(),
+            clocks: self.clocks.iter().filter_map(reading).collect(),
+            timers: bus.timers().iter().map(listed).collect(),
+            listeners: bus.iter().map(|(id, actor)| (id, actor.clone())).collect(),
+            lanes: matches!(call, Call::Drain(_) | Call::RunFor(_)).then(|| bus.lanes()),
+            report: bus.last_report(),
+        };
+        assert_eq!(bus.pending_timers(), view.timers.len());
+        assert_eq!(bus.len(), view.listeners.len());
+        view
+    }
+}
+
+fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
+    let mut builder = Bus::builder()
+        .dispatch(mode.dispatch)
+        .pool(mode.pool())
+        .max_rounds(setup.max_rounds)
+        .max_catch_up(setup.max_catch_up)
+        .max_dead_letters(setup.max_dead_letters)
+        .catch_panics(setup.catch_panics);
+    macro_rules! set {
+        ($($limit:ident),*) => {$(
+            if let Some(limit) = setup.$limit {
+                builder = builder.$limit(limit);
+            }
+        )*};
+    }
+    set!(lane_capacity, max_queued, max_timers, max_mail, budget);
+
+    let mut bus: Bus<Msg, Actor> = builder.build();
+    bus.set_waker(Waker::noop().clone());
+    if let Some(capacity) = setup.trace {
+        bus.start_trace_with(capacity, |message| message.stamp.1.to_string());
+    }
+    bus
+}
+
+/// Catches a scripted panic, and no other.
+fn catch_boom<T>(f: impl FnOnce() -> T) -> Result<T, Boom> {
+    catch_unwind(AssertUnwindSafe(f))
+        .map_err(|payload| *payload.downcast().unwrap_or_else(|other| resume_unwind(other)))
+}
+
+fn assert_full<T>(error: SendError<T>, is_what_was_sent: impl FnOnce(T) -> bool) {
+    assert!(error.is_full() && is_what_was_sent(error.into_inner()));
+}
+
+fn refusal<T>(error: AddError<T>) -> Refusal {
+    if matches!(error, AddError::Taken(_)) { Refusal::Taken } else { Refusal::NotFixed }
+}
+
+fn accepted(post: &Post, timer: Option<TimerId>) -> Sent {
+    Sent { stamp: post.message.stamp, options: post.options, timer }
+}
+
+fn plain(message: &Msg) -> Sent {
+    Sent { stamp: message.stamp, options: Options::default(), timer: None }
+}
+
+fn listed(timer: &PendingTimer<'_, Msg>) -> Listed {
+    let &PendingTimer { id, due, to, from, period, key, message, .. } = timer;
+    Listed { stamp: message.stamp, id, due, to, from, period, key }
+}
