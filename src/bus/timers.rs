@@ -48,7 +48,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Returns whether it was still pending.
     #[inline]
     pub fn cancel(&mut self, timer: TimerId) -> bool {
-        self.router.request(Request::Cancel(timer))
+        self.router.cancel_now(timer)
     }
 
     /// Cancels the timer with this address and key, and returns whether there was one. A producer's

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use super::Note;
+use super::{Firing, Note};
 use crate::{Address, ListenerId, Topic};
 
 #[derive(Clone)]
@@ -50,16 +50,22 @@ impl Header {
 
     #[inline]
     pub(crate) fn to(self) -> Address {
-        match ListenerId::from_bits(self.to) {
-            Some(id) if !self.has(Self::TOPIC) => Address::Listener(id),
-            _ => Address::Topic(Topic(self.to)),
-        }
+        self.receiver().map_or(Address::Topic(Topic(self.to)), Address::Listener)
     }
 
-    /// The receiver, if this is a direct message without a note: the case that a round hurries.
+    /// The receiver, if this is a direct message.
     #[inline]
-    pub(crate) fn plain(self) -> Option<ListenerId> {
-        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC | Self::NOTED))
+    pub(crate) fn receiver(self) -> Option<ListenerId> {
+        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC))
+    }
+
+    /// The sender, and the timer's occurrence if this is one: what a handler is told.
+    #[inline]
+    pub(crate) fn source(self, notes: &[Note]) -> (Option<ListenerId>, Option<&Firing>) {
+        match self.note_index() {
+            Some(index) => (notes[index].from, notes[index].firing()),
+            None => (self.sender(), None),
+        }
     }
 
     #[inline]

@@ -59,6 +59,13 @@ impl<M> Options<M> {
         self.start != Start::Unset || self.repeat.is_some()
     }
 
+    /// The delay, if that is all there is: most timers.
+    #[inline]
+    pub(crate) fn only_delay(&self) -> Option<u64> {
+        let plain = self.repeat.is_none() && self.keep.is_none() && self.equal.is_none();
+        (plain && self.start == Start::After && self.start_clock == Clock::BUS).then_some(self.when)
+    }
+
     /// The clock of a delayed letter; `None` if it names several.
     #[inline]
     pub(crate) fn clock(&self) -> Option<Clock> {

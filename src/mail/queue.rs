@@ -54,7 +54,7 @@ impl<M> Queue<M> {
     }
 
     /// Files `note`, and returns `header` pointing to it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn annotate(&mut self, header: Header, note: Note) -> Header {
         self.notes.push(note);
         header.with_note(self.notes.len() - 1)

@@ -25,12 +25,6 @@ impl Stamp {
         self.0 & !(Self::FIXED | Self::LEAVING)
     }
 
-    /// Whether the occupant has the automatic id `id` and is staying: the usual case, in one test.
-    #[inline]
-    pub(crate) fn is_exactly(self, id: ListenerId) -> bool {
-        self.0 == id.generation()
-    }
-
     /// Whether the occupant of the slot that the directory gave for `id` has that id.
     #[inline]
     fn is(self, id: ListenerId) -> bool {
@@ -58,6 +52,17 @@ pub(crate) enum Slot<L> {
 }
 
 impl<L> Slot<L> {
+    /// The listener with the automatic id `id`, if it is staying: the usual case, in one test.
+    #[inline]
+    pub(crate) fn find_staying(slots: &mut [Self], id: ListenerId) -> Option<(&mut Stamp, &mut L)> {
+        match slots.get_mut(id.index() as usize)? {
+            Self::Listener(stamp, listener) if stamp.0 == id.generation() => {
+                Some((stamp, listener))
+            }
+            _ => None,
+        }
+    }
+
     fn map<T>(&self, convert: impl FnOnce(Stamp, &L) -> T) -> Slot<T> {
         match *self {
             Self::Vacant(generation) => Slot::Vacant(generation),

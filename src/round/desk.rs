@@ -3,7 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use super::View;
-use crate::mail::{Envelope, Firing, Note, Outbox};
+use crate::mail::{Envelope, Firing, Outbox};
 use crate::roster::{Slot, Stamp};
 use crate::util::{Panic, Set};
 use crate::{Address, Context, Key, Listener, ListenerId, TimerId, Topic};
@@ -29,7 +29,8 @@ pub(crate) struct Target {
 
 /// A delivery that is going ahead.
 pub(super) struct Call<'a, M> {
-    pub(super) target: Target,
+    pub(super) position: u64,
+    pub(super) me: ListenerId,
     pub(super) message: &'a M,
     pub(super) from: Option<ListenerId>,
     pub(super) firing: Option<&'a Firing>,
@@ -108,18 +109,15 @@ impl Desk {
         mark: bool,
     ) -> bool {
         let Envelope { header, message } = &view.mail[target.envelope];
-        let note = header.note_index().map(|index| &view.notes[index]);
-        let firing = note.and_then(Note::firing);
+        let (from, firing) = header.source(view.notes);
         let why = match slot {
             Some(Slot::Listener(stamp, listener)) if stamp.accepts(target.listener) => {
-                if !self.mutes.is_empty()
-                    && let Some(why) = self.muted(target.listener, header.to(), firing)
-                {
+                if let Some(why) = self.muted(target.listener, header.to(), firing) {
                     why
                 } else {
-                    let from = note.map_or_else(|| header.sender(), |note| note.from);
                     let start = outbox.lengths();
-                    let call = Call { target, message, from, firing };
+                    let Target { position, listener: me, .. } = target;
+                    let call = Call { position, me, message, from, firing };
                     let outcome = self.call(view, outbox, stamp, listener, call);
                     if mark && (view.traced || start != outbox.lengths()) {
                         self.marks.push(Mark { target, outcome, start });
@@ -136,7 +134,19 @@ impl Desk {
         false
     }
 
-    fn muted(&self, me: ListenerId, to: Address, firing: Option<&Firing>) -> Option<Why> {
+    /// Why `me` no longer wants a message, if it has muted it.
+    #[inline]
+    pub(super) fn muted(
+        &self,
+        me: ListenerId,
+        to: Address,
+        firing: Option<&Firing>,
+    ) -> Option<Why> {
+        if self.mutes.is_empty() { None } else { self.find_mute(me, to, firing) }
+    }
+
+    #[inline(never)]
+    fn find_mute(&self, me: ListenerId, to: Address, firing: Option<&Firing>) -> Option<Why> {
         let has = |mute: Mute| self.mutes.contains(&(me, mute));
         if let Address::Topic(topic) = to {
             return has(Mute::Topic(topic)).then_some(Why::Missed);
@@ -155,9 +165,8 @@ impl Desk {
         outbox: &mut Outbox<M>,
         stamp: &mut Stamp,
         listener: &mut L,
-        Call { target, message, from, firing }: Call<'_, M>,
+        Call { position, me, message, from, firing }: Call<'_, M>,
     ) -> Outcome {
-        let Target { position, listener: me, .. } = target;
         let mutes = &mut self.mutes;
         let mut cx =
             Context { me, from, firing, position, timers_set: 0, view, stamp, outbox, mutes };

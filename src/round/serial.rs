@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::desk::Call;
 use super::{Cursor, Round, Target, Why};
+use crate::mail::Envelope;
 use crate::roster::Slot;
 use crate::{Address, Listener, ListenerId, Topic};
 
@@ -12,72 +13,86 @@ impl<M, L: Listener<M, C>, C: ?Sized> Round<'_, M, L, C> {
     #[inline]
     pub(crate) fn walk(&mut self, stop: u64) {
         while !self.is_done() && self.cursor.position < stop {
-            if !self.view.traced {
-                self.walk_plain(stop);
-            }
-            if !self.is_done() && self.cursor.position < stop {
-                self.step(stop);
+            match self.view.mail[self.cursor.envelope].header.to() {
+                Address::Topic(topic) => self.publish(topic, stop),
+                Address::Listener(id) => {
+                    if self.view.traced || self.hurry_direct(stop) == 0 {
+                        self.visit(id);
+                        self.cursor.envelope += 1;
+                    }
+                }
             }
         }
     }
 
-    /// The hot loop: direct messages without a note, to listeners that are there.
-    fn walk_plain(&mut self, stop: u64) {
+    /// The hot loop for direct messages. It leaves anything unusual to [`visit`](Self::visit), and
+    /// returns how many it delivered.
+    fn hurry_direct(&mut self, stop: u64) -> usize {
         let Self { view, slots, outbox, desk, cursor } = self;
         let (view, slots, outbox, desk) = (&**view, &mut **slots, &mut **outbox, &mut **desk);
-        let first = cursor.envelope;
+        let mail = &view.mail[cursor.envelope..];
         let most = usize::try_from(stop - cursor.position).unwrap_or(usize::MAX);
-        let mut done = 0;
-        for envelope in view.mail[first..].iter().take(most) {
-            let Some(id) = envelope.header.plain() else { break };
-            let Some(Slot::Listener(stamp, listener)) = slots.get_mut(id.index() as usize) else {
-                break;
-            };
-            if !stamp.is_exactly(id) {
+        let (first, mut position) = (cursor.position, cursor.position);
+        for Envelope { header, message } in &mail[..most.min(mail.len())] {
+            let Some(me) = header.receiver() else { break };
+            let Some((stamp, listener)) = Slot::find_staying(slots, me) else { break };
+            let (from, firing) = header.source(view.notes);
+            if firing.is_some() && desk.muted(me, me.into(), firing).is_some() {
                 break;
             }
-            let position = cursor.position + done as u64;
-            let target = Target { position, envelope: first + done, listener: id };
-            let (message, from) = (&envelope.message, envelope.header.sender());
-            desk.call(view, outbox, stamp, listener, Call { target, message, from, firing: None });
-            done += 1;
+            desk.call(view, outbox, stamp, listener, Call { position, me, message, from, firing });
+            position += 1;
         }
-        cursor.envelope += done;
-        cursor.position += done as u64;
+        cursor.position = position;
+        cursor.envelope += (position - first) as usize;
+        (position - first) as usize
     }
 
-    /// Delivers the next envelope, whatever it is.
-    #[inline]
-    fn step(&mut self, stop: u64) {
-        let finished = match self.view.mail[self.cursor.envelope].header.to() {
-            Address::Listener(id) => {
-                self.visit(id);
-                true
-            }
-            Address::Topic(topic) => self.publish(topic, stop),
-        };
-        if finished {
-            let Cursor { position, envelope, .. } = self.cursor;
-            self.cursor = Cursor { position, envelope: envelope + 1, place: 0, reached: 0 };
-        }
-    }
-
-    /// False if it reached `stop` with subscribers left.
-    fn publish(&mut self, topic: Topic, stop: u64) -> bool {
+    /// Delivers the current envelope to a topic's subscribers, as far as `stop`.
+    fn publish(&mut self, topic: Topic, stop: u64) {
         let subscribers = self.view.topics.subscribers(topic);
+        let start = self.cursor.envelope_start();
         if subscribers.len() == 0 {
             self.miss();
         }
-        for (place, subscriber) in subscribers.places.iter().enumerate().skip(self.cursor.place) {
-            let Some(id) = *subscriber else { continue };
+        while let Some(&subscriber) = subscribers.places.get(self.cursor.place) {
             if self.cursor.position == stop {
-                self.cursor.place = place;
-                return false;
+                self.cursor.reached = stop - start;
+                return;
             }
-            self.visit(id);
-            self.cursor.reached += 1;
+            if self.view.traced || self.hurry_published(topic, &subscribers.places, stop) == 0 {
+                self.cursor.place += 1;
+                if let Some(id) = subscriber {
+                    self.visit(id);
+                }
+            }
         }
-        true
+        let Cursor { position, envelope, .. } = self.cursor;
+        self.cursor = Cursor { position, envelope: envelope + 1, place: 0, reached: 0 };
+    }
+
+    /// Like [`hurry_direct`](Self::hurry_direct), for the subscribers of one message. Returns how
+    /// many places it passed.
+    fn hurry_published(&mut self, topic: Topic, places: &[Option<ListenerId>], stop: u64) -> usize {
+        let Self { view, slots, outbox, desk, cursor } = self;
+        let (view, slots, outbox, desk) = (&**view, &mut **slots, &mut **outbox, &mut **desk);
+        let Envelope { header, message } = &view.mail[cursor.envelope];
+        let (from, firing) = header.source(view.notes);
+        let (mut position, mut passed) = (cursor.position, 0);
+        for &subscriber in &places[cursor.place..] {
+            if let Some(me) = subscriber {
+                let Some((stamp, listener)) = Slot::find_staying(slots, me) else { break };
+                if position == stop || desk.muted(me, topic.into(), firing).is_some() {
+                    break;
+                }
+                let call = Call { position, me, message, from, firing };
+                desk.call(view, outbox, stamp, listener, call);
+                position += 1;
+            }
+            passed += 1;
+        }
+        (cursor.position, cursor.place) = (position, cursor.place + passed);
+        passed
     }
 
     /// Passes the round's one message down the listeners of `topic`, until one handles it.
@@ -102,7 +117,6 @@ impl<M, L: Listener<M, C>, C: ?Sized> Round<'_, M, L, C> {
     }
 
     /// Delivers the current envelope to `listener`, at the next position. True if it was handled.
-    #[inline]
     pub(crate) fn visit(&mut self, listener: ListenerId) -> bool {
         let Self { view, slots, outbox, desk, cursor } = self;
         let target = Target { position: cursor.position, envelope: cursor.envelope, listener };

@@ -33,7 +33,7 @@ impl<M, L> Router<M, L> {
     }
 
     /// A letter from the owner.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
         let id = letter.options.is_delayed().then(|| self.state.next_owner_timer());
         match (Post { letter, id }).into_plain() {
@@ -44,8 +44,14 @@ impl<M, L> Router<M, L> {
         id
     }
 
-    /// A request from outside. False if it changed nothing.
+    /// A cancel from the owner.
     #[inline]
+    pub(crate) fn cancel_now(&mut self, id: TimerId) -> bool {
+        self.record(|_| Step::Request(Request::Cancel(id)));
+        self.cancel(id)
+    }
+
+    /// A request from outside. False if it changed nothing.
     pub(crate) fn request(&mut self, mut request: Request<M>) -> bool {
         if self.journal.is_some() {
             self.fix_verdict(&mut request);
@@ -81,7 +87,7 @@ impl<M, L> Router<M, L> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn accept_post(&mut self, Post { letter, id }: Post<M>) {
         let options = &letter.options;
         match (id, options.keep) {

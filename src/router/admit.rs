@@ -54,7 +54,7 @@ impl<M, L> Router<M, L> {
         tally.skipped = tally.skipped.saturating_add(mem::take(&mut list.skipped));
     }
 
-    #[inline]
+    #[inline(always)]
     fn timer_note(&mut self, envelope: &Envelope<M>, firing: Firing) -> Note {
         let tag = self.tracer.as_mut().map(|tracer| tracer.timer_tag(firing.id, firing.repeats));
         Note { from: envelope.header.sender(), tag, detail: Detail::Timer(firing) }

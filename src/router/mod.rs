@@ -107,19 +107,20 @@ impl<M, L> Router<M, L> {
         }
     }
 
+    #[cold]
     fn trace_opened(&mut self, opened: &Opened<M>, fate: Fate) {
         let note = Note { tag: opened.tag, ..Note::blank(opened.from) };
         self.trace(opened.to, &note, &opened.message, || fate);
     }
 
     /// Drops a message that is cancelled, merged, or dead and not worth keeping.
-    #[inline]
+    #[inline(always)]
     fn discard(&mut self, opened: Opened<M>, fate: Fate) {
         self.count(&opened, fate);
         self.faults.discard(opened.message);
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, opened: &Opened<M>, fate: Fate) {
         let tally = &mut self.state.tally;
         match fate {
@@ -168,7 +169,8 @@ impl<M, L> Router<M, L> {
         state.inboxes.end_window();
         state.topics.shrink();
         self.timer_tide.note(state.timers.occupied());
-        if self.timer_tide.ebbed(Tide::FLOOR) {
+        // Compacting moves every timer in one frame, so it waits until they are few.
+        if self.timer_tide.ebbed_below(Tide::FLOOR, 8) {
             state.timers.compact();
         }
         let ebbed = self.mail_tide.ebbed(Tide::FLOOR);

@@ -1,13 +1,41 @@
 //! Starting and ending timers.
 
 use super::{Opened, Router};
-use crate::mail::{Keep, Note, Post, Request, Waiting};
+use crate::mail::{Envelope, Keep, Note, Post, Request, Waiting};
 use crate::timer::{Ended, Timing};
 use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
 impl<M, L> Router<M, L> {
-    #[inline]
+    /// Inlined, so that for a `send_after` the letter's options are never built or read.
+    #[inline(always)]
     pub(super) fn schedule(&mut self, id: TimerId, letter: Letter<M>) {
+        match letter.options.only_delay() {
+            Some(delay) if self.tracer.is_none() && self.has_room_for_timer() => {
+                self.schedule_after(id, delay, letter.envelope);
+            }
+            _ => self.schedule_letter(id, letter),
+        }
+    }
+
+    #[inline]
+    fn has_room_for_timer(&self) -> bool {
+        self.state.timers.len() < self.limits.max_timers
+    }
+
+    #[inline]
+    fn schedule_after(&mut self, id: TimerId, delay: u64, envelope: Envelope<M>) {
+        let due = self.state.timers.now().saturating_add(delay);
+        self.start(Timing { id, clock: Clock::BUS, due, period: None, key: None }, envelope);
+    }
+
+    #[inline(always)]
+    fn start(&mut self, timing: Timing, envelope: Envelope<M>) {
+        self.state.timers.insert(timing, envelope);
+        self.timer_tide.note(self.state.timers.occupied());
+    }
+
+    #[inline(never)]
+    fn schedule_letter(&mut self, id: TimerId, letter: Letter<M>) {
         let note = self.first_note(&letter.envelope);
         let (clock, due) = match self.make_room(&letter) {
             Ok(when) => when,
@@ -19,14 +47,12 @@ impl<M, L> Router<M, L> {
             let fate = Fate::Scheduled { timer: id, due: Time::join(clock, due) };
             self.trace(envelope.header.to(), &note, &envelope.message, || fate);
         }
-        let timers = &mut self.state.timers;
         if options.repeat.is_some() {
-            timers.clone_message = options.repeat;
+            self.state.timers.clone_message = options.repeat;
         }
         let period = options.repeat.map(|_| options.period);
         let key = options.keep.map(|_| options.key);
-        timers.insert(Timing { id, clock, due, period, key }, envelope);
-        self.timer_tide.note(timers.occupied());
+        self.start(Timing { id, clock, due, period, key }, envelope);
     }
 
     /// The clock and due time of a letter that may become a timer, or else its fate.
@@ -47,7 +73,7 @@ impl<M, L> Router<M, L> {
             }
             Some(Keep::First) | None => {}
         }
-        if self.state.timers.len() >= self.limits.max_timers {
+        if !self.has_room_for_timer() {
             return Err(Fate::Dead(DeadReason::TooManyTimers));
         }
         Ok(when)
@@ -93,7 +119,7 @@ impl<M, L> Router<M, L> {
         self.discard_timer(ended, Fate::Cancelled)
     }
 
-    #[inline]
+    #[inline(always)]
     fn discard_timer(&mut self, ended: Option<Ended<M>>, fate: Fate) -> bool {
         let Some(ended) = ended else { return false };
         let opened = self.close_timer(ended);
@@ -102,7 +128,7 @@ impl<M, L> Router<M, L> {
     }
 
     /// Takes a timer that has ended out of the queue and the trace.
-    #[inline]
+    #[inline(always)]
     pub(super) fn close_timer(&mut self, Ended { id, envelope, held }: Ended<M>) -> Opened<M> {
         if held > 0 {
             self.forget_held(held);
@@ -113,6 +139,7 @@ impl<M, L> Router<M, L> {
     }
 
     /// The occurrences stay in the backlog, to be skipped, until such entries are the greater part.
+    #[cold]
     fn forget_held(&mut self, occurrences: usize) {
         let (queue, timers) = (&mut self.state.queue, &self.state.timers);
         queue.backlog_live -= occurrences;

@@ -43,7 +43,7 @@ impl<M> Timers<M> {
         list.first.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_occurrence(
         &mut self,
         clock: Clock,
@@ -76,6 +76,7 @@ impl<M> Timers<M> {
     }
 
     /// Puts a repeat back for its first occurrence after now, and says how many are due.
+    #[inline(never)]
     fn rearm(&mut self, clock: Clock, entry: Entry) -> u64 {
         let (slot, dial) = (entry.slot(), &mut self.dials[clock.index()]);
         let period = self.periods[slot as usize];
@@ -97,7 +98,7 @@ impl<M> Timers<M> {
     }
 
     /// The mail of an occurrence, which ends a one-shot timer. `None` if `Clone` panics.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fire(
         &mut self,
         occurrence: Occurrence,
@@ -106,7 +107,7 @@ impl<M> Timers<M> {
         self.fire_slot(occurrence.entry.slot(), occurrence.clock, occurrence.entry.due, faults)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fire_slot(
         &mut self,
         slot: u32,

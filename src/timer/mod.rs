@@ -34,9 +34,14 @@ const SWEEP_SLACK: usize = 1024;
 #[inline]
 fn grow<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
-        items.reserve_exact(items.len() / 8 + 16);
+        reserve_eighth(items);
     }
     items.push(item);
+}
+
+#[cold]
+fn reserve_eighth<T>(items: &mut Vec<T>) {
+    items.reserve_exact(items.len() / 8 + 16);
 }
 
 /// Sets a slot of a table that is only as long as the slots that use it.
@@ -176,13 +181,13 @@ impl<M> Timers<M> {
     }
 
     /// Adds a timer. Its clock must exist, and its id and key must be free.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, timing: Timing, envelope: Envelope<M>) {
         let entry = self.store(timing, envelope);
         self.dials[timing.clock.index()].wheel.insert(entry);
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, timing: Timing, mut envelope: Envelope<M>) -> Entry {
         if self.next_sequence == u32::MAX {
             self.compact();
@@ -215,17 +220,22 @@ impl<M> Timers<M> {
     }
 
     /// Empties a live slot, and takes it out of every index.
-    #[inline]
+    #[inline(always)]
     fn unstore(&mut self, slot: u32) -> Envelope<M> {
         let envelope = self.slab.take(slot);
         if let Some(key) = self.key(slot, envelope.header) {
-            self.by_key.remove(&(envelope.header.to(), key));
+            self.free_key(envelope.header, key);
         }
         self.twins.remove(slot);
         envelope
     }
 
-    #[inline]
+    #[inline(never)]
+    fn free_key(&mut self, header: Header, key: Key) {
+        self.by_key.remove(&(header.to(), key));
+    }
+
+    #[inline(always)]
     pub(crate) fn end(&mut self, id: TimerId) -> Option<Ended<M>> {
         self.slab.find(id).map(|slot| self.end_slot(slot))
     }
@@ -235,7 +245,7 @@ impl<M> Timers<M> {
         Some(self.end_slot(slot))
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_slot(&mut self, slot: u32) -> Ended<M> {
         let id = self.slab.id(slot);
         let envelope = self.unstore(slot);

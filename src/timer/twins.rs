@@ -68,6 +68,7 @@ impl Twins {
         }
     }
 
+    #[inline(never)]
     fn link(&mut self, slot: u32, header: Header, clock: Clock, due: u64) {
         if self.len == self.heads.len() {
             return self.heads.clear();
@@ -92,6 +93,7 @@ impl Twins {
         }
     }
 
+    #[inline(never)]
     fn unlink(&mut self, slot: u32) {
         self.len -= 1;
         let Link { chain, previous, next, .. } = self.links[slot as usize];

@@ -3,15 +3,16 @@
 /// Watches how full some buffers get, window by window.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tide {
-    /// The most in use during this window.
+    /// The most in use during this window, and during the one before.
     peak: usize,
+    previous: usize,
     /// The most in use since the buffers were last shrunk.
     high: usize,
 }
 
 impl Tide {
-    /// Drains in a window. A burst's memory goes back within two of them.
-    pub(crate) const WINDOW: u32 = 128;
+    /// Drains in a window. A burst's memory goes back within three of them.
+    pub(crate) const WINDOW: u32 = 64;
     /// Buffers of this many items are too small to be worth shrinking.
     pub(crate) const FLOOR: usize = 256;
 
@@ -26,10 +27,17 @@ impl Tide {
 
     /// Ends the window. True if it used less than half of buffers that hold more than `floor`.
     pub(crate) fn ebbed(&mut self, floor: usize) -> bool {
-        let high = self.high();
-        let ebbed = high > floor && self.peak < high / 2;
-        self.high = if ebbed { self.peak } else { high };
-        self.peak = 0;
+        self.ebbed_below(floor, 2)
+    }
+
+    /// Like [`ebbed`](Self::ebbed), for less than one part in `parts`.
+    ///
+    /// It waits while use is still falling, as the buffers would only have to be shrunk again.
+    pub(crate) fn ebbed_below(&mut self, floor: usize, parts: usize) -> bool {
+        let (high, peak) = (self.high(), self.peak);
+        let settled = self.previous <= peak + high / 256;
+        let ebbed = high > floor && peak < high / parts && settled;
+        *self = Self { peak: 0, previous: peak, high: if ebbed { peak } else { high } };
         ebbed
     }
 }
@@ -38,21 +46,28 @@ impl Tide {
 mod tests {
     use super::*;
 
-    fn ebbs(peaks: [usize; 4]) -> [bool; 4] {
+    /// The windows, from 0, at whose end the tide has ebbed.
+    fn ebbs(peaks: &[usize]) -> Vec<usize> {
         let mut tide = Tide::default();
-        peaks.map(|peak| {
+        let mut end_window = |peak: usize| {
             tide.note(peak);
             tide.ebbed(100)
-        })
+        };
+        (0..peaks.len()).filter(|&window| end_window(peaks[window])).collect()
     }
 
     #[test]
-    fn ebbs_once_in_the_first_window_under_half() {
-        assert_eq!(ebbs([1000, 500, 499, 499]), [false, false, true, false]);
+    fn ebbs_once_when_use_has_settled_under_half() {
+        assert_eq!(ebbs(&[1000, 500, 500, 499, 499]), [3]);
+    }
+
+    #[test]
+    fn waits_while_use_is_falling() {
+        assert_eq!(ebbs(&[2560, 400, 389, 379, 379]), [3]);
     }
 
     #[test]
     fn never_ebbs_at_the_floor() {
-        assert_eq!(ebbs([100, 0, 101, 0]), [false, false, false, true]);
+        assert_eq!(ebbs(&[100, 0, 0, 101, 0, 0]), [5]);
     }
 }
