@@ -1,0 +1,115 @@
+//! The throughput of each workload. `cargo bench --bench bus -- timers` runs one group.
+
+#[allow(dead_code, reason = "some parts serve only the comparison")]
+#[path = "../workloads/mod.rs"]
+mod workloads;
+
+use std::time::Duration;
+
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
+use tickbus::Dispatch;
+
+use workloads::heavy::Heavy;
+use workloads::owner::{Boxed, Chains, FanOut, Recorded, Sends};
+use workloads::pending::{Idle, Lookup, Lookups, Rollback};
+use workloads::threads::{Load, Threads};
+use workloads::timers::{Plan, Timers};
+use workloads::{LISTENERS, Workload};
+
+struct Group<'a>(BenchmarkGroup<'a, WallTime>);
+
+impl<'a> Group<'a> {
+    fn new(criterion: &'a mut Criterion, name: &str) -> Self {
+        let mut group = criterion.benchmark_group(name);
+        group.sampling_mode(SamplingMode::Flat);
+        Self(group)
+    }
+
+    /// Builds the workload on first use, so that one which is filtered out costs nothing.
+    fn bench<W: Workload>(&mut self, name: &str, items: usize, build: impl Fn() -> W) {
+        let mut workload = None;
+        self.0.throughput(Throughput::Elements(items as u64));
+        self.0.bench_function(name, |bencher| {
+            let workload = workload.get_or_insert_with(&build);
+            assert_eq!(workload.items(), items);
+            bencher.iter_custom(|runs| workload.run(runs));
+        });
+    }
+}
+
+fn owner(mut group: Group<'_>) {
+    group.bench("1000", 1_000, || Sends::new(1_000));
+    let n = 100_000;
+    group.bench("100000", n, || Sends::new(n));
+    group.bench("256-bytes", n, || Sends::<32>::among(LISTENERS, n));
+    group.bench("boxed", n, || Boxed::new(n));
+    group.bench("topic", FanOut::MESSAGES * LISTENERS, FanOut::new);
+    group.bench("chains", Chains::COUNT * Chains::LINKS, Chains::new);
+}
+
+fn producers(mut group: Group<'_>) {
+    let two = Load::then_drain(2, 100_000);
+    group.bench("single", two.total(), || Threads::single(two));
+    group.bench("batch", two.total(), || Threads::batched(two));
+    group.bench("shared", two.total(), || Threads::shared(two));
+    for producers in [1, 4, 16] {
+        let load = Load::while_draining(producers, 128_000);
+        let name = format!("while-draining/{producers}");
+        group.bench(&name, load.total(), || Threads::single(load));
+    }
+}
+
+fn dispatch(mut group: Group<'_>) {
+    for (name, mode) in [("serial", Dispatch::Serial), ("auto", Dispatch::Auto)] {
+        group.bench(&format!("1us/{name}"), 10_000, || Heavy::many(mode));
+        group.bench(&format!("four-heavy/{name}"), 400, || Heavy::few(mode));
+        group.bench(&format!("trivial/{name}"), 100, || Heavy::trivial(mode));
+    }
+}
+
+fn timers(mut group: Group<'_>) {
+    let n = 100_000;
+    group.bench("all-fire", n, || Timers::on_bus(Plan::all_fire(n)));
+    group.bench("most-cancelled", n, || Timers::on_bus(Plan::most_cancelled(n)));
+    for count in [1, 1_000_000] {
+        group.bench(&format!("idle-drain/{count}"), 1, || Idle::new(count));
+    }
+}
+
+fn lookups(mut group: Group<'_>) {
+    // One pass over a million timers takes a good part of a second.
+    group.0.sample_size(10);
+    for (name, lookup) in [
+        ("keyed-send", Lookup::KeyedSend),
+        ("duplicate-check", Lookup::DuplicateCheck),
+        ("cancel", Lookup::Cancel),
+    ] {
+        for n in [10_000, 1_000_000] {
+            group.bench(&format!("{name}/{n}"), n, || Lookups::new(lookup, n));
+        }
+    }
+}
+
+fn history(mut group: Group<'_>) {
+    let n = 10_000;
+    group.bench("rollback", 1, Rollback::new);
+    group.bench("off", n, || Sends::new(n));
+    group.bench("trace", n, || Sends::traced(n, |m| format!("{m:?}")));
+    group.bench("recording", n, || Recorded(Sends::new(n)));
+}
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(3))
+        .sample_size(30)
+        .configure_from_args();
+    owner(Group::new(&mut criterion, "owner"));
+    producers(Group::new(&mut criterion, "producers"));
+    dispatch(Group::new(&mut criterion, "dispatch"));
+    timers(Group::new(&mut criterion, "timers"));
+    lookups(Group::new(&mut criterion, "lookups"));
+    history(Group::new(&mut criterion, "history"));
+    criterion.final_summary();
+}
