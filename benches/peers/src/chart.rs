@@ -5,7 +5,7 @@ use crate::table::{Bar, Charted, Line, Table, figure};
 const WIDTH: f64 = 860.0;
 const MARGIN: f64 = 20.0;
 const AGAINST: f64 = 270.0;
-const PLOT: (f64, f64) = (470.0, 800.0);
+const PLOT: (f64, f64) = (460.0, 785.0);
 const TOP: f64 = 78.0;
 const ROW: f64 = 20.0;
 
@@ -13,7 +13,7 @@ const ROW: f64 = 20.0;
 /// about the theme.
 const STYLE: &str = "\
 text{font:12.5px system-ui,'Segoe UI',Helvetica,Arial,sans-serif;fill:#1f2328}\
-.title{font-size:16px}.title,.heading{font-weight:600}.soft{fill:#59636e}\
+.title{font-size:16px}.title,.heading,.ratio{font-weight:600}.soft{fill:#59636e}\
 .ground{fill:#fff;stroke:#d1d9e0}.grid{stroke:#e4e8ec}.one{stroke:#59636e}\
 .win{fill:#4493f8}.loss{fill:#e8833a}.target{stroke:#1f2328;stroke-width:2}\
 @media(prefers-color-scheme:dark){text{fill:#f0f6fc}.soft{fill:#9198a1}\
@@ -76,7 +76,6 @@ fn draw(bar: &Bar, axis: &Axis, y: f64) -> String {
     let (one, end) = (axis.x(1.0), axis.x(bar.ratio));
     let class = if bar.ratio >= 1.0 { "win" } else { "loss" };
     let target = bar.target.map(|target| axis.x(target));
-    let label = one.max(end).max(target.unwrap_or(one)) + 6.0;
     [
         text("work", MARGIN, y, "start", &bar.work),
         text("soft", AGAINST, y, "start", &format!("against {}", bar.against)),
@@ -87,7 +86,7 @@ fn draw(bar: &Bar, axis: &Axis, y: f64) -> String {
             (end - one).abs(),
         ),
         target.map_or(String::new(), |x| upright("target", x, y - 12.0, y + 4.0)),
-        text("ratio", label, y, "start", &format!("{}×", figure(bar.ratio))),
+        text("ratio", WIDTH - MARGIN, y, "end", &format!("{}×", figure(bar.ratio))),
     ]
     .concat()
 }

@@ -18,7 +18,8 @@ pub fn table() -> Table {
         about: "\
             A million timers are set on a new bus, the first due in 140.7 s, so that they share a \
             bucket. Every 16 ms drain is timed until just before that one fires. The ratio is the \
-            time to schedule them over the worst of those drains; figures are medians of five runs.",
+            time to schedule them, which includes getting their memory from the system, over the \
+            worst of those drains. Figures are medians of five runs.",
         columns: &["Due within", "Scheduling", "All drains", "Worst drain", "Ratio", "At least"],
         charted: Charted::None,
         rows: vec![
