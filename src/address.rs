@@ -4,6 +4,11 @@ use crate::{Inbox, ListenerId};
 
 /// Where a message goes. Every `to` takes a [`ListenerId`], an [`Inbox`] or a [`Topic`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum Address {
     /// One listener or inbox.
@@ -35,6 +40,7 @@ impl From<Topic> for Address {
 
 /// An address that any number of listeners subscribe to. It needs no registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Topic(pub(crate) u64);
 
 impl Topic {
@@ -56,6 +62,7 @@ impl Topic {
 /// See [`Letter::keep_first`](crate::Letter::keep_first) and
 /// [`Letter::keep_latest`](crate::Letter::keep_latest).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Key(pub(crate) u64);
 
 impl Key {

@@ -55,6 +55,10 @@ impl ListenerId {
     pub(crate) const fn is_fixed(self) -> bool {
         self.generation() == Self::FIXED
     }
+
+    pub(crate) fn fixed_number(self) -> Option<u32> {
+        self.is_fixed().then_some(self.index())
+    }
 }
 
 impl fmt::Debug for ListenerId {
@@ -70,6 +74,7 @@ impl fmt::Debug for ListenerId {
 /// An address without a handler, whose mail the owner takes with
 /// [`Bus::take_mail`](crate::Bus::take_mail).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Inbox(pub(crate) ListenerId);
 
 impl Inbox {

@@ -8,6 +8,7 @@ use crate::{Address, ListenerId};
 ///
 /// `dead`, `cancelled`, `merged` and `panicked` include what happened since the drain before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Report {
     /// Handler calls. A topic message counts once for each listener that it reaches.
@@ -73,6 +74,7 @@ impl fmt::Display for Report {
 /// A message that could not be delivered. See
 /// [`Bus::take_dead_letters`](crate::Bus::take_dead_letters).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeadLetter<M> {
     /// Where it was going.
@@ -87,6 +89,11 @@ pub struct DeadLetter<M> {
 
 /// Why a message became a [`DeadLetter`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum DeadReason {
     /// The listener or inbox was removed, or never was on this bus.

@@ -21,6 +21,11 @@ impl Clock {
         Time::Clock(self, count)
     }
 
+    /// `None` for the bus's own time.
+    pub(crate) fn added(self) -> Option<Self> {
+        (self != Self::BUS).then_some(self)
+    }
+
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
@@ -29,6 +34,11 @@ impl Clock {
 
 /// An amount of time on some clock. Like a [`Duration`], it is a span or a reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum Time {
     /// On the bus's own time, which [`Bus::drain`](crate::Bus::drain) moves.

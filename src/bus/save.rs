@@ -1,8 +1,10 @@
 //! Snapshots and recordings.
 
+use std::hash::Hash;
+
 use crate::roster::Listeners;
 use crate::router::State;
-use crate::save::{Journal, Origin, Step, overwrite};
+use crate::save::{Journal, Origin, Step, checksum, overwrite};
 use crate::{Bus, ListenerId, Recording, Snapshot};
 
 /// # Saving
@@ -107,5 +109,33 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
         let journal = self.router.journal.take()?;
         self.router.reconfigure();
         Some(journal.finish(self.router.lanes.id_bound()))
+    }
+}
+
+/// # Comparing
+impl<M: Hash + Send + Sync + 'static, L: Hash> Bus<M, L> {
+    /// A hash of the state, to find the frame in which two machines drift apart.
+    ///
+    /// It covers what a [`Snapshot`] holds, less the dead letters, removed listeners and reports,
+    /// which affect no delivery. It does not depend on the layout in memory, the threads, the trace,
+    /// or the machine's pointer width and byte order. It sorts the timers, and so allocates.
+    ///
+    /// That holds as far as `Hash` for `M` and `L` allows. The standard library hashes a slice, array
+    /// or `Vec` of integers as raw bytes, so one of `usize` differs between 32 and 64 bits, and one of
+    /// anything wider than a byte differs between byte orders. Nor does it promise to hash its types
+    /// alike in every Rust release. The checksum finds accidents, not forgeries.
+    ///
+    /// ```
+    /// use tickbus::{Bus, Topic};
+    ///
+    /// let (mut here, mut there) = (Bus::<u32>::new(), Bus::<u32>::new());
+    /// here.send(Topic::named("input"), 7);
+    /// assert_ne!(here.checksum(), there.checksum());
+    /// there.send(Topic::named("input"), 7);
+    /// assert_eq!(here.checksum(), there.checksum());
+    /// ```
+    #[must_use]
+    pub fn checksum(&self) -> u64 {
+        checksum(&self.router.state, &self.router.listeners)
     }
 }

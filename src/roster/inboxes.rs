@@ -8,6 +8,7 @@ use crate::{Address, ListenerId, Time};
 
 /// A message taken from an [`Inbox`](crate::Inbox).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mail<M> {
     /// The inbox itself, or the topic that the message came through.

@@ -60,6 +60,11 @@ impl Topics {
         self.by_topic.get(&topic).map_or(&NOBODY, |&list| &self.lists[list])
     }
 
+    /// The topics that have a subscriber, in no order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Topic> {
+        self.by_topic.keys().copied()
+    }
+
     /// The priority of a subscriber.
     pub(crate) fn priority(&self, id: ListenerId, topic: Topic) -> i32 {
         self.subscriptions[&(id, topic)].priority

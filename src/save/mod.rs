@@ -1,9 +1,14 @@
 //! Snapshots, recordings and replay. The stages below know only that a journal takes steps.
 
+mod checksum;
+#[cfg(feature = "serde")]
+mod file;
+mod image;
 mod recording;
 mod replay;
 mod snapshot;
 
+pub(crate) use checksum::checksum;
 pub use recording::Recording;
 pub(crate) use recording::{Copier, Journal, Step};
 pub use replay::Replay;

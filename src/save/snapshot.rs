@@ -1,6 +1,7 @@
 //! A copy of a bus's state.
 
 use std::fmt;
+use std::hash::Hash;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
@@ -43,6 +44,16 @@ impl<M, L> Snapshot<M, L> {
     #[must_use]
     pub fn now(&self) -> Duration {
         Duration::from_nanos(self.state.timers.now())
+    }
+
+    /// The bus's [`checksum`](crate::Bus::checksum) when the snapshot was taken.
+    #[must_use]
+    pub fn checksum(&self) -> u64
+    where
+        M: Hash,
+        L: Hash,
+    {
+        super::checksum(&self.state, &self.listeners)
     }
 }
 

@@ -22,6 +22,7 @@ use wheel::Wheel;
 
 pub(crate) use fire::DueList;
 pub use listing::PendingTimer;
+pub(crate) use listing::{Listed, Place};
 
 /// The end of a chain of slots or chunks.
 const NONE: u32 = u32::MAX;

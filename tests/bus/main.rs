@@ -3,6 +3,7 @@
 #[path = "../model/mod.rs"]
 mod model;
 
+mod checksum;
 mod clocks;
 mod delivery;
 mod dispatch;

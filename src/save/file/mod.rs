@@ -1,0 +1,4 @@
+//! Save files.
+
+mod ids;
+mod list;
