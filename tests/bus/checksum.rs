@@ -182,5 +182,5 @@ fn the_checksum_is_the_same_number_on_every_machine() {
         bus.remove(B);
         bus.send(A, 3);
     });
-    assert_eq!(checksum, 0);
+    assert_eq!(checksum, 2_687_633_242_806_628_638);
 }
