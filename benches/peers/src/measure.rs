@@ -6,9 +6,9 @@ use crate::workloads::Workload;
 
 /// A pair of samples lasts at least this long: enough for caches to fill after the other's turn.
 const PAIR: Duration = Duration::from_millis(24);
-/// A row is sampled for this long, or until it has [`MIN_SAMPLES`].
+/// A row is sampled for this long, and longer if it lacks [`MIN_SAMPLES`] by then.
 const ROW: Duration = Duration::from_millis(1_200);
-const MIN_SAMPLES: usize = 5;
+const MIN_SAMPLES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
@@ -83,7 +83,9 @@ pub fn alternate(
 
 /// Returns how many runs last at least `span`, once the first has grown the buffers.
 fn warm_up(span: Duration, mut run: impl FnMut(u64) -> Duration) -> u64 {
-    run(1);
+    if run(1) > span * 20 {
+        return 1;
+    }
     let mut runs = 1;
     while run(runs) < span {
         runs *= 2;
