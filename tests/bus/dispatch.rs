@@ -3,19 +3,28 @@
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use tickbus::rayon::{self, ThreadPoolBuilder};
+use tickbus::rayon::{ThreadPool, ThreadPoolBuilder};
 use tickbus::{Builder, Dispatch, Pool};
 
 use crate::probe::*;
 
-/// Delivers one slow round, and returns the name of the thread that handled each message.
-fn handling_threads(builder: Builder<u32, Probe>) -> Vec<String> {
+/// Delivers one slow round, and names the thread that handled each message.
+///
+/// With `wait_for_pool`, the owner dawdles over the later messages until another thread has joined
+/// in, so that a busy machine cannot leave it with the whole round.
+fn handling_threads(builder: Builder<u32, Probe>, wait_for_pool: bool) -> Vec<String> {
+    let owner = thread::current().id();
     let names = Arc::new(Mutex::new(vec![String::new(); 64]));
-    let (mut bus, sink) = with_probe(builder);
     let log = names.clone();
+    let (mut bus, sink) = with_probe(builder);
     let relay = Probe::with(move |n, cx| {
-        thread::sleep(ms(1) / 2);
-        log.lock().unwrap()[n as usize] = thread::current().name().unwrap_or_default().into();
+        let me = thread::current();
+        let name = if me.id() == owner { "owner" } else { me.name().unwrap_or("unnamed") };
+        let mut log = log.lock().unwrap();
+        log[n as usize] = name.into();
+        let is_alone = log.iter().all(|name| name.is_empty() || name == "owner");
+        drop(log);
+        thread::sleep(if wait_for_pool && is_alone && n >= 32 { ms(200) } else { ms(1) / 2 });
         cx.send(sink, n);
     });
     let relays: Vec<_> = (0..8).map(|_| bus.add(relay.clone())).collect();
@@ -25,37 +34,47 @@ fn handling_threads(builder: Builder<u32, Probe>) -> Vec<String> {
     names.lock().unwrap().clone()
 }
 
-fn engine_pool() -> rayon::ThreadPool {
+/// The distinct names other than the owner's.
+fn helpers(mut threads: Vec<String>) -> Vec<String> {
+    threads.retain(|name| name != "owner");
+    threads.sort();
+    threads.dedup();
+    threads
+}
+
+fn engine_pool() -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(2).thread_name(|_| "engine".into()).build().unwrap()
 }
 
-fn is_owner(name: &str) -> bool {
-    thread::current().name() == Some(name)
+fn has_several_cores() -> bool {
+    thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
 }
 
 #[test]
 fn serial_dispatch_stays_on_the_owners_thread() {
-    let threads = handling_threads(builder().dispatch(Dispatch::Serial).pool(engine_pool()));
-    assert!(threads.iter().all(|name| is_owner(name)), "{threads:?}");
+    let threads = handling_threads(builder().dispatch(Dispatch::Serial).pool(engine_pool()), false);
+    assert_eq!(threads, ["owner"; 64]);
 }
 
 #[test]
 fn parallel_dispatch_uses_the_pool_that_it_is_given() {
-    let threads = handling_threads(builder().dispatch(Dispatch::Parallel).pool(engine_pool()));
-    assert!(threads.iter().any(|name| name == "engine"), "{threads:?}");
-    assert!(threads.iter().all(|name| name == "engine" || is_owner(name)), "{threads:?}");
+    let builder = builder().dispatch(Dispatch::Parallel).pool(engine_pool());
+    assert_eq!(helpers(handling_threads(builder, true)), ["engine"]);
 }
 
 #[test]
-fn the_crates_own_pool_and_the_global_one_both_work() {
-    for pool in [Pool::Own, Pool::Global] {
-        assert_eq!(handling_threads(builder().dispatch(Dispatch::Parallel).pool(pool)).len(), 64);
-    }
+fn the_default_pool_is_not_the_global_one() {
+    let parallel = || builder().dispatch(Dispatch::Parallel);
+    let own = helpers(handling_threads(parallel(), has_several_cores()));
+    let global = helpers(handling_threads(parallel().pool(Pool::Global), has_several_cores()));
+    assert!(own.iter().all(|name| name.starts_with("tickbus")), "{own:?}");
+    assert!(global.iter().all(|name| name == "unnamed"), "{global:?}");
+    assert!(!has_several_cores() || !own.is_empty() && !global.is_empty());
 }
 
 #[test]
-fn auto_dispatch_moves_a_slow_round_to_the_pool_midway() {
-    let threads = handling_threads(builder().pool(engine_pool()));
-    assert!(is_owner(&threads[0]), "{threads:?}");
-    assert!(threads.iter().any(|name| name == "engine"), "{threads:?}");
+fn auto_dispatch_moves_a_slow_round_to_the_pool_midway_if_there_is_a_second_core() {
+    let threads = handling_threads(builder().pool(engine_pool()), has_several_cores());
+    assert_eq!(threads[0], "owner");
+    assert_eq!(helpers(threads) == ["engine"], has_several_cores());
 }

@@ -1,4 +1,4 @@
-//! Snapshots, checksums and replays.
+//! Snapshots and replays.
 
 use tickbus::{DeadReason, DynBus, Inbox, Letter, ListenerId, Replay};
 
@@ -32,7 +32,7 @@ fn future(bus: &mut TestBus) -> String {
         (bus.add(Probe::new()), bus.add_inbox(), bus.add_clock(), bus.send_after(ms(1), ECHO, 9));
     let reports = [(); 12].map(|()| bus.drain(ms(1)));
     let timers: Vec<_> = bus.timers().iter().map(|timer| timer.id).collect();
-    let after = (mail(bus, INBOX), dead(bus), seen(bus, ECHO), timers);
+    let after = (mail(bus, INBOX), dead(bus), seen(bus, ECHO), timers, bus.checksum());
     format!("{before:?} {ids:?} {reports:?} {after:?}")
 }
 
@@ -57,7 +57,7 @@ fn snapshot_into_leaves_nothing_of_the_old_contents() {
     small.snapshot_into(&mut snapshot);
     let mut bus = busy_bus();
     bus.restore(&snapshot);
-    assert_eq!(bus.pending_timers(), 0);
+    assert_eq!((bus.checksum(), snapshot.checksum()), (small.checksum(), small.checksum()));
     assert!(bus.contains(id) && !bus.contains(ECHO) && !bus.contains(INBOX.id()));
     assert_eq!(dead(&mut bus), []);
 }
@@ -155,13 +155,13 @@ fn a_replay_repeats_a_run_state_for_state() {
             bus.send_now(ECHO, n);
             bus.take_mail(INBOX);
         }
-        frames.push((bus.drain(ms(n.into())), bus.pending_timers()));
+        frames.push((bus.drain(ms(n.into())), bus.checksum()));
     }
     let recording = bus.stop_recording().unwrap();
     assert!(bus.stop_recording().is_none());
 
     let mut replay = Replay::new(&recording, builder().budget(3).build());
-    let replayed = std::iter::from_fn(|| Some((replay.step()?, replay.bus().pending_timers())));
+    let replayed = std::iter::from_fn(|| Some((replay.step()?, replay.bus().checksum())));
     assert_eq!(replayed.collect::<Vec<_>>(), frames);
     assert_eq!(future(&mut replay.into_bus()), future(&mut bus));
 }

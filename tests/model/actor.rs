@@ -80,6 +80,12 @@ pub struct Post {
     pub message: Msg,
 }
 
+impl Post {
+    pub fn accepted(&self, timer: Option<TimerId>) -> Sent {
+        Sent { stamp: self.message.stamp, options: self.options, timer }
+    }
+}
+
 /// One step of a message's script. An absent address or id means the listener itself.
 #[derive(Clone, Debug)]
 pub enum Act {

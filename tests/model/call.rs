@@ -31,6 +31,14 @@ pub enum Item {
     Cancel(TimerId),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum LaneKind {
+    Producer,
+    ProducerFromShared,
+    /// A `SharedProducer`, used from one thread.
+    Shared,
+}
+
 /// Which of the equivalent ways to take or restore a snapshot is used.
 #[derive(Clone, Copy, Debug)]
 pub enum Via {
@@ -63,10 +71,7 @@ pub enum Call {
     /// Cancels the timers whose message has this value.
     CancelWhere(u8),
 
-    /// Makes a `Producer`, from the bus or from a `SharedProducer`.
-    OpenLane {
-        from_shared: bool,
-    },
+    OpenLane(LaneKind),
     CloseLane(usize),
     Feed {
         lane: usize,

@@ -2,7 +2,7 @@
 //!
 //! A program is first run on a serial bus. What that bus did must keep the promises (`ledger`), and
 //! must be what a plain queue and a sorted list do (`reference`). Buses in other modes must then do
-//! exactly the same, down to ids, frames and traces.
+//! exactly the same, down to ids, checksums and traces.
 
 mod actor;
 mod call;
@@ -11,6 +11,7 @@ mod generate;
 mod glue;
 mod ledger;
 mod reference;
+mod sender;
 mod subject;
 pub mod wheel;
 
@@ -77,10 +78,10 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
         let fingerprint = (call.is_drain() && !others.is_empty()).then(|| serial.fingerprint());
         for (mode, other) in &mut others {
             let mut result = compare(&other.apply(&call), &outcome);
-            if let Some((frame, trace)) = &fingerprint {
+            if let Some((checksum, trace)) = &fingerprint {
                 let theirs = other.fingerprint();
                 result = result
-                    .and(same("frame", &[theirs.0], &[*frame]))
+                    .and(same("checksum", &[theirs.0], &[*checksum]))
                     .and(same("trace", &theirs.1, trace));
             }
             history.expect(format_args!("{mode:?} (left) is not serial"), result);

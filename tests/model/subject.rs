@@ -4,51 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::Waker;
 
-use tickbus::{
-    AddError, Bus, Clock, Event, PendingTimer, Producer, Replay, SendError, Snapshot, TimerId,
-};
+use tickbus::{AddError, Bus, Clock, Event, PendingTimer, Replay, Snapshot};
 
 use super::Mode;
-use super::actor::{Actor, Boom, Delivery, Msg, Options, Post, Sent};
-use super::call::{Answer, Arrival, Call, Dead, Item, Listed, Outcome, Refusal, Setup, Via, View};
+use super::actor::{Actor, Boom, Delivery, Msg, Options, Sent};
+use super::call::{Answer, Arrival, Call, Dead, Listed, Outcome, Refusal, Setup, Via, View};
 use super::glue::{Form, World, post};
+use super::sender::Sender;
 
 pub struct Subject {
     setup: Setup,
     mode: Mode,
     bus: Bus<Msg, Actor>,
     world: World,
-    producers: Vec<Option<Producer<Msg>>>,
+    producers: Vec<Option<Sender>>,
     clocks: BTreeSet<Clock>,
-    /// Each with the bus's frame at the time.
+    /// Each with the bus's checksum at the time.
     saved: BTreeMap<usize, (Snapshot<Msg, Actor>, u64)>,
     /// The handler calls since recording began.
     recorded: Option<Vec<Delivery>>,
     sent: Vec<Sent>,
-}
-
-/// Gives an item to a `Producer` or a `Batch`, and says whether there was room.
-macro_rules! feed {
-    ($sender:expr, $item:expr, $sent:expr) => {
-        match $item {
-            Item::Cancel(id) => $sender.cancel(id).map_err(|e| assert_full(e, |back| back == id)),
-            Item::Post(letter) => {
-                let stamp = letter.message.stamp;
-                let refused = |e: SendError<Msg>| assert_full(e, |back| back.stamp == stamp);
-                post!(
-                    $sender,
-                    letter.clone(),
-                    |r: Result<(), _>| r.map(|()| None).map_err(refused),
-                    |r: Result<TimerId, _>| r.map(Some).map_err(refused),
-                    |r: Result<_, SendError<tickbus::Letter<Msg>>>| {
-                        r.map_err(|e| assert_full(e, |back| back.message().stamp == stamp))
-                    }
-                )
-                .map(|timer| $sent.push(accepted(&letter, timer)))
-            }
-        }
-        .is_ok()
-    };
 }
 
 impl Subject {
@@ -75,10 +50,10 @@ impl Subject {
         Outcome { answer, sent: std::mem::take(&mut self.sent), deliveries, view: self.view(call) }
     }
 
-    /// The frame and the trace: the model has neither, but they are the same in every mode.
+    /// The checksum and the trace: the model has neither, but they are the same in every mode.
     pub fn fingerprint(&self) -> (u64, Vec<Event>) {
         let events = self.bus.trace().into_iter().flat_map(|trace| trace.events());
-        (self.bus.frame(), events.cloned().collect())
+        (self.bus.checksum(), events.cloned().collect())
     }
 
     fn answer(&mut self, call: Call) -> Answer {
@@ -129,7 +104,10 @@ impl Subject {
                 });
                 Answer::Cancelled(asked, count)
             }
-            Call::Feed { lane, batch, items } => Answer::Fed(self.feed(lane, batch, items)),
+            Call::Feed { lane, batch, items } => {
+                let sender = self.producers[lane].as_mut().expect("an open lane");
+                Answer::Fed(sender.feed(items, batch, &mut self.sent))
+            }
             Call::AddClock => {
                 let clock = bus.add_clock();
                 self.clocks.insert(clock);
@@ -164,17 +142,14 @@ impl Subject {
             Call::Post(letters) => {
                 for letter in letters {
                     let timer = post!(bus, letter.clone());
-                    self.sent.push(accepted(&letter, timer));
+                    self.sent.push(letter.accepted(timer));
                 }
             }
             Call::ParSend(sends) => {
                 self.sent.extend(sends.iter().map(|(_, message)| plain(message)));
                 bus.par_send(sends);
             }
-            Call::OpenLane { from_shared: false } => self.producers.push(Some(bus.producer())),
-            Call::OpenLane { from_shared: true } => {
-                self.producers.push(Some(bus.shared_producer().producer()))
-            }
+            Call::OpenLane(kind) => self.producers.push(Some(Sender::new(bus, kind))),
             Call::CloseLane(lane) => self.producers[lane] = None,
             Call::SetBudget(budget) => bus.set_budget(budget),
             Call::Save(slot, via) => self.save(slot, via),
@@ -188,16 +163,6 @@ impl Subject {
         }
     }
 
-    fn feed(&mut self, lane: usize, batch: bool, items: Vec<Item>) -> Vec<bool> {
-        let producer = self.producers[lane].as_mut().expect("an open lane");
-        if batch {
-            let mut batch = producer.batch();
-            items.into_iter().map(|item| feed!(batch, item, self.sent)).collect()
-        } else {
-            items.into_iter().map(|item| feed!(producer, item, self.sent)).collect()
-        }
-    }
-
     fn save(&mut self, slot: usize, via: Via) {
         let snapshot = match (via, self.saved.remove(&slot)) {
             (Via::Into, Some((mut old, _))) => {
@@ -207,18 +172,18 @@ impl Subject {
             (Via::Closure, _) => self.bus.snapshot_with(|_, actor| actor.clone()),
             _ => self.bus.snapshot(),
         };
-        let frame = self.bus.frame();
-        assert_eq!(snapshot.frame(), frame, "a snapshot's frame is not its bus's");
-        self.saved.insert(slot, (snapshot, frame));
+        let checksum = self.bus.checksum();
+        assert_eq!(snapshot.checksum(), checksum, "a snapshot's checksum is not its bus's");
+        self.saved.insert(slot, (snapshot, checksum));
     }
 
     fn restore(&mut self, slot: usize, via: Via) {
-        let (snapshot, frame) = &self.saved[&slot];
+        let (snapshot, checksum) = &self.saved[&slot];
         match via {
             Via::Closure => self.bus.restore_with(snapshot, |_, actor| actor.clone()),
             Via::Clone | Via::Into => self.bus.restore(snapshot),
         }
-        assert_eq!(self.bus.frame(), *frame, "restoring did not bring the frame back");
+        assert_eq!(self.bus.checksum(), *checksum, "restoring did not bring the checksum back");
     }
 
     fn replay(&mut self) {
@@ -231,7 +196,7 @@ impl Subject {
         expected.sort_by_key(|delivery| delivery.heading.me);
         super::same("handler call", &world.take_deliveries(), &expected)
             .unwrap_or_else(|why| panic!("a replay (left) differs: {why}"));
-        assert_eq!(replay.bus().frame(), self.bus.frame(), "a replay ended in another state");
+        assert_eq!(replay.bus().checksum(), self.bus.checksum(), "a replay ended in another state");
     }
 
     fn view(&self, call: &Call) -> View {
@@ -284,16 +249,8 @@ fn catch_boom<T>(f: impl FnOnce() -> T) -> Result<T, Boom> {
         .map_err(|payload| *payload.downcast().unwrap_or_else(|other| resume_unwind(other)))
 }
 
-fn assert_full<T>(error: SendError<T>, is_what_was_sent: impl FnOnce(T) -> bool) {
-    assert!(error.is_full() && is_what_was_sent(error.into_inner()));
-}
-
 fn refusal<T>(error: AddError<T>) -> Refusal {
     if matches!(error, AddError::Taken(_)) { Refusal::Taken } else { Refusal::NotFixed }
-}
-
-fn accepted(post: &Post, timer: Option<TimerId>) -> Sent {
-    Sent { stamp: post.message.stamp, options: post.options, timer }
 }
 
 fn plain(message: &Msg) -> Sent {

@@ -15,6 +15,8 @@ const MAX_CATCH_UP: u64 = 3;
 /// Keeps a program quick.
 const MAX_PENDING: usize = 4000;
 const MAX_STEPS: usize = 300;
+/// Enough drains for the bus to give back the storage of a crowd.
+const LULL: usize = 200;
 
 /// Runs the program that `bytes` spell, and panics if the bus and the map differ.
 pub fn check(bytes: &[u8]) {
@@ -104,7 +106,7 @@ impl<'a> Run<'a> {
             62 => self.compare_listing(),
             _ => {
                 let step = self.dice.pick(&[0, 1, 1 << self.tick_bits()]);
-                (0..130).for_each(|_| self.jump(self.now.saturating_add(step)));
+                (0..LULL).for_each(|_| self.jump(self.now.saturating_add(step)));
             }
         }
     }

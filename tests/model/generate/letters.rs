@@ -17,39 +17,11 @@ impl Generator<'_> {
         Post { to, options: self.options(), message: self.message(origin, Some(to)) }
     }
 
-    /// A large round from a few bytes: a handful of letters, dealt out many times.
-    pub(super) fn many_posts(&mut self, origin: Origin) -> Vec<Post> {
-        let slow = self.dice.one_in(2);
-        let count = if slow { 60 } else { self.dice.pick(&[70, 70, 300, 1100]) };
-        let mut samples: Vec<_> = (0..=self.dice.below(6)).map(|_| self.post(origin)).collect();
-        for sample in &mut samples {
-            if count > 100 {
-                // The model's list of timers is too slow for this many.
-                (sample.options.when, sample.options.every) = (None, None);
-            }
-            if slow {
-                let acts = sample.message.script.iter().cloned();
-                sample.message.script = [Act::Dawdle].into_iter().chain(acts).collect();
-            }
-            sample.options.every = None;
-        }
-        let everyone: Vec<_> = self.view.listeners.keys().copied().collect();
-        let copies = samples.into_iter().cycle().take(count).enumerate();
-        let posts = copies.map(|(n, mut post)| {
-            post.message.stamp = self.stamp(origin);
-            if n % 3 != 0 && !everyone.is_empty() {
-                post.to = everyone[n / 2 % everyone.len()].into();
-            }
-            post
-        });
-        posts.collect()
-    }
-
     pub(super) fn message(&mut self, origin: Origin, to: Option<Address>) -> Msg {
         Msg { stamp: self.stamp(origin), ..self.nested(to, 0) }
     }
 
-    fn stamp(&mut self, origin: Origin) -> Stamp {
+    pub(super) fn stamp(&mut self, origin: Origin) -> Stamp {
         self.count += 1;
         Stamp(origin, self.count)
     }

@@ -4,6 +4,7 @@
 //! its times are small multiples of one unit. Each program also leaves some features out, which
 //! lets the others pile up.
 
+mod crowds;
 mod letters;
 
 use std::collections::VecDeque;
@@ -11,12 +12,11 @@ use std::time::Duration;
 
 use tickbus::{Clock, Inbox, ListenerId, TimerId};
 
-use super::actor::Actor;
-use super::actor::Origin;
-use super::call::{Answer, Call, FIXED_IDS, Item, Outcome, Setup, Via, View};
+use super::actor::{Actor, Origin};
+use super::call::{Answer, Call, FIXED_IDS, Item, LaneKind, Outcome, Setup, Via, View, nanos};
 use super::dice::Dice;
 
-const MAX_CALLS: usize = 250;
+const MAX_CHOICES: usize = 250;
 const SNAPSHOT_SLOTS: usize = 2;
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ enum Feature {
     Panics,
     Budgets,
     Snapshots,
-    Floods,
+    Crowds,
 }
 
 pub struct Generator<'a> {
@@ -51,9 +51,10 @@ pub struct Generator<'a> {
     lanes_opened: usize,
     slots: Vec<usize>,
     recording: bool,
+    has_ebbed: bool,
     /// Numbers the actors and the messages.
     count: u32,
-    calls: usize,
+    choices: usize,
     planned: VecDeque<Call>,
     ended: bool,
 }
@@ -75,8 +76,9 @@ impl<'a> Generator<'a> {
             lanes_opened: 0,
             slots: Vec::new(),
             recording: false,
+            has_ebbed: false,
             count: 0,
-            calls: 0,
+            choices: 0,
             planned: VecDeque::new(),
             ended: false,
         };
@@ -91,8 +93,10 @@ impl<'a> Generator<'a> {
     fn setup(&mut self) -> Setup {
         let budget = self.has(Feature::Budgets).then(|| self.budget()).flatten();
         let dice = &mut self.dice;
-        let mut limit =
-            |least: usize| dice.one_in(4).then(|| least + dice.pick(&[0, 1, 2, 4, 9, 70]));
+        // Some states need several tight limits at once.
+        let is_tight = dice.one_in(6);
+        let sizes: &[usize] = if is_tight { &[1, 2, 3] } else { &[0, 1, 2, 4, 9, 70] };
+        let mut limit = |least| (is_tight || dice.one_in(6)).then(|| dice.pick(sizes).max(least));
         Setup {
             lane_capacity: limit(1),
             max_queued: limit(0),
@@ -143,8 +147,9 @@ impl<'a> Generator<'a> {
             (self.weight(Feature::Clocks, 6), Self::clocks),
             (self.weight(Feature::Budgets, 2), |this| Some(Call::SetBudget(this.budget()))),
             (self.weight(Feature::Snapshots, 5), Self::history),
-            (self.weight(Feature::Floods, 1), Self::flood),
+            (self.weight(Feature::Crowds, 1), Self::crowd),
         ];
+        self.choices += 1;
         self.dice.weighted(&choices)(self)
     }
 
@@ -170,7 +175,7 @@ impl<'a> Generator<'a> {
             8 => Call::RunFor(step),
             9 | 10 => {
                 let wait = self.view.next_due?.saturating_sub(self.view.now);
-                Call::Drain(Duration::from_nanos(self.dice.near(super::call::nanos(wait))))
+                Call::Drain(Duration::from_nanos(self.dice.near(nanos(wait))))
             }
             _ if self.dice.one_in(8) => Call::Drain(self.far_off()),
             _ => Call::Drain(step * 20),
@@ -245,7 +250,8 @@ impl<'a> Generator<'a> {
         if self.lanes.is_empty() || self.dice.one_in(8) {
             self.lanes.push(self.lanes_opened);
             self.lanes_opened += 1;
-            return Some(Call::OpenLane { from_shared: self.dice.one_in(3) });
+            let kinds = [LaneKind::Producer, LaneKind::ProducerFromShared, LaneKind::Shared];
+            return Some(Call::OpenLane(self.dice.pick(&kinds)));
         }
         let lane = self.dice.pick(&self.lanes);
         if self.dice.one_in(12) {
@@ -293,20 +299,6 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn flood(&mut self) -> Option<Call> {
-        let lane = self.dice.recent(&self.lanes, 3).filter(|_| self.dice.one_in(2));
-        let posts = self.many_posts(lane.map_or(Origin::Owner, Origin::Lane));
-        Some(match lane {
-            Some(lane) => Call::Feed {
-                lane,
-                batch: self.dice.one_in(2),
-                items: posts.into_iter().map(Item::Post).collect(),
-            },
-            None if self.dice.one_in(2) => Call::Post(posts),
-            None => Call::ParSend(posts.into_iter().map(|post| (post.to, post.message)).collect()),
-        })
-    }
-
     /// Brings out what is left, so that every message can be accounted for.
     fn plan_ending(&mut self) {
         self.plan_replay();
@@ -336,12 +328,11 @@ impl Iterator for Generator<'_> {
 
     fn next(&mut self) -> Option<Call> {
         loop {
-            self.calls += 1;
             if let Some(call) = self.planned.pop_front() {
                 return Some(call);
             } else if self.ended {
                 return None;
-            } else if self.dice.is_spent() || self.calls > MAX_CALLS {
+            } else if self.dice.is_spent() || self.choices == MAX_CHOICES {
                 self.ended = true;
                 self.plan_ending();
             } else if let Some(call) = self.call() {

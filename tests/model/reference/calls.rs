@@ -107,7 +107,7 @@ impl Model {
                     self.send(Post { to, options: Options::default(), message });
                 }
             }
-            Call::OpenLane { .. } => self.lanes.push(Lane { items: Vec::new(), open: true }),
+            Call::OpenLane(_) => self.lanes.push(Lane { items: Vec::new(), open: true }),
             Call::CloseLane(lane) => self.lanes[lane].open = false,
             Call::SetBudget(budget) => self.setup.budget = budget,
             Call::Save(slot, _) => _ = self.saved.insert(slot, self.state.clone()),
@@ -136,8 +136,7 @@ impl Model {
     }
 
     fn log(&mut self, post: &Post) {
-        let timer = self.timer_id(post);
-        self.sent.push(Sent { stamp: post.message.stamp, options: post.options, timer });
+        self.sent.push(post.accepted(self.timer_id(post)));
     }
 
     fn log_now(&mut self, message: &Msg) {
