@@ -5,10 +5,14 @@ use std::num::NonZeroU64;
 use super::{Firing, Note};
 use crate::{Address, ListenerId, Topic};
 
+/// The order of the fields is fixed so that `meta`, where enums keep their tag, comes last. With it
+/// in the middle, a move out of a `Result` reads across the stores that wrote it, and the stalls
+/// double the cost of receiving from a lane.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct Envelope<M> {
-    pub(crate) header: Header,
     pub(crate) message: M,
+    pub(crate) header: Header,
 }
 
 impl<M> Envelope<M> {
@@ -21,6 +25,7 @@ impl<M> Envelope<M> {
 /// Every byte here is written and read once for each message, so whatever is rare lives in a
 /// [`Note`] instead.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Header {
     /// A listener's id or a topic's number.
     to: u64,

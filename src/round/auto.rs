@@ -7,8 +7,8 @@ const WORTH_WAKING: Duration = Duration::from_micros(250);
 /// Below this for each delivery, dealing and moving listeners between caches cost more than
 /// sharing the handlers saves.
 const WORTH_DEALING: Duration = Duration::from_nanos(80);
-/// A shorter probe is mostly noise.
-const PROBE: Duration = Duration::from_micros(4);
+/// A shorter probe measures mostly cold caches and interrupts.
+const PROBE: Duration = Duration::from_micros(20);
 /// The most rounds in a row that go by an old measurement.
 const MAX_TRUST: u32 = 15;
 
@@ -94,11 +94,11 @@ mod tests {
 
     #[test]
     fn a_pool_pays_only_for_enough_work_in_handlers_that_are_slow_enough() {
-        assert!(cost(1000, 4).pays_for(250));
-        assert!(!cost(1000, 4).pays_for(249));
-        assert!(!cost(1000, 3).pays_for(1_000_000), "too short a probe");
-        assert!(cost(80, 100).pays_for(1_000_000));
-        assert!(!cost(79, 100).pays_for(1_000_000));
+        assert!(cost(1000, 20).pays_for(250));
+        assert!(!cost(1000, 20).pays_for(249));
+        assert!(!cost(1000, 19).pays_for(1_000_000), "too short a probe");
+        assert!(cost(80, 1000).pays_for(1_000_000));
+        assert!(!cost(79, 1000).pays_for(1_000_000));
         assert!(cost(1_000_000, 1).pays_for(2));
         assert!(!cost(1_000_000, 1).pays_for(1));
     }

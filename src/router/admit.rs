@@ -32,6 +32,15 @@ impl<M, L> Router<M, L> {
         let limits = self.limits;
         // An accepted timer has its own allowance, so a flood of mail cannot push it out.
         let ceiling = limits.max_queued + limits.max_timers;
+        let (queue, timers) = (&mut self.state.queue, &mut self.state.timers);
+        if self.tracer.is_none() {
+            let room = limits.budget.min(ceiling).saturating_sub(queue.len());
+            timers.fire_plain(clock, list, room, |Envelope { header, message }, firing| {
+                let note = Note { detail: Detail::Timer(firing), ..Note::blank(header.sender()) };
+                let header = queue.annotate(header, note);
+                queue.outbox.mail.push(Envelope { header, message });
+            });
+        }
         while let Some(next) = self.state.timers.next_occurrence(clock, list, limits.max_catch_up) {
             let (queue, timers) = (&mut self.state.queue, &mut self.state.timers);
             let ahead = queue.len();

@@ -3,6 +3,8 @@
 //! With a `Vec` for each bucket, every bucket would allocate as the wheel turned to it, keep up to
 //! twice what it held, and need a copy of its own in a snapshot.
 
+use std::hint;
+
 use super::{NONE, grow};
 use crate::util::clone_in_place;
 
@@ -69,7 +71,7 @@ pub(super) struct Bucket {
     head: u32,
     tail: u32,
     len: u32,
-    /// The earliest entry ever pushed. It may since have been cancelled or moved down a level.
+    /// An entry with the earliest due time ever pushed. It may since have been cancelled or moved down a level.
     pub(super) first: Entry,
 }
 
@@ -80,6 +82,12 @@ impl Bucket {
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.len as usize
+    }
+
+    /// Whether it needs another chunk to take an entry, as an empty one does.
+    #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.len().is_multiple_of(CHUNK)
     }
 }
 
@@ -97,20 +105,16 @@ impl Chunks {
         Self { entries: Vec::new(), next: Vec::new(), free: NONE }
     }
 
-    #[inline]
+    /// A bucket that [is full](Bucket::is_full) must be [extended](Self::extend) first.
+    #[inline(always)]
     pub(super) fn push(&mut self, bucket: &mut Bucket, entry: Entry) {
-        let at = bucket.len() % CHUNK;
-        if at == 0 {
-            self.extend(bucket);
-        }
-        self.entries[bucket.tail as usize][at] = entry;
+        self.entries[bucket.tail as usize][bucket.len() % CHUNK] = entry;
         bucket.len += 1;
-        if entry < bucket.first {
-            bucket.first = entry;
-        }
+        bucket.first =
+            hint::select_unpredictable(entry.due <= bucket.first.due, entry, bucket.first);
     }
 
-    fn extend(&mut self, bucket: &mut Bucket) {
+    pub(super) fn extend(&mut self, bucket: &mut Bucket) {
         let mut chunk = self.free;
         if chunk == NONE {
             chunk = self.next.len() as u32;

@@ -3,10 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::sort::Sorter;
 use super::{Entry, Held, Timers};
 use crate::mail::{Envelope, Firing, Header};
 use crate::util::Faults;
 use crate::{Clock, TimerId};
+
+/// The most slots worth reading ahead: more would push each other out of the cache.
+const PREFETCH: usize = 2048;
 
 /// The occurrences that one clock has due.
 #[derive(Default)]
@@ -14,6 +18,7 @@ pub(crate) struct DueList {
     /// The first occurrence of each timer, sorted.
     first: Vec<Entry>,
     taken: usize,
+    sorter: Sorter,
     /// The next occurrence of each repeat that is catching up, and how many it has left. They are
     /// merged in as they are needed: listed in full, they could be a thousand times the timers.
     later: BinaryHeap<Reverse<(Entry, u64)>>,
@@ -37,10 +42,38 @@ impl<M> Timers<M> {
         list.taken = 0;
         list.first.append(&mut dial.every_drain);
         dial.wheel.advance(dial.now, &mut list.first);
-        // A loop this tight overlaps the cache misses of the slots, which firing then finds warm.
-        list.first.retain(|entry| self.slab.keep_if_live(entry.slot()));
-        list.first.sort_unstable();
+        if !list.first.is_empty() {
+            list.first.retain(|entry| self.slab.keep_if_live(entry.slot()));
+            self.slab.prefetch(list.first.iter().take(PREFETCH).map(|entry| entry.slot()));
+            list.sorter.sort(&mut list.first);
+        }
         list.first.len()
+    }
+
+    /// Fires up to `most` occurrences, for as long as they are of one-shot timers without a key:
+    /// the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in half the time.
+    #[inline]
+    pub(crate) fn fire_plain(
+        &mut self,
+        clock: Clock,
+        list: &mut DueList,
+        most: usize,
+        mut emit: impl FnMut(Envelope<M>, Firing),
+    ) {
+        if !list.later.is_empty() {
+            return;
+        }
+        for entry in list.first[list.taken..].iter().take(most) {
+            let (slot, due) = (entry.slot(), entry.due);
+            if self.slab.get(slot).header.has(Header::REPEATS | Header::KEYED) {
+                break;
+            }
+            let firing = Firing { id: self.slab.id(slot), clock, due, key: None, repeats: false };
+            emit(self.slab.take(slot), firing);
+            self.twins.remove(slot);
+            self.slab.release(slot);
+            list.taken += 1;
+        }
     }
 
     #[inline(always)]
@@ -154,6 +187,7 @@ impl<M> Timers<M> {
         if held.occurrences == 0 {
             self.held.remove(&id);
         }
-        self.fire_slot(self.slab.find(id)?, clock, due, faults)
+        let slot = self.slab.find(id)?;
+        self.fire_slot(slot, clock, due, faults)
     }
 }

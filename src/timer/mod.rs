@@ -8,6 +8,7 @@ mod chunks;
 mod fire;
 mod listing;
 mod slab;
+mod sort;
 mod twins;
 mod wheel;
 
@@ -150,7 +151,7 @@ impl<M> Timers<M> {
         self.slab.occupied()
     }
 
-    pub(crate) fn contains(&self, id: TimerId) -> bool {
+    pub(crate) fn contains(&mut self, id: TimerId) -> bool {
         self.slab.find(id).is_some()
     }
 

@@ -1,6 +1,6 @@
 //! The messages of pending timers, found by slot or by id.
 
-use std::mem;
+use std::{hint, mem};
 
 use super::{NONE, grow};
 use crate::TimerId;
@@ -10,13 +10,14 @@ use crate::util::{clone_in_place, mix};
 /// A slot is *live* while it has an envelope. It is emptied when its timer ends, but freed only
 /// when no wheel points to it any more.
 #[derive(Clone)]
+#[repr(C)] // The id at one end and the envelope's tag at the other, for `prefetch`.
 struct Slot<M> {
-    envelope: Option<Envelope<M>>,
     /// The [`TimerId`] taken apart, so that `next` fits in what would be its padding.
     count: u64,
     origin: u32,
     /// The next slot in the same chain of the index.
     next: u32,
+    envelope: Option<Envelope<M>>,
 }
 
 impl<M> Slot<M> {
@@ -29,12 +30,17 @@ impl<M> Slot<M> {
 pub(super) struct Slab<M> {
     slots: Vec<Slot<M>>,
     free: Vec<u32>,
-    /// A chained hash table from ids to live slots. Its length is a power of two.
+    /// A chained hash table from ids to live slots. Its length is a power of two, or zero: the table
+    /// is dropped when it is outgrown and built by the next lookup, so it grows once for a whole
+    /// burst, and timers that are never looked up do not pay for it.
     heads: Vec<u32>,
+    /// A bit for each slot, set if it is live. A sweep asks about every slot, in no order, and this
+    /// fits in a cache where the slots do not.
+    live_bits: Vec<u64>,
     live: usize,
 }
 
-clone_in_place!(Slab<M> { slots, free, heads, live });
+clone_in_place!(Slab<M> { slots, free, heads, live_bits, live });
 
 /// Ids mostly count up. Keeping their low bits makes those collide with nothing and sit side by
 /// side; mixing in the rest spreads those that count in strides.
@@ -46,7 +52,13 @@ fn chain(id: TimerId, chains: usize) -> usize {
 
 impl<M> Slab<M> {
     pub(super) fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), heads: vec![NONE; 8], live: 0 }
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            heads: Vec::new(),
+            live_bits: Vec::new(),
+            live: 0,
+        }
     }
 
     #[inline]
@@ -62,24 +74,30 @@ impl<M> Slab<M> {
 
     #[inline(always)]
     pub(super) fn insert(&mut self, id: TimerId, envelope: Envelope<M>) -> u32 {
-        if self.live > self.heads.len() + self.heads.len() / 2 {
-            self.reindex();
-        }
         self.live += 1;
         let index = self.free.pop().unwrap_or(self.slots.len() as u32);
-        let chain = chain(id, self.heads.len());
-        let next = mem::replace(&mut self.heads[chain], index);
+        let next = if self.live <= self.heads.len() + self.heads.len() / 2 {
+            let chain = chain(id, self.heads.len());
+            mem::replace(&mut self.heads[chain], index)
+        } else {
+            self.heads.clear();
+            NONE
+        };
         let slot = Slot { envelope: Some(envelope), count: id.count, origin: id.origin, next };
         match self.slots.get_mut(index as usize) {
             Some(free) => *free = slot,
             None => grow(&mut self.slots, slot),
         }
+        match self.live_bits.get_mut(index as usize / 64) {
+            Some(word) => *word |= 1 << (index % 64),
+            None => grow(&mut self.live_bits, 1),
+        }
         index
     }
 
     #[cold]
-    fn reindex(&mut self) {
-        self.heads = vec![NONE; 2 * self.heads.len()];
+    fn build_index(&mut self) {
+        self.heads.resize((self.slots.len() * 3 / 4 + 8).next_power_of_two(), NONE);
         for (slot, index) in self.slots.iter_mut().zip(0..) {
             if slot.envelope.is_some() {
                 let chain = chain(slot.id(), self.heads.len());
@@ -89,7 +107,10 @@ impl<M> Slab<M> {
     }
 
     #[inline]
-    pub(super) fn find(&self, id: TimerId) -> Option<u32> {
+    pub(super) fn find(&mut self, id: TimerId) -> Option<u32> {
+        if self.heads.is_empty() {
+            self.build_index();
+        }
         let mut index = self.heads[chain(id, self.heads.len())];
         loop {
             let slot = self.slots.get(index as usize)?;
@@ -107,7 +128,7 @@ impl<M> Slab<M> {
 
     #[inline]
     pub(super) fn is_live(&self, index: u32) -> bool {
-        self.slots[index as usize].envelope.is_some()
+        self.live_bits[index as usize / 64] & 1 << (index % 64) != 0
     }
 
     #[inline]
@@ -115,9 +136,35 @@ impl<M> Slab<M> {
         self.slots[index as usize].envelope.as_ref().expect("the slot is live")
     }
 
+    /// Reads what [`take`](Self::take) will need of each slot. A loop this tight has many cache misses
+    /// under way at once, where firing would wait for them one by one.
+    #[inline]
+    pub(super) fn prefetch(&self, indices: impl Iterator<Item = u32>) {
+        let touch = |index: u32| {
+            let slot = &self.slots[index as usize];
+            let head = if self.heads.is_empty() {
+                slot.origin
+            } else {
+                self.heads[chain(slot.id(), self.heads.len())]
+            };
+            head ^ u32::from(slot.envelope.is_some())
+        };
+        hint::black_box(indices.map(touch).fold(0, |all, one| all ^ one));
+    }
+
     /// Empties a live slot, and forgets its id.
     #[inline(always)]
     pub(super) fn take(&mut self, index: u32) -> Envelope<M> {
+        if !self.heads.is_empty() {
+            self.unlink(index);
+        }
+        self.live -= 1;
+        self.live_bits[index as usize / 64] &= !(1 << (index % 64));
+        self.slots[index as usize].envelope.take().expect("the slot is live")
+    }
+
+    #[inline]
+    fn unlink(&mut self, index: u32) {
         let slot = &self.slots[index as usize];
         let (chain, next) = (chain(slot.id(), self.heads.len()), slot.next);
         let mut link = &mut self.heads[chain];
@@ -126,8 +173,6 @@ impl<M> Slab<M> {
             link = &mut self.slots[earlier].next;
         }
         *link = next;
-        self.live -= 1;
-        self.slots[index as usize].envelope.take().expect("the slot is live")
     }
 
     /// For a slot whose entry is out of its wheel: true if it is live, or else frees it.

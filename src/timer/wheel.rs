@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 use std::mem;
 
 use super::chunks::{Bucket, Chunks, Entry};
@@ -85,7 +86,7 @@ impl Wheel {
         self.tick_bits + LEVEL_BITS * level as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, entry: Entry) {
         let (mut tick, mut now) = (entry.due >> self.tick_bits, self.now >> self.tick_bits);
         if tick <= now {
@@ -99,8 +100,9 @@ impl Wheel {
             self.add_levels(level + 1);
         }
         let (level, index) = (&mut self.levels[level], (tick % RING) as usize);
-        if level.buckets[index].len() == 0 {
+        if level.buckets[index].is_full() {
             level.occupied |= 1 << index;
+            self.chunks.extend(&mut level.buckets[index]);
         }
         self.chunks.push(&mut level.buckets[index], entry);
     }
@@ -140,7 +142,15 @@ impl Wheel {
             let mut bucket = self.levels[level].take(index);
             while bucket.len() > 0 {
                 for entry in self.chunks.pop(&mut bucket) {
-                    if entry.due <= self.now { due.push(entry) } else { self.insert(entry) }
+                    if level == 0 {
+                        // Either is as likely, so the choice is of a pointer and not of a branch.
+                        select_unpredictable(entry.due <= self.now, &mut *due, &mut self.near)
+                            .push(entry);
+                    } else if entry.due <= self.now {
+                        due.push(entry);
+                    } else {
+                        self.insert(entry);
+                    }
                 }
             }
         }
@@ -176,7 +186,7 @@ impl Wheel {
             let found = level
                 .after(self.now >> self.shift(number), RING)
                 .map(|index| &level.buckets[index])
-                .take_while(|bucket| best.is_none_or(|best| bucket.first < best))
+                .take_while(|bucket| best.is_none_or(|best| bucket.first.due < best.due))
                 .find_map(|bucket| match bucket.first {
                     first if wanted(first) => Some(first),
                     _ => self.chunks.iter(bucket).filter(|&entry| wanted(entry)).min(),
@@ -200,8 +210,12 @@ impl Wheel {
             for index in level.after(0, RING) {
                 let (mut old, mut new) = (level.take(index), Bucket::EMPTY);
                 while old.len() > 0 {
-                    let kept = self.chunks.pop(&mut old).filter(|&entry| keep(entry));
-                    kept.for_each(|entry| self.chunks.push(&mut new, entry));
+                    for entry in self.chunks.pop(&mut old).filter(|&entry| keep(entry)) {
+                        if new.is_full() {
+                            self.chunks.extend(&mut new);
+                        }
+                        self.chunks.push(&mut new, entry);
+                    }
                 }
                 level.put(index, new);
             }
