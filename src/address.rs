@@ -3,6 +3,18 @@
 use crate::{Inbox, ListenerId};
 
 /// Where a message goes. Every `to` takes a [`ListenerId`], an [`Inbox`] or a [`Topic`].
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// const ALARM: Topic = Topic::named("alarm");
+/// bus.subscribe_inbox(inbox, ALARM);
+/// for to in [Address::from(inbox), Address::from(ALARM)] {
+///     bus.send(to, "intruder");
+/// }
+/// assert_eq!(bus.drain(Duration::ZERO).inboxed, 2);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(
     feature = "serde",
@@ -45,12 +57,27 @@ pub struct Topic(pub(crate) u64);
 
 impl Topic {
     /// The topic with this number.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// enum Channel { Audio, Input }
+    /// const AUDIO: Topic = Topic::new(Channel::Audio as u64);
+    /// assert_ne!(AUDIO, Topic::new(Channel::Input as u64));
+    /// ```
     #[must_use]
     pub const fn new(number: u64) -> Self {
         Self(number)
     }
 
     /// The topic whose number is the 64-bit FNV-1a hash of `name`, on every machine.
+    ///
+    /// The name is not kept: `Debug` shows the number.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// const PLAY: Topic = Topic::named("audio/play");
+    /// assert_eq!(PLAY, Topic::named(&format!("audio/{}", "play")));
+    /// ```
     #[must_use]
     pub const fn named(name: &str) -> Self {
         Self(fnv1a(name))
@@ -67,12 +94,28 @@ pub struct Key(pub(crate) u64);
 
 impl Key {
     /// The key with this number.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// for (unit, x) in [(7, 1.0), (8, 5.0), (7, 2.0)] {
+    ///     bus.post(Letter::new(inbox, (unit, x)).keep_latest(Key::new(unit)));
+    /// }
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 2); // one position for each unit
+    /// ```
     #[must_use]
     pub const fn new(number: u64) -> Self {
         Self(number)
     }
 
     /// The key whose number is the 64-bit FNV-1a hash of `name`, on every machine.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// const HASTE: Key = Key::named("haste");
+    /// assert_ne!(HASTE, Key::named("poison"));
+    /// ```
     #[must_use]
     pub const fn named(name: &str) -> Self {
         Self(fnv1a(name))

@@ -9,6 +9,17 @@ use crate::router::{Limits, Router};
 use crate::{Bus, Dispatch, Pool};
 
 /// Settings for a new [`Bus`], from [`Bus::builder`]. The default limits are far above real use.
+///
+/// The type parameters are those of the bus. They are inferred from the listeners that are added;
+/// for a bus with only inboxes, name the message type.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let mut bus = Bus::<&str>::builder().dispatch(Dispatch::Serial).max_mail(100).build();
+/// let log = bus.add_inbox();
+/// bus.send(log, "started");
+/// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+/// ```
 #[must_use = "a builder does nothing until `build` is called"]
 pub struct Builder<M, L = ()> {
     dispatch: Dispatch,
@@ -26,6 +37,15 @@ pub(crate) fn check_not_zero(setting: &str, value: usize) {
 
 impl<M: Send + Sync + 'static, L> Builder<M, L> {
     /// Whether drains use more than the owner's thread. The default is [`Dispatch::Auto`].
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let owner = std::thread::current().id();
+    /// let mut bus = Bus::builder().dispatch(Dispatch::Serial).build();
+    /// let here = bus.add(from_fn(move |_, _| std::thread::current().id() == owner));
+    /// bus.send(here, "where am I?");
+    /// assert_eq!(bus.drain(Duration::ZERO).unhandled, 0);
+    /// ```
     pub fn dispatch(mut self, dispatch: Dispatch) -> Self {
         self.dispatch = dispatch;
         self
@@ -33,12 +53,35 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
 
     /// The threads that help in a parallel round: a rayon `ThreadPool`, one in an `Arc`, or a
     /// [`Pool`]. The default is [`Pool::Own`].
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # use std::sync::Arc;
+    /// let jobs = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build()?);
+    /// let mut bus = Bus::builder().pool(Arc::clone(&jobs)).build();
+    /// let orc = bus.add(from_fn(|_, _| true));
+    /// bus.send(orc, "think");
+    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn pool(mut self, pool: impl Into<Pool>) -> Self {
         self.pool = pool.into();
         self
     }
 
     /// The most rounds in a drain. What handlers send in the last is held over. The default is 16.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::builder().max_rounds(4).build();
+    /// let echo = bus.add(from_fn(|&word, cx| {
+    ///     cx.send(cx.me(), word);
+    ///     true
+    /// }));
+    /// bus.send(echo, "again");
+    /// let report = bus.drain(Duration::ZERO);
+    /// assert_eq!((report.delivered, report.held_over), (4, 1));
+    /// ```
     ///
     /// # Panics
     ///
@@ -53,6 +96,15 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     /// The most occurrences of one repeat that a drain delivers. It skips the later ones. The
     /// default is 1,000.
     ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().max_catch_up(3).build();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send_every(Duration::from_secs(1), inbox, "tick");
+    /// let report = bus.drain(Duration::from_secs(60));
+    /// assert_eq!((report.inboxed, report.skipped), (3, 57));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `occurrences` is 0.
@@ -64,6 +116,15 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     }
 
     /// The most messages in one lane. A lane takes memory only as it fills. The default is 2²⁰.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// let mut bus = Bus::<_>::builder().lane_capacity(1).build();
+    /// # let inbox = bus.add_inbox();
+    /// let mut producer = bus.producer();
+    /// assert_eq!(producer.send(inbox, "first"), Ok(()));
+    /// assert_eq!(producer.send(inbox, "second"), Err(SendError::Full("second")));
+    /// ```
     ///
     /// # Panics
     ///
@@ -79,6 +140,15 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     /// anything above 2³⁰ means 2³⁰.
     ///
     /// Due timers may take the queue past this limit, by up to [`max_timers`](Self::max_timers).
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// let mut bus = Bus::<_>::builder().max_queued(1).build();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send(inbox, "first");
+    /// bus.send(inbox, "second");
+    /// assert_eq!(bus.take_dead_letters()[0].reason, DeadReason::QueueFull);
+    /// ```
     pub fn max_queued(mut self, messages: usize) -> Self {
         self.limits.max_queued = messages.min(Limits::CEILING);
         self
@@ -86,12 +156,31 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
 
     /// The most pending timers. More become dead letters. The default is 2²², and anything above
     /// 2³⁰ means 2³⁰.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().max_timers(1).build();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send_after(Duration::from_secs(1), inbox, "first");
+    /// bus.send_after(Duration::from_secs(1), inbox, "second");
+    /// assert_eq!(bus.take_dead_letters()[0].reason, DeadReason::TooManyTimers);
+    /// ```
     pub fn max_timers(mut self, timers: usize) -> Self {
         self.limits.max_timers = timers.min(Limits::CEILING);
         self
     }
 
     /// The most messages in one inbox. More become dead letters. The default is 2²².
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().max_mail(1).build();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send(inbox, "first");
+    /// bus.send(inbox, "second");
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_dead_letters()[0].reason, DeadReason::InboxFull);
+    /// ```
     pub fn max_mail(mut self, messages: usize) -> Self {
         self.limits.max_mail = messages;
         self
@@ -99,12 +188,28 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
 
     /// The most dead letters kept until they are taken. Later ones are only counted. The default
     /// is 1,024.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().max_dead_letters(2).build();
+    /// (0..10).for_each(|n| bus.send(Topic::named("nobody"), n));
+    /// assert_eq!(bus.drain(Duration::ZERO).dead, 10);
+    /// assert_eq!(bus.take_dead_letters().len(), 2);
+    /// ```
     pub fn max_dead_letters(mut self, letters: usize) -> Self {
         self.limits.max_dead_letters = letters;
         self
     }
 
     /// The most messages that one drain delivers. See [`Bus::set_budget`]. The default is no limit.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().budget(4).build();
+    /// # let inbox = bus.add_inbox();
+    /// (0..10).for_each(|n| bus.send(inbox, n));
+    /// assert_eq!(bus.drain(Duration::ZERO).held_over, 6);
+    /// ```
     ///
     /// # Panics
     ///
@@ -118,12 +223,29 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
 
     /// Whether a panic in a handler is only [counted](crate::Report::panicked). By default the
     /// drain finishes, and then resumes the first panic on the owner.
+    ///
+    /// The panic hook runs either way, and with `panic = "abort"` there is nothing to catch.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::builder().catch_panics(true).build();
+    /// let script = bus.add(from_fn(|_, _| panic!("a bug in a mod")));
+    /// bus.send(script, "run");
+    /// assert_eq!(bus.drain(Duration::ZERO).panicked, 1);
+    /// ```
     pub fn catch_panics(mut self, catch: bool) -> Self {
         self.catch_panics = catch;
         self
     }
 
     /// Makes the bus. It starts no thread.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// let settings = Bus::<u32>::builder().max_rounds(4);
+    /// let (game, menu) = (settings.clone().build(), settings.build());
+    /// assert!(game.is_empty() && menu.is_empty());
+    /// ```
     #[must_use]
     pub fn build(self) -> Bus<M, L> {
         Bus::from_parts(

@@ -4,6 +4,23 @@ use std::error::Error;
 use std::fmt;
 
 /// Why a producer refused a send, with what it refused.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let mut bus = Bus::<_>::builder().lane_capacity(1).build();
+/// # let inbox = bus.add_inbox();
+/// let mut loader = bus.producer();
+/// loader.send(inbox, "grass.png")?;
+///
+/// let error = loader.send(inbox, "stone.png").unwrap_err();
+/// assert!(error.is_full());
+/// bus.drain(Duration::ZERO);
+/// loader.send(inbox, error.into_inner())?;
+///
+/// drop(bus);
+/// assert!(loader.send(inbox, "water.png").unwrap_err().is_closed());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SendError<T> {
@@ -15,6 +32,11 @@ pub enum SendError<T> {
 
 impl<T> SendError<T> {
     /// Takes back what was refused.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// assert_eq!(SendError::Full("hello").into_inner(), "hello");
+    /// ```
     #[must_use]
     pub fn into_inner(self) -> T {
         match self {
@@ -23,12 +45,22 @@ impl<T> SendError<T> {
     }
 
     /// Whether the lane was full.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// assert!(SendError::Full("hello").is_full());
+    /// ```
     #[must_use]
     pub fn is_full(&self) -> bool {
         matches!(self, Self::Full(_))
     }
 
     /// Whether the bus was gone.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// assert!(SendError::Closed("hello").is_closed());
+    /// ```
     #[must_use]
     pub fn is_closed(&self) -> bool {
         matches!(self, Self::Closed(_))
@@ -74,6 +106,17 @@ pub enum AddError<L> {
 
 impl<L> AddError<L> {
     /// Takes back the listener.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// const BOSS: ListenerId = ListenerId::fixed(0);
+    /// bus.add_fixed(BOSS, Orc { health: 500 })?;
+    /// let rival = bus.add_fixed(BOSS, Orc { health: 300 }).unwrap_err().into_inner();
+    /// assert_eq!(rival.health, 300);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn into_inner(self) -> L {
         match self {

@@ -7,6 +7,19 @@ use std::num::NonZeroU64;
 ///
 /// An id from [`Bus::add`](crate::Bus::add) is never issued twice, so mail for a removed listener
 /// cannot reach a newer one.
+///
+/// An id does not know its bus. On another one it names some other listener, or none.
+///
+/// ```
+/// # use tickbus::*;
+/// # struct Orc { health: u32 }
+/// # let mut bus = Bus::<(), _>::new();
+/// let old = bus.add(Orc { health: 1 });
+/// bus.remove(old);
+/// let new = bus.add(Orc { health: 100 });
+/// assert_ne!(old, new);
+/// assert!(bus.get(old).is_none());
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ListenerId(NonZeroU64);
 
@@ -20,6 +33,16 @@ impl ListenerId {
     ///
     /// It never equals an automatic id. Unlike one, it is a name: it can be given to a new listener
     /// once the old one is removed, and mail goes to whichever holds it on delivery.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// const AUDIO: ListenerId = ListenerId::fixed(0);
+    /// bus.send(AUDIO, "title theme"); // the listener need only be there on delivery
+    /// bus.add_fixed(AUDIO, from_fn(|_, _| true))?;
+    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub const fn fixed(number: u32) -> Self {
         Self::new(number, Self::FIXED)
@@ -81,12 +104,32 @@ impl Inbox {
     /// An inbox known at compile time, for [`Bus::add_fixed_inbox`](crate::Bus::add_fixed_inbox).
     ///
     /// Fixed inboxes and [fixed listeners](ListenerId::fixed) share one range of numbers.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// const RENDERER: Inbox = Inbox::fixed(1);
+    /// bus.add_fixed_inbox(RENDERER)?;
+    /// bus.send(RENDERER, "flash");
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+    /// assert_eq!(RENDERER.id(), ListenerId::fixed(1));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub const fn fixed(number: u32) -> Self {
         Self(ListenerId::fixed(number))
     }
 
     /// The inbox's id, to name it as a sender or to unsubscribe it.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.post(Letter::new(inbox, "note to self").from(inbox.id()));
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().from, Some(inbox.id()));
+    /// ```
     #[must_use]
     pub const fn id(self) -> ListenerId {
         self.0
@@ -96,6 +139,19 @@ impl Inbox {
 /// Names a delayed or repeating message, to cancel it from any thread.
 ///
 /// The id of a finished timer never names a newer one.
+///
+/// Dropping an id does not cancel the timer.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// let fuse = bus.send_after(Duration::from_secs(3), inbox, "boom");
+/// let mut sapper = bus.producer();
+/// std::thread::spawn(move || sapper.cancel(fuse)).join().unwrap()?;
+/// assert_eq!(bus.drain(Duration::from_secs(3)).cancelled, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TimerId {
     pub(crate) origin: u32,

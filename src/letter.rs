@@ -10,6 +10,16 @@ use crate::{Address, Clock, Key, ListenerId, Time};
 /// A letter is *delayed* if it has [`after`](Self::after), [`at`](Self::at) or
 /// [`every`](Self::every), and *immediate* otherwise. All of its times must be on one clock, or it
 /// becomes a dead letter.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// let autosave = Letter::new(inbox, "save").after(Duration::from_secs(5)).keep_latest(Key::new(0));
+/// bus.post(autosave.clone());
+/// bus.post(autosave);
+/// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 1);
+/// ```
 #[derive(Clone)]
 #[must_use = "a letter does nothing until it is posted"]
 pub struct Letter<M> {
@@ -19,6 +29,14 @@ pub struct Letter<M> {
 
 impl<M> Letter<M> {
     /// A letter with no options, which is the same as a `send`.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.post(Letter::new(inbox, "hello"));
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+    /// ```
     #[inline]
     pub fn new(to: impl Into<Address>, message: M) -> Self {
         Self { envelope: Envelope::new(to.into(), None, message), options: Options::NONE }
@@ -27,6 +45,19 @@ impl<M> Letter<M> {
     /// Names the sender, who gets any [`reply`](crate::Context::reply).
     ///
     /// The default is the listener that posts the letter, or nobody from outside a handler.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// let answers = bus.add_inbox();
+    /// let doubler = bus.add(from_fn(|n: &u32, cx| {
+    ///     cx.reply(n * 2);
+    ///     true
+    /// }));
+    /// bus.post(Letter::new(doubler, 21).from(answers.id()));
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(answers).unwrap().message, 42);
+    /// ```
     #[inline]
     pub fn from(mut self, sender: ListenerId) -> Self {
         self.envelope.header = self.envelope.header.with_sender(Some(sender));
@@ -37,6 +68,17 @@ impl<M> Letter<M> {
     /// [units](Clock::units) of a clock.
     ///
     /// A producer's delay counts from the clock's reading just before the drain that takes it in.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let turns = bus.add_clock();
+    /// bus.post(Letter::new(inbox, "wake up").after(turns.units(2)));
+    /// assert_eq!(bus.drain(Duration::from_secs(60)).inboxed, 0);
+    /// bus.advance(turns, 2);
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+    /// ```
     #[inline]
     pub fn after(mut self, delay: impl Into<Time>) -> Self {
         self.options.start = Start::After;
@@ -45,6 +87,17 @@ impl<M> Letter<M> {
     }
 
     /// Delivers the letter in the first drain that finds its clock at `due` or past it.
+    ///
+    /// Of `at` and [`after`](Self::after), the later call wins.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.drain(Duration::from_secs(50));
+    /// bus.post(Letter::new(inbox, "second wave").at(Duration::from_secs(60)));
+    /// assert_eq!(bus.drain(Duration::from_secs(10)).inboxed, 1);
+    /// ```
     #[inline]
     pub fn at(self, due: impl Into<Time>) -> Self {
         let mut letter = self.after(due);
@@ -55,6 +108,14 @@ impl<M> Letter<M> {
     /// Repeats the letter until it is cancelled, without drift. A zero period means once a drain.
     ///
     /// It is first due after one period, unless [`after`](Self::after) or [`at`](Self::at) says when.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.post(Letter::new(inbox, "burn").after(Duration::ZERO).every(Duration::from_secs(1)));
+    /// assert_eq!(bus.drain(Duration::from_secs(2)).inboxed, 3); // due at 0, 1 and 2 s
+    /// ```
     #[inline]
     pub fn every(mut self, period: impl Into<Time>) -> Self
     where
@@ -69,6 +130,17 @@ impl<M> Letter<M> {
     ///
     /// A delayed letter meets the pending timers; an immediate one meets the immediate letters of
     /// its own round. The dropped letter counts as [`merged`](crate::Report::merged).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// for cause in ["arrow", "sword"] {
+    ///     bus.post(Letter::new(inbox, cause).keep_first(Key::named("flinch")));
+    /// }
+    /// assert_eq!(bus.drain(Duration::ZERO).merged, 1);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "arrow");
+    /// ```
     #[inline]
     pub fn keep_first(mut self, key: Key) -> Self {
         (self.options.keep, self.options.key) = (Some(Keep::First), key);
@@ -80,6 +152,19 @@ impl<M> Letter<M> {
     ///
     /// A delayed letter replaces a pending timer; an immediate one replaces an immediate letter of
     /// its own round. The dropped letter counts as [`merged`](crate::Report::merged).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// const HASTE: Key = Key::named("haste");
+    /// let expiry = Letter::new(inbox, "haste ends").after(Duration::from_secs(10)).keep_latest(HASTE);
+    /// bus.post(expiry.clone());
+    /// bus.drain(Duration::from_secs(7));
+    /// bus.post(expiry); // a second potion
+    /// assert_eq!(bus.pending_timers(), 1);
+    /// assert_eq!(bus.next_due(), Some(Duration::from_secs(17)));
+    /// ```
     #[inline]
     pub fn keep_latest(mut self, key: Key) -> Self {
         (self.options.keep, self.options.key) = (Some(Keep::Latest), key);
@@ -92,6 +177,17 @@ impl<M> Letter<M> {
     /// The dropped letter counts as [`merged`](crate::Report::merged). The first use indexes the
     /// pending timers; after that only those with the same sender and address and a near due time
     /// are compared. An immediate letter ignores this option.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// for millis in [2000, 2050, 2300] {
+    ///     bus.post(Letter::new(inbox, "growl").after(Duration::from_millis(millis)).unique());
+    /// }
+    /// let report = bus.drain(Duration::from_secs(3));
+    /// assert_eq!((report.inboxed, report.merged), (2, 1));
+    /// ```
     #[inline]
     pub fn unique(mut self) -> Self
     where
@@ -103,6 +199,17 @@ impl<M> Letter<M> {
     }
 
     /// Like [`unique`](Self::unique), with a window of your choice.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let window = Duration::from_secs(5);
+    /// for secs in [1, 4, 9] {
+    ///     bus.post(Letter::new(inbox, "help!").after(Duration::from_secs(secs)).unique_within(window));
+    /// }
+    /// assert_eq!(bus.pending_timers(), 2); // 1 s and 9 s
+    /// ```
     #[inline]
     pub fn unique_within(self, window: impl Into<Time>) -> Self
     where
@@ -116,6 +223,14 @@ impl<M> Letter<M> {
 
     /// Says that it is no fault if the receiver is gone, or the topic empty. The letter then counts
     /// as [`dead`](crate::Report::dead), but is not kept among the dead letters.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// bus.post(Letter::new(Topic::named("footsteps"), "crunch").harmless());
+    /// assert_eq!(bus.drain(Duration::ZERO).dead, 1);
+    /// assert!(bus.take_dead_letters().is_empty());
+    /// ```
     #[inline]
     pub fn harmless(mut self) -> Self {
         self.envelope.header = self.envelope.header.with(Header::HARMLESS);
@@ -123,18 +238,36 @@ impl<M> Letter<M> {
     }
 
     /// Where the letter goes.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// const ALARM: Topic = Topic::named("alarm");
+    /// assert_eq!(Letter::new(ALARM, "fire").to(), Address::Topic(ALARM));
+    /// ```
     #[must_use]
     pub fn to(&self) -> Address {
         self.envelope.header.to()
     }
 
     /// The message.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// assert_eq!(Letter::new(Topic::new(0), "fire").message(), &"fire");
+    /// ```
     #[must_use]
     pub fn message(&self) -> &M {
         &self.envelope.message
     }
 
     /// Takes the message out, as from a letter that was refused.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// let mut orphan = Bus::<_>::new().producer();
+    /// let refused = orphan.post(Letter::new(Topic::new(0), "fire")).unwrap_err();
+    /// assert_eq!(refused.into_inner().into_message(), "fire");
+    /// ```
     #[must_use]
     pub fn into_message(self) -> M {
         self.envelope.message

@@ -8,6 +8,29 @@ use crate::Context;
 /// Receives messages of type `M`, with a read-only world `C` at hand.
 ///
 /// A listener gets one call at a time, but not always on the same thread.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// struct Door { open: bool }
+///
+/// impl Listener<&str> for Door {
+///     fn on_message(&mut self, message: &&str, _: &mut Context<'_, &str>) -> bool {
+///         match *message {
+///             "open" => self.open = true,
+///             "close" => self.open = false,
+///             _ => return false,
+///         }
+///         true
+///     }
+/// }
+///
+/// let mut bus = Bus::new();
+/// let door = bus.add(Door { open: false });
+/// bus.send(door, "open");
+/// bus.send(door, "sing");
+/// assert_eq!(bus.drain(Duration::ZERO).unhandled, 1);
+/// assert!(bus.get(door).unwrap().open);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener for messages `{M}` with the world `{C}`",
     note = "implement `Listener<{M}, {C}>` for it, or wrap a closure in `tickbus::from_fn`",
@@ -42,6 +65,26 @@ pub trait AnyListener<M, C: ?Sized = ()>: Listener<M, C> + Any {}
 impl<M, C: ?Sized, T: Listener<M, C> + Any> AnyListener<M, C> for T {}
 
 /// Makes a listener of a closure, without boxing it.
+///
+/// Each closure has a type of its own, so different closures on one bus need a
+/// [`DynBus`](crate::DynBus).
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let mut bus = Bus::new();
+/// let mut health = 100;
+/// let orc = bus.add(from_fn(move |damage: &i32, cx| {
+///     health -= damage;
+///     if health <= 0 {
+///         cx.remove(cx.me());
+///     }
+///     true
+/// }));
+/// bus.send(orc, 60);
+/// bus.send(orc, 60);
+/// bus.drain(Duration::ZERO);
+/// assert!(!bus.contains(orc));
+/// ```
 pub fn from_fn<M, C: ?Sized, F>(handler: F) -> FromFn<F>
 where
     F: FnMut(&M, &mut Context<'_, M, C>) -> bool + Send,

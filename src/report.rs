@@ -7,6 +7,19 @@ use crate::{Address, ListenerId};
 /// The counts of one drain.
 ///
 /// `dead`, `cancelled`, `merged` and `panicked` include what happened since the drain before.
+///
+/// Its `Display` is one line for a log.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::new();
+/// let orc = bus.add(from_fn(|&word, _| word == "attack"));
+/// bus.send(orc, "attack");
+/// bus.send(orc, "parley");
+/// bus.send(Topic::named("nobody"), "hello");
+/// let report = bus.drain(Duration::ZERO);
+/// assert_eq!(report.to_string(), "2 delivered, 1 unhandled, 1 dead");
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -73,7 +86,16 @@ impl fmt::Display for Report {
 
 /// A message that could not be delivered. See
 /// [`Bus::take_dead_letters`](crate::Bus::take_dead_letters).
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// bus.send(Topic::named("nobody"), "hello");
+/// bus.drain(Duration::ZERO);
+/// let DeadLetter { message, reason, .. } = bus.take_dead_letters().remove(0);
+/// assert_eq!(format!("{message}: {reason}"), "hello: no subscribers");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeadLetter<M> {

@@ -7,6 +7,20 @@ pub(crate) const NEVER: u64 = u64::MAX;
 
 /// A clock that the owner moves in whole units of its choice: turns, frames, milliseconds of real
 /// time. Made by [`Bus::add_clock`](crate::Bus::add_clock).
+///
+/// Clocks are numbered in the order of their creation, and do not know their bus: on another bus a
+/// `Clock` names the one with the same number, if there is one.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// let menu = bus.add_clock(); // milliseconds of real time
+/// bus.post(Letter::new(inbox, "blink").after(menu.units(500)));
+///
+/// bus.advance(menu, 500);
+/// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1); // though the game is paused
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Clock(pub(crate) u32);
 
@@ -16,6 +30,13 @@ impl Clock {
 
     /// `count` units of this clock, as a delay, a period or a due time for a
     /// [`Letter`](crate::Letter).
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<()>::new();
+    /// let turns = bus.add_clock();
+    /// assert_eq!(turns.units(3), Time::Clock(turns, 3));
+    /// ```
     #[must_use]
     pub const fn units(self, count: u64) -> Time {
         Time::Clock(self, count)
@@ -33,6 +54,17 @@ impl Clock {
 }
 
 /// An amount of time on some clock. Like a [`Duration`], it is a span or a reading.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// let turns = bus.add_clock();
+/// bus.post(Letter::new(inbox, "dawn").after(Duration::from_secs(90)));
+/// bus.post(Letter::new(inbox, "harvest").after(turns.units(4)));
+/// let due: Vec<Time> = bus.timers().iter().map(|timer| timer.due).collect();
+/// assert_eq!(due, [Time::Bus(Duration::from_secs(90)), Time::Clock(turns, 4)]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",

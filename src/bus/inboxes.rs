@@ -7,11 +7,33 @@ use crate::{AddError, Bus, Inbox, Mail, Topic};
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Adds an address without a handler. Drains put its mail aside for
     /// [`take_mail`](Self::take_mail).
+    ///
+    /// It is the way to code that a handler cannot be: code that needs `&mut` to an ECS or to the bus,
+    /// that is not `Send`, or that must own the message.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<Vec<u8>>::new();
+    /// let uploads = bus.add_inbox();
+    /// let pixels = vec![0; 4096];
+    /// let start = pixels.as_ptr();
+    /// bus.send(uploads, pixels);
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(uploads).unwrap().message.as_ptr(), start); // moved, not copied
+    /// ```
     pub fn add_inbox(&mut self) -> Inbox {
         self.router.add_inbox(None)
     }
 
     /// Adds an inbox under a [fixed](Inbox::fixed) id.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<()>::new();
+    /// const RENDERER: Inbox = Inbox::fixed(1);
+    /// assert_eq!(bus.add_fixed_inbox(RENDERER), Ok(()));
+    /// assert_eq!(bus.add_fixed_inbox(RENDERER), Err(AddError::Taken(())));
+    /// ```
     ///
     /// # Errors
     ///
@@ -23,6 +45,16 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Removes an inbox, and returns whether it was there. Mail in it becomes dead letters.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send(inbox, "unread");
+    /// bus.drain(Duration::ZERO);
+    /// assert!(bus.remove_inbox(inbox));
+    /// assert_eq!(bus.take_dead_letters()[0].message, "unread");
+    /// ```
     pub fn remove_inbox(&mut self, inbox: Inbox) -> bool {
         let present = self.router.listeners.inbox(inbox.id()).is_some();
         if present {
@@ -35,6 +67,18 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Gives an inbox a clone of each message to a topic.
     ///
     /// Returns `false`, and changes nothing, if it is subscribed already or is not on the bus.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// const DEATHS: Topic = Topic::named("deaths");
+    /// bus.subscribe_inbox(inbox, DEATHS);
+    /// bus.send(DEATHS, "an orc");
+    /// bus.drain(Duration::ZERO);
+    /// let mail = bus.take_mail(inbox).unwrap();
+    /// assert_eq!((mail.to, mail.message), (DEATHS.into(), "an orc"));
+    /// ```
     pub fn subscribe_inbox(&mut self, inbox: Inbox, topic: Topic) -> bool
     where
         M: Clone,
@@ -51,6 +95,20 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// Mail stays until it is taken, up to [`max_mail`](crate::Builder::max_mail). It is taken one
     /// at a time so that the body of a `while let` can use the bus.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send(inbox, 30);
+    /// bus.send(inbox, 12);
+    /// bus.drain(Duration::ZERO);
+    /// let mut score = 0;
+    /// while let Some(mail) = bus.take_mail(inbox) {
+    ///     score += mail.message;
+    /// }
+    /// assert_eq!(score, 42);
+    /// ```
     #[inline]
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
         let mail = self.router.state.inboxes.pop(self.router.listeners.inbox(inbox.id())?)?;

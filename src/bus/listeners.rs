@@ -11,11 +11,28 @@ use crate::{AddError, Bus, ListenerId, Topic};
 /// # Listeners
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Adds a listener, under an id that no other has had.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// let orc = bus.add(Orc { health: 100 });
+    /// assert!(bus.contains(orc));
+    /// ```
     pub fn add(&mut self, listener: L) -> ListenerId {
         self.router.add(None, listener)
     }
 
     /// Adds a listener under a [fixed](ListenerId::fixed) id.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// const BOSS: ListenerId = ListenerId::fixed(0);
+    /// assert!(bus.add_fixed(BOSS, Orc { health: 500 }).is_ok());
+    /// assert!(matches!(bus.add_fixed(BOSS, Orc { health: 300 }), Err(AddError::Taken(_))));
+    /// ```
     ///
     /// # Errors
     ///
@@ -37,6 +54,17 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Removes a listener and its subscriptions.
     ///
     /// Mail for it becomes dead letters: a timer when it is due, and a repeat then ends.
+    ///
+    /// An inbox is left alone: see [`remove_inbox`](Self::remove_inbox).
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// let orc = bus.add(Orc { health: 100 });
+    /// assert_eq!(bus.remove(orc).unwrap().health, 100);
+    /// assert!(bus.remove(orc).is_none());
+    /// ```
     pub fn remove(&mut self, id: ListenerId) -> Option<L> {
         self.get(id)?;
         self.router.record(|_| Step::Remove(id));
@@ -45,6 +73,19 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Takes the listeners that handlers removed in the last drain or since, in the order of their
     /// removal. The next drain drops those that are not taken.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// let bubble = bus.add(from_fn(|_, cx| {
+    ///     cx.remove(cx.me());
+    ///     true
+    /// }));
+    /// bus.send(bubble, "pop");
+    /// bus.drain(Duration::ZERO);
+    /// let (id, _listener) = bus.take_removed().remove(0);
+    /// assert_eq!(id, bubble);
+    /// ```
     pub fn take_removed(&mut self) -> Vec<(ListenerId, L)> {
         self.router.record(|_| Step::TakeRemoved);
         self.router.listeners.removed_seen = 0;
@@ -52,6 +93,14 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// The listener with this id.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// let orc = bus.add(Orc { health: 100 });
+    /// assert_eq!(bus.get(orc).unwrap().health, 100);
+    /// ```
     #[inline]
     #[must_use]
     pub fn get(&self, id: ListenerId) -> Option<&L> {
@@ -59,6 +108,15 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// The listener with this id, to change.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// let orc = bus.add(Orc { health: 100 });
+    /// bus.get_mut(orc).unwrap().health -= 30;
+    /// assert_eq!(bus.get(orc).unwrap().health, 70);
+    /// ```
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, id: ListenerId) -> Option<&mut L> {
@@ -66,35 +124,94 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Whether a listener or an inbox has this id.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<()>::new();
+    /// let inbox = bus.add_inbox();
+    /// assert!(bus.contains(inbox.id()));
+    /// assert!(!bus.contains(ListenerId::fixed(7)));
+    /// ```
     #[must_use]
     pub fn contains(&self, id: ListenerId) -> bool {
         self.router.listeners.contains(id)
     }
 
     /// The number of listeners, not counting inboxes.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// bus.add(Orc { health: 100 });
+    /// bus.add_inbox();
+    /// assert_eq!(bus.len(), 1);
+    /// ```
     #[must_use]
     pub fn len(&self) -> usize {
         self.router.listeners.len
     }
 
     /// Whether there are no listeners.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// assert!(bus.is_empty());
+    /// bus.add(Orc { health: 100 });
+    /// assert!(!bus.is_empty());
+    /// ```
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// Every listener, in an order that depends only on the adds and removes so far.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// bus.add(Orc { health: 100 });
+    /// let wounded = bus.add(Orc { health: 20 });
+    /// let (weakest, _) = bus.iter().min_by_key(|(_, orc)| orc.health).unwrap();
+    /// assert_eq!(weakest, wounded);
+    /// ```
     pub fn iter(&self) -> impl Iterator<Item = (ListenerId, &L)> {
         self.router.listeners.iter()
     }
 
     /// Every listener, to change.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// let id = bus.add(Orc { health: 20 });
+    /// for (_, orc) in bus.iter_mut() {
+    ///     orc.health += 5;
+    /// }
+    /// assert_eq!(bus.get(id).unwrap().health, 25);
+    /// ```
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (ListenerId, &mut L)> {
         self.router.listeners.iter_mut()
     }
 
     /// Every listener, to change in parallel. Like any parallel iterator it runs on the current
     /// rayon pool, not the bus's.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # let mut bus = Bus::<(), _>::new();
+    /// use tickbus::rayon::prelude::*;
+    ///
+    /// let id = bus.add(Orc { health: 20 });
+    /// bus.par_iter_mut().for_each(|(_, orc)| orc.health += 5);
+    /// assert_eq!(bus.get(id).unwrap().health, 25);
+    /// ```
+    #[must_use = "iterators are lazy and do nothing unless consumed"]
     pub fn par_iter_mut(&mut self) -> impl ParallelIterator<Item = (ListenerId, &mut L)>
     where
         L: Send,
@@ -106,6 +223,20 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// subscribed.
     ///
     /// Returns `false`, and changes nothing, if it is subscribed already or is no listener.
+    ///
+    /// An inbox is no listener: it needs [`subscribe_inbox`](Self::subscribe_inbox).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// const ALARM: Topic = Topic::named("alarm");
+    /// for _ in 0..3 {
+    ///     let guard = bus.add(from_fn(|_, _| true));
+    ///     bus.subscribe(guard, ALARM);
+    /// }
+    /// bus.send(ALARM, "intruder");
+    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 3);
+    /// ```
     pub fn subscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
         self.router.request(Request::Subscribe(id, topic, None))
     }
@@ -113,11 +244,36 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Like [`subscribe`](Self::subscribe), with a priority for [`offer`](Self::offer) other than 0.
     ///
     /// A listener that is subscribed already keeps its place and gets the new priority.
+    ///
+    /// Drains pay no heed to priorities.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::new();
+    /// const KEYS: Topic = Topic::named("keys");
+    /// let [game, menu] = [(); 2].map(|()| bus.add(from_fn(|_, _| true)));
+    /// bus.subscribe(game, KEYS);
+    /// bus.subscribe_with_priority(menu, KEYS, 1);
+    /// assert_eq!(bus.offer(KEYS, 'w'), Some(menu));
+    /// bus.subscribe_with_priority(menu, KEYS, -1);
+    /// assert_eq!(bus.offer(KEYS, 'w'), Some(game));
+    /// ```
     pub fn subscribe_with_priority(&mut self, id: ListenerId, topic: Topic, priority: i32) -> bool {
         self.router.request(Request::Subscribe(id, topic, Some(priority)))
     }
 
     /// Unsubscribes a listener or an [inbox](crate::Inbox::id). Returns whether it was subscribed.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// # const ALARM: Topic = Topic::named("alarm");
+    /// let guard = bus.add(from_fn(|_, _| true));
+    /// bus.subscribe(guard, ALARM);
+    /// bus.send(ALARM, "intruder");
+    /// assert!(bus.unsubscribe(guard, ALARM)); // subscribers are looked up on delivery
+    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 0);
+    /// ```
     pub fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
         self.router.request(Request::Unsubscribe(id, topic))
     }

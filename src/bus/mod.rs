@@ -25,6 +25,21 @@ pub use boxed::DynBus;
 /// stored flat and called directly; [`DynBus`] boxes listeners of any mix of types.
 ///
 /// Dropping the bus drops what is undelivered, and closes every producer.
+///
+/// Its methods come in groups: [listeners](#listeners), [sending](#sending),
+/// [delivering](#delivering), [time and timers](#time-and-timers), [inboxes](#inboxes) and
+/// [boxed listeners](#boxed-listeners), then saving and tracing. Where an example does not make its
+/// own `bus` and `inbox`, they are these:
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let mut bus = Bus::<&str>::new();
+/// let inbox = bus.add_inbox();
+///
+/// bus.send(inbox, "hello");
+/// bus.drain(Duration::from_millis(16));
+/// assert_eq!(bus.take_mail(inbox).unwrap().message, "hello");
+/// ```
 pub struct Bus<M, L = ()> {
     pub(crate) router: Router<M, L>,
     shop: Workshop<M>,
@@ -34,12 +49,29 @@ pub struct Bus<M, L = ()> {
 
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// A bus with the default settings.
+    ///
+    /// Both types are inferred once a listener is added and drained. A bus with only inboxes has no
+    /// listener to infer from, so write `Bus::<Msg>::new()`.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::new();
+    /// let orc = bus.add(from_fn(|_, _| true));
+    /// bus.send(orc, "hello");
+    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 1);
+    /// ```
     #[must_use]
     pub fn new() -> Self {
         Self::builder().build()
     }
 
     /// Starts a bus with other settings.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// let bus: Bus<&str> = Bus::builder().dispatch(Dispatch::Serial).max_rounds(4).build();
+    /// assert!(bus.is_empty());
+    /// ```
     pub fn builder() -> Builder<M, L> {
         Builder::default()
     }

@@ -9,12 +9,28 @@ use crate::{Address, Bus, Clock, Key, PendingTimer, Time, TimerId};
 /// # Time and timers
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// The bus's time: the sum of every drain's `dt`, in whole nanoseconds. It stops after 584 years.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<()>::new();
+    /// bus.drain(Duration::from_millis(16));
+    /// bus.drain(Duration::from_millis(17));
+    /// assert_eq!(bus.now(), Duration::from_millis(33));
+    /// ```
     #[must_use]
     pub fn now(&self) -> Duration {
         Duration::from_nanos(self.router.state.timers.now())
     }
 
     /// The number of drains so far.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<()>::new();
+    /// assert_eq!(bus.frame(), 0);
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.frame(), 1);
+    /// ```
     #[must_use]
     pub fn frame(&self) -> u64 {
         self.router.state.frame
@@ -24,6 +40,14 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// A drain delivers the due timers of the bus's own time first, then those of each clock in the
     /// order of their creation.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<()>::new();
+    /// let turns = bus.add_clock();
+    /// bus.drain(Duration::from_secs(60));
+    /// assert_eq!(bus.now_on(turns), Some(0));
+    /// ```
     pub fn add_clock(&mut self) -> Clock {
         self.router.record(|_| Step::AddClock);
         self.router.state.timers.add_clock()
@@ -32,12 +56,30 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Moves a clock on at once. The next drain delivers the timers that it has reached.
     ///
     /// Returns `false` if the clock is not on this bus.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let turns = bus.add_clock();
+    /// bus.post(Letter::new(inbox, "income").every(turns.units(2)));
+    /// bus.advance(turns, 5);
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 2); // turns 2 and 4
+    /// ```
     pub fn advance(&mut self, clock: Clock, units: u64) -> bool {
         self.router.record(|_| Step::Advance(clock, units));
         self.router.state.timers.advance(clock, units)
     }
 
     /// The reading of a clock, or `None` if it is not on this bus.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<()>::new();
+    /// let turns = bus.add_clock();
+    /// bus.advance(turns, 3);
+    /// assert_eq!(bus.now_on(turns), Some(3));
+    /// ```
     #[must_use]
     pub fn now_on(&self, clock: Clock) -> Option<u64> {
         self.router.state.timers.now_on(clock)
@@ -46,6 +88,17 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Cancels a timer, so that it is never delivered, even if it is still in a producer's lane.
     ///
     /// Returns whether it was still pending.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let fuse = bus.producer().send_after(Duration::from_secs(3), inbox, "boom")?;
+    /// assert!(bus.cancel(fuse));
+    /// assert!(!bus.cancel(fuse));
+    /// assert_eq!(bus.drain(Duration::from_secs(3)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn cancel(&mut self, timer: TimerId) -> bool {
         self.router.cancel_now(timer)
@@ -53,11 +106,31 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Cancels the timer with this address and key, and returns whether there was one. A producer's
     /// timer has its key only once a drain has taken it in.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// const POISON: Key = Key::named("poison");
+    /// bus.post(Letter::new(inbox, "sting").every(Duration::from_secs(1)).keep_first(POISON));
+    /// assert!(bus.cancel_key(inbox, POISON));
+    /// assert_eq!(bus.pending_timers(), 0);
+    /// ```
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> bool {
         self.router.request(Request::CancelKey(to.into(), key))
     }
 
     /// Cancels those of the [`timers`](Self::timers) that pass a test, and returns how many.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// for effect in ["poison", "haste", "poison"] {
+    ///     bus.send_after(Duration::from_secs(5), inbox, effect);
+    /// }
+    /// assert_eq!(bus.cancel_where(|timer| *timer.message == "poison"), 2);
+    /// ```
     pub fn cancel_where(&mut self, mut test: impl FnMut(&PendingTimer<'_, M>) -> bool) -> usize {
         let chosen = self.timers().into_iter().filter(|timer| test(timer));
         let ids: Vec<TimerId> = chosen.map(|timer| timer.id).collect();
@@ -65,6 +138,19 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// When the timer with this address and key is due.
+    ///
+    /// It is a reading of the timer's clock, not the time that is left.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// const DASH: Key = Key::named("dash");
+    /// bus.post(Letter::new(inbox, "ready").after(Duration::from_secs(8)).keep_first(DASH));
+    /// bus.drain(Duration::from_secs(3));
+    /// let Some(Time::Bus(due)) = bus.key_due(inbox, DASH) else { panic!("no cooldown") };
+    /// assert_eq!(due - bus.now(), Duration::from_secs(5));
+    /// ```
     #[must_use]
     pub fn key_due(&self, to: impl Into<Address>, key: Key) -> Option<Time> {
         self.router.state.timers.key_due(to.into(), key)
@@ -74,24 +160,65 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// It leaves out timers that are still in a lane or are held over, and repeats with a zero
     /// period after their first occurrence: those go with any drain and ask for none.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send_after(Duration::from_secs(8), inbox, "ring");
+    /// bus.drain(Duration::from_secs(3));
+    /// let wait = bus.next_due().map(|due| due.saturating_sub(bus.now()));
+    /// assert_eq!(wait, Some(Duration::from_secs(5)));
+    /// ```
     #[must_use]
     pub fn next_due(&self) -> Option<Duration> {
         self.next_due_on(Clock::BUS).map(Duration::from_nanos)
     }
 
     /// Like [`next_due`](Self::next_due), on another clock.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let turns = bus.add_clock();
+    /// bus.post(Letter::new(inbox, "harvest").after(turns.units(4)));
+    /// assert_eq!(bus.next_due_on(turns), Some(4));
+    /// assert_eq!(bus.next_due(), None);
+    /// ```
     #[must_use]
     pub fn next_due_on(&self, clock: Clock) -> Option<u64> {
         self.router.state.timers.next_due(clock, 0)
     }
 
     /// The number of pending timers, on all clocks, not counting those still in a lane.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send_after(Duration::from_secs(1), inbox, "once");
+    /// bus.send_every(Duration::from_secs(1), inbox, "again");
+    /// assert_eq!(bus.pending_timers(), 2);
+    /// bus.drain(Duration::from_secs(1));
+    /// assert_eq!(bus.pending_timers(), 1);
+    /// ```
     #[must_use]
     pub fn pending_timers(&self) -> usize {
         self.router.state.timers.len()
     }
 
     /// Lists the pending timers, by clock and then in the order of delivery. This sorts them all.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send_after(Duration::from_secs(9), inbox, "dusk");
+    /// bus.send_after(Duration::from_secs(1), inbox, "dawn");
+    /// let agenda: Vec<&str> = bus.timers().iter().map(|timer| *timer.message).collect();
+    /// assert_eq!(agenda, ["dawn", "dusk"]);
+    /// ```
     #[must_use]
     pub fn timers(&self) -> Vec<PendingTimer<'_, M>> {
         self.router.state.timers.pending()

@@ -7,6 +7,16 @@ use crate::util::Tide;
 use crate::{Address, ListenerId, Time};
 
 /// A message taken from an [`Inbox`](crate::Inbox).
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// bus.send_after(Duration::from_secs(1), inbox, "ring");
+/// bus.drain(Duration::from_secs(5));
+/// let Mail { message, due, frame, .. } = bus.take_mail(inbox).unwrap();
+/// assert_eq!((message, due, frame), ("ring", Duration::from_secs(1).into(), 1));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

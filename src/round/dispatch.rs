@@ -14,6 +14,25 @@ use crate::Listener;
 use crate::util::Tide;
 
 /// Whether a drain uses more than the owner's thread. The result is the same either way.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let squares = |dispatch| {
+///     let mut bus = Bus::builder().dispatch(dispatch).build();
+///     let results = bus.add_inbox();
+///     for n in 1..=4 {
+///         let worker = bus.add(from_fn(move |n: &u32, cx| {
+///             cx.send(results, n * n);
+///             true
+///         }));
+///         bus.send(worker, n);
+///     }
+///     bus.drain(Duration::ZERO);
+///     std::iter::from_fn(|| Some(bus.take_mail(results)?.message)).collect::<Vec<_>>()
+/// };
+/// assert_eq!(squares(Dispatch::Serial), [1, 4, 9, 16]);
+/// assert_eq!(squares(Dispatch::Parallel), [1, 4, 9, 16]);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dispatch {
@@ -30,6 +49,16 @@ pub enum Dispatch {
 ///
 /// A round waits for each helper that it asked for, so on a pool that is busy with long jobs it
 /// waits for those too.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// let mut bus = Bus::builder().dispatch(Dispatch::Parallel).pool(Pool::Global).build();
+/// for _ in 0..100 {
+///     let orc = bus.add(from_fn(|_, _| true));
+///     bus.send(orc, "think");
+/// }
+/// assert_eq!(bus.drain(Duration::ZERO).delivered, 100);
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Pool {

@@ -5,7 +5,17 @@ use crate::mail::Envelope;
 use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
 
 /// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
-#[derive(Debug, PartialEq, Eq)]
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// let id = bus.send_every(Duration::from_secs(2), inbox, "regenerate");
+/// let timer: PendingTimer<'_, _> = bus.timers()[0];
+/// assert_eq!((timer.id, timer.message), (id, &"regenerate"));
+/// assert_eq!(timer.period, Some(Duration::from_secs(2).into()));
+/// ```
+#[derive(Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PendingTimer<'a, M> {
     /// The id that cancels it.
