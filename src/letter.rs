@@ -198,7 +198,7 @@ impl<M> Letter<M> {
         self
     }
 
-    /// Like [`unique`](Self::unique), with a window of your choice.
+    /// Like [`unique`](Self::unique), with a window of your choice on the letter's clock.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

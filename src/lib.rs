@@ -36,6 +36,37 @@
 //! assert_eq!(bus.get(orc).unwrap().health, 100);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | Receive in a handler | [`Listener`], [`from_fn`], [`Context`]; [`DynBus`] for a mix of types |
+//! | Receive in your own loop | [`Bus::add_inbox`], [`Bus::take_mail`] |
+//! | Reach many at once | [`Topic`], [`Bus::subscribe`], [`Bus::offer`] |
+//! | Send from other threads | [`Producer`], [`SharedProducer`], [`Batch`] |
+//! | Delay, repeat, throttle or debounce | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
+//! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`] |
+//! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`] |
+//! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
+//! | Run a fixed-step game loop | [`frame`] |
+//!
+//! The `docs` folder of the source has a guide, recipes, and the exact rules of order and timing.
+//!
+//! # Words
+//!
+//! - The *owner* is the thread that has the [`Bus`] and runs the frame.
+//! - A *producer* is another thread's way in, and its *lane* is the bounded queue that it fills.
+//! - A *timer* is a delayed or repeating message.
+//! - A *drain* delivers in *rounds*: what the handlers of one round send is the next.
+//! - A *dead letter* is a message that could not be delivered, with the reason.
+//!
+//! # Cargo features
+//!
+//! Both are off by default.
+//!
+//! - `serde`: `Serialize` and `Deserialize` for ids, snapshots and recordings.
+//! - `tracing`: spans for drains and their rounds.
 
 #![forbid(unsafe_code)]
 
@@ -81,3 +112,11 @@ pub use trace::{Event, Fate, MessageId, Trace};
 
 /// The version of rayon that the bus uses, for its pools and parallel iterators.
 pub use rayon;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+mod recipes {}

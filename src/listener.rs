@@ -7,7 +7,8 @@ use crate::Context;
 
 /// Receives messages of type `M`, with a read-only world `C` at hand.
 ///
-/// A listener gets one call at a time, but not always on the same thread.
+/// A listener gets one call at a time, but not always on the same thread. So it must be `Send`;
+/// for state that cannot be, use an [inbox](crate::Bus::add_inbox).
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
@@ -33,6 +34,7 @@ use crate::Context;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener for messages `{M}` with the world `{C}`",
+    label = "needs `Listener<{M}, {C}>`",
     note = "implement `Listener<{M}, {C}>` for it, or wrap a closure in `tickbus::from_fn`",
     note = "`drain` lends the world `()`; a listener that reads a world needs `drain_with`"
 )]

@@ -67,6 +67,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// bus.drain_with(Duration::from_millis(16), &Map { walls: vec![2] });
     /// assert_eq!(bus.get(walker).unwrap().cell, 1);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     #[inline]
     pub fn drain_with<C: ?Sized + Sync>(&mut self, dt: Duration, world: &C) -> Report
     where
@@ -87,6 +91,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn drain_local(&mut self, dt: Duration) -> Report
     where
         L: Listener<M>,
@@ -103,6 +111,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// bus.send(orc, "hunt");
     /// assert_eq!(bus.drain_local_with(Duration::ZERO, "day").unhandled, 1);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn drain_local_with<C: ?Sized + Sync>(&mut self, dt: Duration, world: &C) -> Report
     where
         L: Listener<M, C>,
@@ -128,6 +140,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// // One drain of 10 s would make one call.
     /// assert_eq!(bus.run_for(Duration::from_secs(10)).delivered, 11);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn run_for(&mut self, duration: Duration) -> Report
     where
         L: Listener<M>,
@@ -144,6 +160,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// bus.send_every(Duration::from_secs(1), orc, "hunt");
     /// assert_eq!(bus.run_for_with(Duration::from_secs(3), "day").unhandled, 3);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn run_for_with<C: ?Sized + Sync>(&mut self, duration: Duration, world: &C) -> Report
     where
         L: Listener<M, C>,
@@ -154,7 +174,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Calls a listener at once, ahead of the queue, and returns whether it handled the message.
     ///
     /// What the handler sends joins the owner's sends. An inbox takes the message if it has room.
-    /// Panics are treated as in [`drain`](Self::drain).
     ///
     /// ```
     /// # use tickbus::*;
@@ -163,6 +182,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert!(!bus.send_now(lock, "open"));
     /// assert!(bus.send_now(lock, "friend"));
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn send_now(&mut self, id: ListenerId, message: M) -> bool
     where
         L: Listener<M>,
@@ -178,6 +201,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// let orc = bus.add(from_fn(|_, cx: &mut Context<_, str>| cx.world() == "night"));
     /// assert!(bus.send_now_with(orc, "hunt", "night"));
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn send_now_with<C: ?Sized + Sync>(&mut self, id: ListenerId, message: M, world: &C) -> bool
     where
         L: Listener<M, C>,
@@ -203,6 +230,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.offer(KEYS, 'y'), Some(dialog));
     /// assert_eq!(bus.offer(KEYS, 'w'), Some(player));
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn offer(&mut self, topic: Topic, message: M) -> Option<ListenerId>
     where
         L: Listener<M>,
@@ -221,6 +252,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.offer_with(PREY, "deer", "day"), None);
     /// assert_eq!(bus.offer_with(PREY, "deer", "night"), Some(orc));
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Resumes a handler's panic, as [`drain`](Self::drain) does.
     pub fn offer_with<C: ?Sized + Sync>(
         &mut self,
         topic: Topic,

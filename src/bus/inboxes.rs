@@ -8,8 +8,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Adds an address without a handler. Drains put its mail aside for
     /// [`take_mail`](Self::take_mail).
     ///
-    /// It is the way to code that a handler cannot be: code that needs `&mut` to an ECS or to the bus,
-    /// that is not `Send`, or that must own the message.
+    /// Use one where a handler will not do: for code that needs `&mut` to an ECS or to the bus, is
+    /// not `Send`, or must own the message.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
