@@ -19,7 +19,9 @@ use crate::wake::WakeEvent;
 pub struct SdlPlatform {
     pump: Rc<RefCell<EventPump>>,
     wake: Arc<WakeEvent>,
-    /// Ids, because a `Window` would keep its window open.
+    /// Held so that it closes after `drop` has run.
+    first: Window,
+    /// Ids, so that the game can close the others.
     windows: Vec<u32>,
     /// The event that ended the last wait.
     held: Option<Event>,
@@ -27,6 +29,7 @@ pub struct SdlPlatform {
 
 impl SdlPlatform {
     /// Takes SDL's event pump. The game renders while `window` is neither minimised nor hidden.
+    /// That window stays open at least as long as the platform.
     ///
     /// # Errors
     ///
@@ -36,6 +39,7 @@ impl SdlPlatform {
         Ok(SdlPlatform {
             pump: Rc::new(RefCell::new(sdl.event_pump()?)),
             wake: Arc::new(WakeEvent::register(&sdl.event()?)?),
+            first: window.clone(),
             windows: vec![window.id()],
             held: None,
         })
@@ -111,6 +115,12 @@ impl Platform for SdlPlatform {
 impl Drop for SdlPlatform {
     fn drop(&mut self) {
         self.wake.close();
+        // On X11, SDL ends a wait with a message to the window over a second connection, and awaits
+        // no reply. If the server closes the window first, Xlib ends the process. SDL has no way to
+        // ask whether the message has arrived, so give it time.
+        if self.first.subsystem().current_video_driver() == "x11" {
+            thread::sleep(Duration::from_millis(20));
+        }
     }
 }
 

@@ -209,6 +209,11 @@ fn a_waker_that_outlives_its_platform_pushes_nothing() {
     assert!(!pump.poll_iter().any(|event| event.is_user_event()));
 }
 
+fn the_first_window_stays_open_as_long_as_the_platform() {
+    let platform = SdlPlatform::new(&open()).unwrap();
+    assert!(platform.is_visible());
+}
+
 macro_rules! run {
     ($($test:ident,)*) => {$(
         println!("test {} ...", stringify!($test));
@@ -234,6 +239,7 @@ fn main() {
         a_hidden_window_updates_without_rendering,
         any_open_window_counts_as_visible,
         a_second_platform_is_refused,
+        the_first_window_stays_open_as_long_as_the_platform,
         a_waker_that_outlives_its_platform_pushes_nothing,
     }
     println!("all passed");
