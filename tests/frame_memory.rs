@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickbus::frame::{self, Control, Drainable, Game, Headless, Pacing, Rate, Stepper};
-use tickbus::{Bus, Inbox, Producer, Report};
+use tickbus::{Bus, Dispatch, Inbox, Producer, Report};
 
 struct Menu {
     bus: Bus<u64>,
@@ -52,7 +52,8 @@ fn pause(menu: &mut Menu, frames: u32) -> u64 {
 
 #[test]
 fn a_pause_of_100_000_frames_delivers_mail_in_flat_memory_while_time_stands() {
-    let mut bus = Bus::new();
+    // `Auto` may take a round in which the thread was preempted for a heavy one, and start a pool.
+    let mut bus = Bus::builder().dispatch(Dispatch::Serial).build();
     let (producer, inbox) = (bus.producer(), bus.add_inbox());
     bus.send_after(Duration::from_nanos(1), inbox, 1_000_000);
     let mut menu = Menu { bus, producer, inbox, frames_left: 0, received: 0 };
