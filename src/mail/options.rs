@@ -62,7 +62,9 @@ impl<M> Options<M> {
     /// The delay, if that is all there is: most timers.
     #[inline]
     pub(crate) fn only_delay(&self) -> Option<u64> {
-        let plain = self.repeat.is_none() && self.keep.is_none() && self.equal.is_none();
+        // A recording clears `equal` once it has the verdict, but a window must still be on this clock.
+        let unique = self.equal.is_some() || self.window_clock.is_some();
+        let plain = self.repeat.is_none() && self.keep.is_none() && !unique;
         (plain && self.start == Start::After && self.start_clock == Clock::BUS).then_some(self.when)
     }
 

@@ -139,6 +139,20 @@ fn boxed_listeners_are_saved_and_put_back_by_the_game() {
 }
 
 #[test]
+fn a_window_on_the_wrong_clock_is_refused_while_recording_and_in_the_replay() {
+    let (mut bus, id) = with_probe(builder());
+    let clock = bus.add_clock();
+    bus.start_recording();
+    bus.post(Letter::new(id, 1).after(ms(1)).unique_within(clock.units(1)));
+    let recording = bus.stop_recording().unwrap();
+    let mut replay = Replay::new(&recording, TestBus::new());
+    assert_eq!(replay.step(), None);
+    for mut bus in [bus, replay.into_bus()] {
+        assert_eq!(dead(&mut bus), [(1, DeadReason::MixedClocks)]);
+    }
+}
+
+#[test]
 fn a_replay_repeats_a_run_state_for_state() {
     let mut bus = busy_bus();
     let (mut producer, shared) = (bus.producer(), bus.shared_producer());
