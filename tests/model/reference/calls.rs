@@ -110,9 +110,9 @@ impl Model {
             Call::OpenLane(_) => self.lanes.push(Lane { items: Vec::new(), open: true }),
             Call::CloseLane(lane) => self.lanes[lane].open = false,
             Call::SetBudget(budget) => self.setup.budget = budget,
-            Call::Save(slot, _) => _ = self.saved.insert(slot, self.state.clone()),
-            Call::Restore(slot, _) => {
-                self.state = self.saved[&slot].clone();
+            Call::Save(slot, via) => _ = self.saved.insert(slot, self.state.copy(via)),
+            Call::Restore(slot, via) => {
+                self.state = self.saved[&slot].copy(via);
                 if self.state.queue.iter().any(|queued| queued.firing.is_some()) {
                     self.note("held-over timer restored");
                 }

@@ -12,8 +12,7 @@ use std::time::Duration;
 use tickbus::{Address, Clock, DeadReason, Key, ListenerId, Report, TimerId, Topic};
 
 use super::actor::{Actor, Boom, Delivery, Post, Sent, Stamp};
-use super::call::Call;
-use super::call::{Arrival, Dead, Outcome, Setup, View};
+use super::call::{Arrival, Call, Dead, Outcome, Setup, Via, View};
 
 /// Where every clock stops.
 const END_OF_TIME: u64 = u64::MAX - 1;
@@ -86,6 +85,14 @@ struct State {
     last_report: Report,
     used_ids: BTreeSet<ListenerId>,
     used_timer_ids: BTreeSet<TimerId>,
+}
+
+impl State {
+    /// A closure is asked about live listeners only, so that way leaves out the removed ones.
+    fn copy(&self, via: Via) -> Self {
+        let removed = if matches!(via, Via::Closure) { Vec::new() } else { self.removed.clone() };
+        Self { removed, ..self.clone() }
+    }
 }
 
 /// The names of the rare situations that a program got into.
