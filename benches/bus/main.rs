@@ -93,7 +93,8 @@ fn lookups(mut group: Group<'_>) {
 
 fn history(mut group: Group<'_>) {
     let n = 10_000;
-    group.bench("rollback", 1, Rollback::new);
+    group.bench("rollback/recent", 1, Rollback::recent);
+    group.bench("rollback/distant", 1, Rollback::distant);
     group.bench("off", n, || Sends::new(n));
     group.bench("trace", n, || Sends::traced(n, |m| format!("{m:?}")));
     group.bench("recording", n, || Recorded(Sends::new(n)));

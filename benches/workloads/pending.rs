@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tickbus::{Bus, Key, Letter, ListenerId, Snapshot, TimerId};
 
-use super::timers::Plan;
+use super::timers::{FRAMES, Plan, Planned};
 use super::{FRAME, LISTENERS, Payload, Tally, Workload, bus_checksum, pick, tally_bus, timed};
 
 /// A drain with nothing to do.
@@ -136,24 +136,54 @@ impl Workload for Lookups {
     }
 }
 
-/// Saves the bus, changes a listener, and rolls back.
+/// Plays on from a snapshot, outside the measured time, then saves over an older one and rolls back.
+///
+/// A copy skips the timers that it holds already, so its cost depends on how many have changed.
 pub struct Rollback {
     bus: Bus<Payload, Tally>,
-    snapshot: Snapshot<Payload, Tally>,
-    first: ListenerId,
+    plan: Vec<Planned<ListenerId>>,
+    frames: u32,
+    start: Snapshot<Payload, Tally>,
+    latest: Snapshot<Payload, Tally>,
 }
 
 impl Rollback {
     pub const LISTENERS: usize = 1_000;
     pub const PLAN: Plan = Plan::all_fire(10_000);
 
-    pub fn new() -> Self {
-        let (mut bus, ids) = tally_bus(Self::LISTENERS);
-        for (serial, timer) in Self::PLAN.draw(&ids).into_iter().enumerate() {
-            bus.send_after(timer.delay, timer.to, Payload::new(serial));
+    /// Eight frames pass, as in rollback netcode.
+    pub fn recent() -> Self {
+        Self::new(8)
+    }
+
+    /// Every timer fires and is set again.
+    pub fn distant() -> Self {
+        Self::new(FRAMES)
+    }
+
+    fn new(frames: u32) -> Self {
+        let (bus, ids) = tally_bus(Self::LISTENERS);
+        let (start, latest) = (Snapshot::default(), Snapshot::default());
+        let mut rollback = Self { bus, plan: Self::PLAN.draw(&ids), frames, start, latest };
+        rollback.top_up();
+        rollback.bus.snapshot_into(&mut rollback.start);
+        rollback
+    }
+
+    /// Sets as many timers as have fired.
+    fn top_up(&mut self) {
+        for (serial, timer) in self.plan.iter().enumerate().skip(self.bus.pending_timers()) {
+            self.bus.send_after(timer.delay, timer.to, Payload::new(serial));
         }
-        let snapshot = bus.snapshot();
-        Self { bus, snapshot, first: ids[0] }
+    }
+
+    fn once(&mut self) -> Duration {
+        self.bus.drain(FRAME * self.frames);
+        self.top_up();
+        timed(1, || {
+            self.bus.snapshot_into(black_box(&mut self.latest));
+            self.bus.restore(black_box(&self.start));
+        })
     }
 }
 
@@ -163,11 +193,7 @@ impl Workload for Rollback {
     }
 
     fn run(&mut self, runs: u64) -> Duration {
-        timed(runs, || {
-            self.bus.snapshot_into(&mut self.snapshot);
-            self.bus.get_mut(self.first).unwrap().count += 1;
-            self.bus.restore(black_box(&self.snapshot));
-        })
+        (0..runs).map(|_| self.once()).sum()
     }
 
     fn checksum(&mut self) -> u64 {

@@ -181,9 +181,15 @@ impl Crew {
             barrier: Barrier::new(load.producers + 1),
             dismissed: AtomicBool::new(false),
         });
+        let mut cores = core_affinity::get_core_ids().unwrap_or_default().into_iter().rev().cycle();
         let spawn = |targets: &[T]| {
+            let core = cores.next();
             let (gate, targets, mut send) = (gate.clone(), targets.to_vec(), new_sender());
-            thread::spawn(move || gate.serve(|| send(&targets)))
+            thread::spawn(move || {
+                // Threads that one barrier wakes are apt to queue on one core, and never meet.
+                core.map(core_affinity::set_for_current);
+                gate.serve(|| send(&targets));
+            })
         };
         let targets = pick(receivers, load.total());
         let threads = targets.chunks(load.each).map(spawn).collect();

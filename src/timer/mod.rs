@@ -7,6 +7,7 @@
 mod chunks;
 mod fire;
 mod listing;
+mod page;
 mod slab;
 mod sort;
 mod twins;

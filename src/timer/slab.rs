@@ -2,10 +2,11 @@
 
 use std::{hint, mem};
 
+use super::page::{PAGE, Page};
 use super::{NONE, grow};
 use crate::TimerId;
 use crate::mail::Envelope;
-use crate::util::{clone_in_place, mix};
+use crate::util::mix;
 
 /// A slot is *live* while it has an envelope. It is emptied when its timer ends, but freed only
 /// when no wheel points to it any more.
@@ -34,13 +35,34 @@ pub(super) struct Slab<M> {
     /// is dropped when it is outgrown and built by the next lookup, so it grows once for a whole
     /// burst, and timers that are never looked up do not pay for it.
     heads: Vec<u32>,
-    /// A bit for each slot, set if it is live. A sweep asks about every slot, in no order, and this
-    /// fits in a cache where the slots do not.
-    live_bits: Vec<u64>,
+    pages: Vec<Page>,
     live: usize,
 }
 
-clone_in_place!(Slab<M> { slots, free, heads, live_bits, live });
+impl<M: Clone> Clone for Slab<M> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.slots.truncate(source.slots.len());
+        self.slots.reserve(source.slots.len() - self.slots.len());
+        self.pages.resize_with(source.pages.len(), Page::default);
+        for (number, slots) in source.slots.chunks(PAGE).enumerate() {
+            if self.pages[number].follow(&source.pages[number]) {
+                let old = &mut self.slots[number * PAGE..];
+                let (over, beyond) = slots.split_at(slots.len().min(old.len()));
+                old[..over.len()].clone_from_slice(over);
+                self.slots.extend_from_slice(beyond);
+            }
+        }
+        self.free.clone_from(&source.free);
+        self.heads.clone_from(&source.heads);
+        self.live = source.live;
+    }
+}
 
 /// Ids mostly count up. Keeping their low bits makes those collide with nothing and sit side by
 /// side; mixing in the rest spreads those that count in strides.
@@ -52,13 +74,7 @@ fn chain(id: TimerId, chains: usize) -> usize {
 
 impl<M> Slab<M> {
     pub(super) fn new() -> Self {
-        Self {
-            slots: Vec::new(),
-            free: Vec::new(),
-            heads: Vec::new(),
-            live_bits: Vec::new(),
-            live: 0,
-        }
+        Self { slots: Vec::new(), free: Vec::new(), heads: Vec::new(), pages: Vec::new(), live: 0 }
     }
 
     #[inline]
@@ -88,16 +104,17 @@ impl<M> Slab<M> {
             Some(free) => *free = slot,
             None => grow(&mut self.slots, slot),
         }
-        match self.live_bits.get_mut(index as usize / 64) {
-            Some(word) => *word |= 1 << (index % 64),
-            None => grow(&mut self.live_bits, 1),
+        if index as usize / PAGE == self.pages.len() {
+            grow(&mut self.pages, Page::default());
         }
+        self.pages[index as usize / PAGE].flip(index);
         index
     }
 
     #[cold]
     fn build_index(&mut self) {
         self.heads.resize((self.slots.len() * 3 / 4 + 8).next_power_of_two(), NONE);
+        self.pages.iter_mut().for_each(Page::touch);
         for (slot, index) in self.slots.iter_mut().zip(0..) {
             if slot.envelope.is_some() {
                 let chain = chain(slot.id(), self.heads.len());
@@ -128,7 +145,7 @@ impl<M> Slab<M> {
 
     #[inline]
     pub(super) fn is_live(&self, index: u32) -> bool {
-        self.live_bits[index as usize / 64] & 1 << (index % 64) != 0
+        self.pages[index as usize / PAGE].is_live(index)
     }
 
     #[inline]
@@ -159,7 +176,7 @@ impl<M> Slab<M> {
             self.unlink(index);
         }
         self.live -= 1;
-        self.live_bits[index as usize / 64] &= !(1 << (index % 64));
+        self.pages[index as usize / PAGE].flip(index);
         self.slots[index as usize].envelope.take().expect("the slot is live")
     }
 
@@ -170,6 +187,7 @@ impl<M> Slab<M> {
         let mut link = &mut self.heads[chain];
         while *link != index {
             let earlier = *link as usize;
+            self.pages[earlier / PAGE].touch();
             link = &mut self.slots[earlier].next;
         }
         *link = next;
@@ -193,6 +211,7 @@ impl<M> Slab<M> {
         if self.occupied() == 0 {
             self.free.clear();
             self.slots.clear();
+            self.pages.clear();
         }
     }
 }

@@ -188,7 +188,8 @@ fn scaling() -> Table {
 
 fn history() -> Table {
     const N: usize = 10_000;
-    let rollback = ours("rollback", "`snapshot_into` and `restore`", Rollback::new);
+    let rollback = ours("rollback", "Save and restore, 8 frames apart", Rollback::recent);
+    let distant = ours("rollback/distant", "The same, every timer new", Rollback::distant);
     let debug =
         ours("trace/debug", "Trace, `Debug` text", || Sends::traced(N, |m| format!("{m:?}")));
     let bare = ours("trace/no-text", "Trace, no text", || Sends::traced(N, |_| String::new()));
@@ -196,14 +197,15 @@ fn history() -> Table {
     let whole = |due: std::time::Duration, to| (due.as_nanos() as u64, to);
     let rows = vec![
         rollback.against("`Vec`s of payloads", 0.25, || plain::Copies::new(|_, _| ())),
-        rollback.against("with due time and address", None, move || plain::Copies::new(whole)),
+        distant.against("`Vec`s of payloads", 0.25, || plain::Copies::new(|_, _| ())),
+        distant.against("with due time and address", None, move || plain::Copies::new(whole)),
         debug.against("off", None, || Sends::new(N)),
         bare.against("off", None, || Sends::new(N)),
         recording.against("off", None, || Sends::new(N)),
     ];
     let about = "\
-        The snapshot holds 1,000 listeners and 10,000 timers, and the time is that of saving and \
-        restoring once. The other side copies the same listeners and payloads there and back with \
+        The snapshot holds 1,000 listeners and 10,000 timers, and the time is that of one \
+        `snapshot_into` and one `restore`, which skip the timers that have not changed. The other side copies the same listeners and payloads there and back with \
         `Vec::clone_from`. In the other rows the owner sends 10,000 messages a frame. A \
         recording grows with every frame, so its time includes getting that memory.";
     versus("Snapshots, trace and recording", about, Charted::None, rows)
