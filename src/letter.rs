@@ -276,10 +276,23 @@ impl<M> Letter<M> {
 
 impl<M: fmt::Debug> fmt::Debug for Letter<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Letter")
-            .field("to", &self.to())
-            .field("from", &self.envelope.header.sender())
-            .field("message", self.message())
-            .finish_non_exhaustive()
+        let options = &self.options;
+        let mut letter = f.debug_struct("Letter");
+        letter.field("to", &self.to()).field("from", &self.envelope.header.sender());
+        let start = Time::join(options.start_clock, options.when);
+        match options.start {
+            Start::Unset => &mut letter,
+            Start::After => letter.field("after", &start),
+            Start::At => letter.field("at", &start),
+        };
+        if options.repeat.is_some() {
+            letter.field("every", &Time::join(options.period_clock, options.period));
+        }
+        match options.keep {
+            None => &mut letter,
+            Some(Keep::First) => letter.field("keep_first", &options.key),
+            Some(Keep::Latest) => letter.field("keep_latest", &options.key),
+        };
+        letter.field("message", self.message()).finish_non_exhaustive()
     }
 }

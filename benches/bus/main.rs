@@ -85,8 +85,8 @@ fn lookups(mut group: Group<'_>) {
         ("duplicate-check", Lookup::DuplicateCheck),
         ("cancel", Lookup::Cancel),
     ] {
-        for n in [10_000, 1_000_000] {
-            group.bench(&format!("{name}/{n}"), n, || Lookups::new(lookup, n));
+        for (used, n) in [(10_000, 10_000), (10_000, 1_000_000), (1_000_000, 1_000_000)] {
+            group.bench(&format!("{name}/{used}-of-{n}"), n, || Lookups::new(lookup, n, used));
         }
     }
 }

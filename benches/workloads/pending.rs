@@ -54,10 +54,10 @@ pub enum Lookup {
     Cancel,
 }
 
-/// Looks up every pending timer once, in random order, with a drain after each thousand.
+/// Looks timers up in random order, with a drain after each thousand.
 ///
-/// A run is a whole pass so that it includes its share of sweeping, which a median of short
-/// samples would leave out.
+/// A run makes as many lookups as there are timers pending, so that it includes its share of
+/// sweeping, which a median of short samples would leave out.
 pub struct Lookups {
     bus: Bus<Payload, Tally>,
     lookup: Lookup,
@@ -84,7 +84,8 @@ impl Known {
 }
 
 impl Lookups {
-    pub fn new(lookup: Lookup, pending: usize) -> Self {
+    /// With `pending` timers, of which a random `used` are ever looked up.
+    pub fn new(lookup: Lookup, pending: usize, used: usize) -> Self {
         let (mut bus, ids) = tally_bus(LISTENERS);
         let mut rng = fastrand::Rng::with_seed(3);
         let set = |(serial, to)| {
@@ -93,7 +94,9 @@ impl Lookups {
             timer.post(&mut bus, lookup);
             timer
         };
-        let timers = pick(&ids, pending).into_iter().enumerate().map(set).collect();
+        let mut timers: Vec<Known> = pick(&ids, pending).into_iter().enumerate().map(set).collect();
+        rng.shuffle(&mut timers);
+        timers.truncate(used);
         Self { bus, lookup, timers, rng }
     }
 
@@ -116,19 +119,20 @@ impl Lookups {
             }
             time
         };
-        let time = timers.chunks_mut(1_000).map(frame).sum();
-        assert_eq!(bus.pending_timers(), timers.len());
-        time
+        timers.chunks_mut(1_000).map(frame).sum()
     }
 }
 
 impl Workload for Lookups {
     fn items(&self) -> usize {
-        self.timers.len()
+        self.bus.pending_timers()
     }
 
     fn run(&mut self, runs: u64) -> Duration {
-        (0..runs).map(|_| self.pass()).sum()
+        let pending = self.bus.pending_timers();
+        let time = (0..runs * (pending / self.timers.len()) as u64).map(|_| self.pass()).sum();
+        assert_eq!(self.bus.pending_timers(), pending);
+        time
     }
 
     fn checksum(&mut self) -> u64 {

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::time::{Duration, Instant};
+use std::vec::Drain;
 
 use parking_lot::Mutex;
 
@@ -9,14 +10,17 @@ use super::deal::{Deal, Run};
 use super::desk::Mark;
 use super::dispatch::Crew;
 use super::{Cursor, Round, Target, View};
-use crate::mail::Outbox;
+use crate::mail::{Envelope, Outbox, Request};
 use crate::roster::Slot;
 use crate::util::span;
 use crate::{Address, Listener};
 
 /// Threads claim runs as they come free, so the smaller a run, the closer together they finish.
 const RUNS_PER_THREAD: usize = 16;
-const MAX_RUNS: usize = 256;
+/// A cut makes fewer than twice the runs asked for, so a byte can index them.
+const MAX_RUNS: usize = 128;
+/// Positions merged at a time.
+const MERGE_WINDOW: usize = 2048;
 
 /// A run, and the slots that it alone may touch.
 struct Job<'a, M, L> {
@@ -89,25 +93,30 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Round<'_, M, L, C> {
     /// Adds what the runs produced to the owner's desk and outbox, in the order of positions.
     fn merge(&mut self, deal: &mut Deal<M>) {
         span!("merge");
-        let mut order: Vec<(u64, usize)> = Vec::new();
-        for (index, run) in deal.runs().iter_mut().enumerate() {
+        for run in deal.runs() {
             self.desk.unhandled += run.desk.unhandled;
             self.desk.leftovers.append(&mut run.desk.leftovers);
             self.desk.panics.append(&mut run.desk.panics);
-            order.extend(run.desk.marks.iter().map(|mark| (mark.target.position, index)));
         }
         self.desk.leftovers.sort_unstable_by_key(|leftover| leftover.position);
         self.desk.panics.sort_unstable_by_key(|&(position, _)| position);
-        if order.is_empty() {
-            return;
-        }
-        order.sort_unstable_by_key(|&(position, _)| position);
-        let mut sources: Vec<Source<'_, M>> =
-            deal.runs().iter_mut().map(|run| Source::new(run)).collect();
-        for (_, index) in order {
-            let mark = sources[index].move_next(self.outbox);
-            if self.view.traced {
-                self.desk.marks.push(mark);
+        let marked = deal.runs().iter_mut().filter(|run| !run.desk.marks.is_empty());
+        let mut sources: Vec<Source<'_, M>> = marked.map(|run| Source::new(run)).collect();
+        // Positions are dense, so the marks are put in order by placing them, not by comparing them.
+        while let Some(start) = sources.iter().filter_map(|source| source.positions().next()).min()
+        {
+            let mut window: [Option<u8>; MERGE_WINDOW] = [None; MERGE_WINDOW];
+            for (source, index) in sources.iter().zip(0..=u8::MAX) {
+                let offsets = source.positions().map(|position| position - start);
+                for offset in offsets.take_while(|&offset| offset < MERGE_WINDOW as u64) {
+                    window[offset as usize] = Some(index);
+                }
+            }
+            for &index in window.iter().flatten() {
+                let mark = sources[usize::from(index)].move_next(self.outbox);
+                if self.view.traced {
+                    self.desk.marks.push(mark);
+                }
             }
         }
     }
@@ -132,8 +141,8 @@ fn jobs<'a, M, L>(deal: &'a mut Deal<M>, mut slots: &'a mut [Slot<L>]) -> Vec<Jo
 struct Source<'a, M> {
     marks: &'a [Mark],
     end: (usize, usize),
-    mail: std::vec::Drain<'a, crate::mail::Envelope<M>>,
-    requests: std::vec::Drain<'a, (usize, crate::mail::Request<M>)>,
+    mail: Drain<'a, Envelope<M>>,
+    requests: Drain<'a, (usize, Request<M>)>,
 }
 
 impl<'a, M> Source<'a, M> {
@@ -146,10 +155,14 @@ impl<'a, M> Source<'a, M> {
         }
     }
 
+    fn positions(&self) -> impl Iterator<Item = u64> {
+        self.marks.iter().map(|mark| mark.target.position)
+    }
+
     /// Moves the output of the next marked call to `outbox`, and returns its mark there.
     #[inline]
     fn move_next(&mut self, outbox: &mut Outbox<M>) -> Mark {
-        let mark = *self.marks.split_off_first().expect("one mark for each entry of the order");
+        let mark = *self.marks.split_off_first().expect("a mark put the source in the window");
         let (from, to) = (mark.start, self.marks.first().map_or(self.end, |next| next.start));
         let start = outbox.lengths();
         for envelope in self.mail.by_ref().take(to.0 - from.0) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Opened, Router};
 use crate::mail::{Envelope, Firing, Header};
 use crate::round::{Desk, Leftover, Outcome, Why};
-use crate::{Address, DeadReason, Fate, ListenerId, Mail, Time, Topic};
+use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
 
 impl<M, L> Router<M, L> {
     /// Returns how many messages it put in inboxes.
@@ -134,7 +134,7 @@ impl<M, L> Router<M, L> {
             return 0;
         }
         if self.tracer.is_some() {
-            self.trace_opened(&opened, Fate::Inboxed { inbox: crate::Inbox(id) });
+            self.trace_opened(&opened, Fate::Inboxed { inbox: Inbox(id) });
         }
         let due = match firing {
             Some(firing) => Time::join(firing.clock, firing.due),

@@ -1,5 +1,6 @@
 //! The messages of pending timers, found by slot or by id.
 
+use std::ops::BitXor;
 use std::{hint, mem};
 
 use super::page::{PAGE, Page};
@@ -156,17 +157,14 @@ impl<M> Slab<M> {
     /// Reads what [`take`](Self::take) will need of each slot. A loop this tight has many cache misses
     /// under way at once, where firing would wait for them one by one.
     #[inline]
-    pub(super) fn prefetch(&self, indices: impl Iterator<Item = u32>) {
-        let touch = |index: u32| {
-            let slot = &self.slots[index as usize];
-            let head = if self.heads.is_empty() {
-                slot.origin
-            } else {
-                self.heads[chain(slot.id(), self.heads.len())]
-            };
-            head ^ u32::from(slot.envelope.is_some())
-        };
-        hint::black_box(indices.map(touch).fold(0, |all, one| all ^ one));
+    pub(super) fn prefetch(&self, indices: impl Iterator<Item = u32> + Clone) {
+        let slots = indices.filter_map(|index| self.slots.get(index as usize));
+        let ends = |slot: &Slot<M>| slot.origin ^ u32::from(slot.envelope.is_some());
+        hint::black_box(slots.clone().map(ends).fold(0, u32::bitxor));
+        if !self.heads.is_empty() {
+            let head = |slot: &Slot<M>| self.heads[chain(slot.id(), self.heads.len())];
+            hint::black_box(slots.map(head).fold(0, u32::bitxor));
+        }
     }
 
     /// Empties a live slot, and forgets its id.

@@ -174,15 +174,20 @@ fn scaling() -> Table {
         ("duplicate-check", "Duplicate check", Lookup::DuplicateCheck),
         ("cancel", "Cancel", Lookup::Cancel),
     ] {
-        let work = format!("{work}, 1,000,000 timers");
-        let large = ours(format!("lookup/{name}"), work, move || Lookups::new(lookup, 1_000_000));
-        rows.push(large.against_smaller("10,000", 0.2, move || Lookups::new(lookup, 10_000)));
+        for (scope, reach, used) in [("some", "10,000", 10_000), ("all", "any", 1_000_000)] {
+            let work = format!("{work}, {reach} of 1,000,000 timers");
+            let large = move || Lookups::new(lookup, 1_000_000, used);
+            let small = move || Lookups::new(lookup, 10_000, 10_000);
+            let large = ours(format!("lookup/{name}/{scope}"), work, large);
+            rows.push(large.against_smaller("10,000", 0.2, small));
+        }
     }
     let about = "\
         tickbus against itself at a smaller size: a ratio of 0.5 means that each message or timer \
         costs twice as much at the larger one. The rows for listeners send 100,000 messages, and \
-        each producer sends 10,000. The last three rows reach every pending timer once, in random \
-        order, with a drain after each thousand.";
+        each producer sends 10,000. The last six rows look timers up in random order, with a \
+        drain after each thousand: the same 10,000 with 990,000 more pending, and then all of the \
+        million, where each lookup misses every cache.";
     versus("Scaling", about, Charted::None, rows)
 }
 
