@@ -9,6 +9,8 @@ const WORTH_WAKING: Duration = Duration::from_micros(250);
 const WORTH_DEALING: Duration = Duration::from_nanos(80);
 /// A shorter probe measures mostly cold caches and interrupts.
 const PROBE: Duration = Duration::from_micros(20);
+/// A round of so few deliveries is over before a probe can judge it.
+const FEW: u64 = 8;
 /// The most rounds in a row that go by an old measurement.
 const MAX_TRUST: u32 = 15;
 
@@ -22,6 +24,20 @@ pub(super) struct Cost {
 impl Cost {
     fn of(self, deliveries: u64) -> u128 {
         self.time.as_nanos() * u128::from(deliveries) / u128::from(self.deliveries.max(1))
+    }
+
+    pub(super) fn since(self, earlier: Self) -> Self {
+        Self { time: self.time - earlier.time, deliveries: self.deliveries - earlier.deliveries }
+    }
+
+    /// How many deliveries to time after these: just enough to confirm them if they are promising,
+    /// and otherwise many more, so that a round of trivial handlers reads the clock a few times.
+    pub(super) fn next_stretch(self) -> u64 {
+        if self.is_promising() {
+            (2 * PROBE.as_nanos()).div_ceil(self.of(1)) as u64
+        } else {
+            (4 * self.deliveries).max(1)
+        }
     }
 
     /// Whether this is a fair measure, and of handlers that may be worth sharing out.
@@ -68,10 +84,12 @@ impl Gauge {
     pub(super) fn measured_serial(&mut self, cost: Cost) {
         let tiny = cost.time < WORTH_WAKING / 8;
         self.calm = if tiny { self.calm.saturating_add(1) } else { 0 };
+        // A probe cannot share out a round this small, so two in a row stand in for its two stretches.
+        let few_and_heavy = |cost: Cost| cost.deliveries <= FEW && cost.pays_for(cost.deliveries);
+        let confirmed = few_and_heavy(cost) && few_and_heavy(self.last);
         self.last = cost;
         // Slowly, so that a heavy frame that comes every so often keeps being noticed.
-        self.trust =
-            if cost.pays_for(cost.deliveries) { 1 } else { (self.calm / 8).min(MAX_TRUST) };
+        self.trust = if confirmed { 1 } else { (self.calm / 8).min(MAX_TRUST) };
     }
 
     /// Handlers run slower in parallel, which could keep a round there for ever. So only a probe
@@ -123,8 +141,28 @@ mod tests {
     }
 
     #[test]
-    fn a_heavy_round_starts_the_next_in_parallel() {
+    fn a_stretch_grows_until_it_is_promising_and_is_then_confirmed_briefly() {
+        assert_eq!(Cost::default().next_stretch(), 1);
+        assert_eq!(cost(1000, 19).next_stretch(), 76);
+        assert_eq!(cost(1000, 64).next_stretch(), 40);
+        assert_eq!(cost(1_000_000, 1).next_stretch(), 1);
+        assert_eq!(cost(1000, 85).since(cost(1000, 21)), cost(1000, 64));
+    }
+
+    #[test]
+    fn slow_rounds_that_a_probe_passed_over_are_not_trusted() {
         let mut gauge = Gauge::default();
+        for _ in 0..2 {
+            gauge.measured_serial(cost(1_000_000, 9));
+            assert_eq!(gauge.plan(), Plan::Probe);
+        }
+    }
+
+    #[test]
+    fn two_rounds_of_a_few_heavy_handlers_start_the_next_in_parallel() {
+        let mut gauge = Gauge::default();
+        gauge.measured_serial(cost(1_000_000, 2));
+        assert_eq!(gauge.plan(), Plan::Probe);
         gauge.measured_serial(cost(1_000_000, 2));
         assert_eq!(gauge.plan(), Plan::Trust(cost(1_000_000, 2)));
         gauge.measured_parallel(cost(1280, 1000), false);

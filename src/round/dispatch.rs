@@ -191,7 +191,8 @@ impl<M: Send + Sync> Dispatcher<M> {
         }
     }
 
-    /// Delivers in serial stretches, each four times all before it, until the rest is worth a pool.
+    /// Delivers in timed serial stretches, until two in a row say that the rest is worth a pool. One
+    /// alone may only mean that the thread was preempted.
     fn probe<L, C>(&mut self, round: &mut Round<'_, M, L, C>, gauge: usize)
     where
         L: Listener<M, C>,
@@ -199,20 +200,22 @@ impl<M: Send + Sync> Dispatcher<M> {
     {
         let (began, first) = (Instant::now(), round.cursor.position);
         let mut end: Option<u64> = None;
-        let mut cost = Cost::default();
+        let (mut total, mut last) = (Cost::default(), Cost::default());
         loop {
-            round.walk(round.cursor.position + (4 * cost.deliveries).max(1));
-            cost = Cost { time: began.elapsed(), deliveries: round.cursor.position - first };
+            round.walk(round.cursor.position + last.next_stretch());
+            let so_far = Cost { time: began.elapsed(), deliveries: round.cursor.position - first };
             if round.is_done() {
-                return self.gauges[gauge].measured_serial(cost);
+                return self.gauges[gauge].measured_serial(so_far);
             }
-            if cost.is_promising() {
+            let stretch = so_far.since(total);
+            if last.is_promising() && stretch.is_promising() {
                 let end = *end.get_or_insert_with(|| round.view.end(&round.cursor));
-                if cost.pays_for(end - round.cursor.position) {
+                if stretch.pays_for(end - round.cursor.position) {
                     let cost = self.spread(round, end);
                     return self.gauges[gauge].measured_parallel(cost, true);
                 }
             }
+            (total, last) = (so_far, stretch);
         }
     }
 
