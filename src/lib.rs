@@ -105,10 +105,12 @@ pub use producer::{Batch, Producer, SharedProducer};
 pub use report::{DeadLetter, DeadReason, Report};
 pub use roster::Mail;
 pub use round::{Dispatch, Pool};
+#[cfg(feature = "serde")]
+pub use save::{Checked, LoadError};
 pub use save::{Recording, Replay, Snapshot};
 pub use time::{Clock, Time};
 pub use timer::PendingTimer;
-pub use trace::{Event, Fate, MessageId, Trace};
+pub use trace::{Event, Fate, Mermaid, MessageId, Trace};
 
 /// The version of rayon that the bus uses, for its pools and parallel iterators.
 pub use rayon;
@@ -120,3 +122,7 @@ mod guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 mod recipes {}
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/saving.md")]
+mod saving {}

@@ -10,6 +10,15 @@ use crate::{Bus, ListenerId, Recording, Snapshot};
 /// # Saving
 impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// Copies the state of the bus. See [`Snapshot`] for what that is.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let before = bus.snapshot();
+    /// bus.drain(Duration::from_secs(1));
+    /// assert_eq!((before.frame(), bus.frame()), (0, 1));
+    /// ```
     #[must_use]
     pub fn snapshot(&self) -> Snapshot<M, L>
     where
@@ -25,6 +34,18 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// # Panics
     ///
     /// If a `Clone` panics, `snapshot` is left as that of an empty bus.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Snapshot};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let mut history: [Snapshot<u32>; 8] = Default::default();
+    /// for frame in 0..20 {
+    ///     bus.snapshot_into(&mut history[frame % 8]);
+    ///     bus.drain(Duration::from_millis(16));
+    /// }
+    /// assert_eq!(history[17 % 8].frame(), 17);
+    /// ```
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<M, L>)
     where
         L: Clone,
@@ -36,6 +57,16 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
 
     /// Like [`snapshot`](Self::snapshot), for listeners that are not `Clone`, such as boxed ones:
     /// `save` gives what to keep of each, which may be `()`.
+    ///
+    /// ```
+    /// # use tickbus::Bus;
+    /// struct Sprite(u32); // not `Clone`
+    ///
+    /// let mut bus: Bus<u32, Sprite> = Bus::new();
+    /// let hero = bus.add(Sprite(7));
+    /// let saved = bus.snapshot_with(|_, sprite| sprite.0);
+    /// assert_eq!(saved.frame(), bus.frame());
+    /// ```
     #[must_use]
     pub fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
         let (state, listeners) = (self.router.state.clone(), self.router.listeners.map(save));
@@ -52,6 +83,19 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// # Panics
     ///
     /// If a `Clone` panics, the bus is left empty.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let inbox = bus.add_inbox();
+    /// bus.send_after(Duration::from_secs(1), inbox, 7);
+    /// let saved = bus.snapshot();
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 1);
+    ///
+    /// bus.restore(&saved);
+    /// assert_eq!((bus.pending_timers(), bus.take_mail(inbox)), (1, None));
+    /// ```
     pub fn restore(&mut self, snapshot: &Snapshot<M, L>)
     where
         L: Clone,
@@ -63,6 +107,19 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
 
     /// Like [`restore`](Self::restore), for a snapshot from [`snapshot_with`](Self::snapshot_with):
     /// `load` makes the listener for each id. If it panics, the bus is left as it was.
+    ///
+    /// ```
+    /// # use tickbus::Bus;
+    /// struct Sprite(u32); // not `Clone`
+    ///
+    /// let mut bus: Bus<u32, Sprite> = Bus::new();
+    /// let hero = bus.add(Sprite(7));
+    /// let saved = bus.snapshot_with(|_, sprite| sprite.0);
+    /// bus.remove(hero);
+    ///
+    /// bus.restore_with(&saved, |_, &picture| Sprite(picture));
+    /// assert_eq!(bus.get(hero).unwrap().0, 7);
+    /// ```
     pub fn restore_with<S>(
         &mut self,
         snapshot: &Snapshot<M, S>,
@@ -96,6 +153,16 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Starts a [`Recording`] from the present state, in place of any that is under way.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.start_recording();
+    /// bus.drain(Duration::from_millis(16));
+    /// let recording = bus.stop_recording().unwrap();
+    /// assert_eq!(recording.drains(), 1);
+    /// ```
     pub fn start_recording(&mut self)
     where
         L: Clone,
@@ -105,6 +172,15 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Ends the recording and returns it, if one is under way.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// assert!(bus.stop_recording().is_none());
+    /// bus.start_recording();
+    /// assert!(bus.stop_recording().is_some());
+    /// ```
     pub fn stop_recording(&mut self) -> Option<Recording<M, L>> {
         let journal = self.router.journal.take()?;
         self.router.reconfigure();

@@ -22,6 +22,8 @@ macro_rules! saved {
         $item
     )+};
 }
+#[cfg(feature = "serde")]
+pub(super) use saved;
 
 saved! {
     /// All that decides what a bus does next. It borrows or owns, as `M` and `L` do.

@@ -9,6 +9,8 @@ mod replay;
 mod snapshot;
 
 pub(crate) use checksum::checksum;
+#[cfg(feature = "serde")]
+pub use file::{Checked, LoadError};
 pub use recording::Recording;
 pub(crate) use recording::{Copier, Journal, Step};
 pub use replay::Replay;

@@ -7,7 +7,7 @@ use crate::mail::{Envelope, Request};
 use crate::roster::Listeners;
 use crate::router::{Limits, State};
 use crate::util::Faults;
-use crate::{Clock, Inbox, ListenerId, Topic};
+use crate::{Bus, Clock, Inbox, ListenerId, Topic};
 
 /// A run of a bus, which a [`Replay`](crate::Replay) repeats state for state.
 ///
@@ -18,6 +18,23 @@ use crate::{Clock, Inbox, ListenerId, Topic};
 /// It cannot hold the world lent to a drain, changes made through [`get_mut`](crate::Bus::get_mut),
 /// `iter_mut` or `par_iter_mut`, or anything else that a handler reads from outside the bus. If a
 /// `Clone` panics while a step is being recorded, the recording ends before that step.
+///
+/// With the `serde` feature it can be saved and loaded, like a [`Snapshot`].
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus, Replay};
+/// let mut bus: Bus<u32> = Bus::new();
+/// let inbox = bus.add_inbox();
+/// bus.start_recording();
+/// bus.producer().send(inbox, 7).unwrap();
+/// bus.drain(Duration::from_millis(16));
+/// let recording = bus.stop_recording().unwrap();
+///
+/// let mut replay = Replay::new(&recording, Bus::new());
+/// while replay.step().is_some() {}
+/// assert_eq!(replay.bus().checksum(), bus.checksum());
+/// ```
 #[derive(Clone)]
 pub struct Recording<M, L = ()> {
     pub(crate) start: Snapshot<M, L>,
@@ -61,15 +78,61 @@ impl<M: Clone, L> Step<M, L> {
 
 impl<M, L> Recording<M, L> {
     /// The state in which the recording begins.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.drain(Duration::ZERO);
+    /// bus.start_recording();
+    /// bus.drain(Duration::from_millis(16));
+    /// let recording = bus.stop_recording().unwrap();
+    /// assert_eq!(recording.start().frame(), 1);
+    /// ```
     #[must_use]
     pub fn start(&self) -> &Snapshot<M, L> {
         &self.start
     }
 
     /// The number of drains recorded.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.start_recording();
+    /// bus.drain(Duration::from_millis(16));
+    /// let recording = bus.stop_recording().unwrap();
+    /// assert_eq!(recording.drains(), 1);
+    /// ```
     #[must_use]
     pub fn drains(&self) -> usize {
         self.steps.iter().filter(|step| matches!(step, Step::Drain(_))).count()
+    }
+
+    /// Whether none of the recording's limits is above those of `bus`.
+    ///
+    /// A replay runs under the recording's limits, and so takes whatever time and memory they allow.
+    /// Ask this first of a recording from a stranger.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::builder().max_rounds(u32::MAX).build();
+    /// bus.start_recording();
+    /// bus.drain(Duration::from_millis(16));
+    /// let recording = bus.stop_recording().unwrap();
+    /// assert!(!recording.is_within_limits_of(&Bus::new()));
+    /// ```
+    #[must_use]
+    pub fn is_within_limits_of(&self, bus: &Bus<M, L>) -> bool {
+        let (wanted, allowed) = (self.limits, bus.router.limits);
+        wanted.max_rounds <= allowed.max_rounds
+            && wanted.max_catch_up <= allowed.max_catch_up
+            && wanted.max_queued <= allowed.max_queued
+            && wanted.max_timers <= allowed.max_timers
+            && wanted.max_mail <= allowed.max_mail
+            && wanted.max_dead_letters <= allowed.max_dead_letters
     }
 }
 

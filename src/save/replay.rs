@@ -10,6 +10,21 @@ use crate::mail::{Post, Request};
 use crate::{Bus, Listener, Report};
 
 /// Repeats a [`Recording`] on a bus, one drain at a time.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus, Replay};
+/// let mut bus: Bus<u32> = Bus::new();
+/// let inbox = bus.add_inbox();
+/// bus.start_recording();
+/// bus.producer().send(inbox, 7).unwrap();
+/// bus.drain(Duration::from_millis(16));
+/// let recording = bus.stop_recording().unwrap();
+///
+/// let mut replay = Replay::new(&recording, Bus::new());
+/// while replay.step().is_some() {}
+/// assert_eq!(replay.into_bus().take_mail(inbox).unwrap().message, 7);
+/// ```
 pub struct Replay<'a, M, L = ()> {
     bus: Bus<M, L>,
     steps: slice::Iter<'a, Step<M, L>>,
@@ -20,6 +35,22 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     ///
     /// The bus keeps its dispatch, pool, trace and `catch_panics`, so a run can be replayed on other
     /// threads, or traced after the fact. Its lanes are left alone.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut traced = Bus::new();
+    /// traced.start_trace(1000);
+    /// let mut replay = Replay::new(&recording, traced);
+    /// replay.step();
+    /// assert_eq!(replay.bus().trace().unwrap().events().len(), 2);
+    /// ```
     #[must_use]
     pub fn new(recording: &'a Recording<M, L>, mut bus: Bus<M, L>) -> Self {
         bus.restore(&recording.start);
@@ -34,6 +65,20 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     /// # Panics
     ///
     /// Where a handler panicked in the original, as [`Bus::drain`] does. The replay can go on after.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// assert_eq!(replay.step(), Some(bus.last_report()));
+    /// assert_eq!(replay.step(), None);
+    /// ```
     pub fn step(&mut self) -> Option<Report>
     where
         L: Listener<M>,
@@ -42,6 +87,20 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     }
 
     /// Like [`step`](Self::step), with a world, which must be as it was in the original.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let terrain = [1_u8, 2, 3];
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// assert_eq!(replay.step_with(&terrain).unwrap().inboxed, 1);
+    /// ```
     pub fn step_with<C: ?Sized + Sync>(&mut self, world: &C) -> Option<Report>
     where
         L: Listener<M, C>,
@@ -50,12 +109,42 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     }
 
     /// The bus, as far as the replay has got.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// replay.step();
+    /// assert_eq!(replay.bus().frame(), 1);
+    /// ```
     #[must_use]
     pub fn bus(&self) -> &Bus<M, L> {
         &self.bus
     }
 
     /// Ends the replay where it is, to play on from there.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// replay.step();
+    /// let mut live = replay.into_bus();
+    /// live.drain(Duration::from_millis(16));
+    /// assert_eq!(live.frame(), 2);
+    /// ```
     #[must_use]
     pub fn into_bus(self) -> Bus<M, L> {
         self.bus

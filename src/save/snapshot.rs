@@ -16,6 +16,21 @@ use crate::util::clone_in_place;
 /// still in a lane, the builder's settings, the budget or the trace.
 ///
 /// The default is the snapshot of an empty bus.
+///
+/// With the `serde` feature it is `Serialize` and `Deserialize`, in a versioned format that later
+/// releases will read. A file that is cut short, inconsistent or newer is an error.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus};
+/// let mut bus: Bus<u32> = Bus::new();
+/// let inbox = bus.add_inbox();
+/// let saved = bus.snapshot();
+///
+/// let mut other = Bus::new();
+/// other.restore(&saved);
+/// assert!(other.contains(inbox.id()));
+/// ```
 pub struct Snapshot<M, L = ()> {
     pub(crate) state: State<M>,
     pub(crate) listeners: Listeners<L>,
@@ -35,18 +50,44 @@ pub(crate) struct Origin {
 
 impl<M, L> Snapshot<M, L> {
     /// The bus's [`frame`](crate::Bus::frame) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.snapshot().frame(), 1);
+    /// ```
     #[must_use]
     pub fn frame(&self) -> u64 {
         self.state.frame
     }
 
     /// The bus's [time](crate::Bus::now) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.drain(Duration::from_secs(3));
+    /// assert_eq!(bus.snapshot().now(), Duration::from_secs(3));
+    /// ```
     #[must_use]
     pub fn now(&self) -> Duration {
         Duration::from_nanos(self.state.timers.now())
     }
 
     /// The bus's [`checksum`](crate::Bus::checksum) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let saved = bus.snapshot();
+    /// assert_eq!(saved.checksum(), bus.checksum());
+    /// bus.drain(Duration::ZERO);
+    /// assert_ne!(saved.checksum(), bus.checksum());
+    /// ```
     #[must_use]
     pub fn checksum(&self) -> u64
     where

@@ -5,10 +5,29 @@ use std::sync::Arc;
 use crate::{Address, DeadReason, Inbox, ListenerId, Time, TimerId};
 
 /// Names a message within one [`Trace`](crate::Trace). The occurrences of a repeat share one.
+///
+/// ```
+/// # use tickbus::{Bus, Topic};
+/// let mut bus: Bus<u32> = Bus::new();
+/// bus.start_trace(100);
+/// bus.send(Topic::new(1), 7);
+/// let trace = bus.trace().unwrap();
+/// let id = trace.events().next().unwrap().message;
+/// assert_eq!((id.to_string(), trace.history(id).count()), ("#1".into(), 1));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MessageId(pub(super) u64);
 
 /// Something that happened to a message.
+///
+/// ```
+/// # use tickbus::{Bus, Topic};
+/// let mut bus: Bus<u32> = Bus::new();
+/// bus.start_trace(100);
+/// bus.send(Topic::new(1), 7);
+/// let event = bus.trace().unwrap().events().next().unwrap();
+/// assert_eq!((event.frame, event.from, event.to), (0, None, Topic::new(1).into()));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Event {
@@ -31,6 +50,15 @@ pub struct Event {
 }
 
 /// What happened to a message, in an [`Event`].
+///
+/// ```
+/// # use tickbus::{Bus, DeadReason, Fate, ListenerId};
+/// let mut bus: Bus<u32> = Bus::new();
+/// bus.start_trace(100);
+/// bus.send_now(ListenerId::fixed(9), 7);
+/// let fate = bus.trace().unwrap().events().last().unwrap().fate;
+/// assert_eq!(fate, Fate::Dead(DeadReason::NoListener));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fate {
@@ -69,4 +97,22 @@ pub enum Fate {
     },
     /// It became a dead letter.
     Dead(DeadReason),
+}
+
+impl Fate {
+    /// The listener that was called.
+    pub(super) fn handler(self) -> Option<ListenerId> {
+        match self {
+            Self::Delivered { by } | Self::Unhandled { by } | Self::Panicked { by } => Some(by),
+            _ => None,
+        }
+    }
+
+    /// The listener or inbox that the message reached.
+    pub(super) fn receiver(self) -> Option<ListenerId> {
+        match self {
+            Self::Inboxed { inbox } => Some(inbox.id()),
+            _ => self.handler(),
+        }
+    }
 }

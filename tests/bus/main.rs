@@ -23,3 +23,4 @@ mod programs;
 mod requests;
 mod rollback;
 mod timers;
+mod trace_queries;

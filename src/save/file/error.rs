@@ -1,0 +1,82 @@
+//! Why a file that parses is refused.
+
+use std::error::Error;
+use std::fmt;
+
+/// Why a save file was refused. See [`Checked`](crate::Checked).
+///
+/// ```
+/// use tickbus::{Bus, Checked, Recording};
+///
+/// let file = serde_json::to_string(&Bus::<u32>::new().snapshot())?;
+/// let error = serde_json::from_str::<Checked<Recording<u32>>>(&file)?.into_result().unwrap_err();
+/// assert_eq!(
+///     error.to_string(),
+///     r#"not a tickbus recording: the file is labelled "tickbus snapshot v1""#,
+/// );
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// A later release wrote it.
+    #[non_exhaustive]
+    Newer {
+        /// The file's format version.
+        version: u64,
+        /// The newest that this release reads.
+        supported: u64,
+    },
+    /// It is a snapshot where a recording was expected, or the reverse, or neither.
+    #[non_exhaustive]
+    WrongKind {
+        /// `"snapshot"` or `"recording"`.
+        expected: &'static str,
+        /// The start of the file's label.
+        found: String,
+    },
+    /// No bus can have written it, for the reason given.
+    Inconsistent(String),
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Newer { version, supported } => write!(
+                f,
+                "the file is from a newer tickbus: its format is version {version}, \
+                 and this release reads up to version {supported}"
+            ),
+            Self::WrongKind { expected, found } => {
+                write!(f, "not a tickbus {expected}: the file is labelled {found:?}")
+            }
+            Self::Inconsistent(cause) => write!(f, "inconsistent tickbus file: {cause}"),
+        }
+    }
+}
+
+impl Error for LoadError {}
+
+/// Returns [`LoadError::Inconsistent`] with the formatted cause.
+macro_rules! refuse {
+    ($($cause:tt)+) => {
+        return Err($crate::LoadError::Inconsistent(format!($($cause)+)))
+    };
+}
+
+/// [`refuse`]s unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($cause:tt)+) => {
+        if !$condition {
+            $crate::save::file::error::refuse!($($cause)+);
+        }
+    };
+}
+
+pub(super) use {ensure, refuse};
+
+/// Leaves a counter half its range, which no bus lives to use up.
+pub(super) fn check_counter(name: &str, value: u64) -> Result<(), LoadError> {
+    ensure!(value < 1 << 63, "`{name}` is {value}, too near the end of its range");
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! One step of a recording in a file.
+
+use super::error::{LoadError, ensure};
+use super::recording::{load_budget, save_budget};
+use super::snapshot::SavedSnapshot;
+use crate::mail::{Options, Post, Request, Start};
+use crate::save::Step;
+use crate::save::image::{Addressed, Keyed, saved};
+use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, TimerId, Topic};
+
+saved! {
+    /// `fixed` is the number of a fixed id.
+    pub(super) enum SavedStep<M, L> {
+        Drain { nanos: u64 },
+        Send(Addressed<M>),
+        Post { letter: Addressed<M>, key: Option<Keyed>, timer: Option<Schedule> },
+        /// A timer that was cancelled while it was in its lane.
+        Withdrawn(Addressed<M>),
+        Cancel(TimerId),
+        CancelKey { to: Address, key: Key },
+        SendNow { to: ListenerId, message: M },
+        Offer { topic: Topic, message: M },
+        Add { fixed: Option<u32>, listener: L },
+        AddInbox { fixed: Option<u32> },
+        Remove(ListenerId),
+        Subscribe { id: ListenerId, topic: Topic, priority: Option<i32> },
+        SubscribeInbox { inbox: Inbox, topic: Topic },
+        Unsubscribe { id: ListenerId, topic: Topic },
+        TakeMail(Inbox),
+        TakeDeadLetters,
+        TakeRemoved,
+        AddClock,
+        Advance { clock: Clock, units: u64 },
+        SetBudget { messages: Option<u64> },
+        Restore(Box<SavedSnapshot<M, L>>),
+    }
+
+    /// The options of a delayed letter, which may name clocks that differ or do not exist.
+    pub(super) struct Schedule {
+        id: TimerId,
+        first: Option<First>,
+        every: Option<Amount>,
+        window: Option<Amount>,
+        /// It was unique, and found to be a duplicate.
+        duplicate: bool,
+    }
+
+    enum First {
+        After(Amount),
+        At(Amount),
+    }
+
+    struct Amount {
+        /// `None` for the bus's time.
+        clock: Option<Clock>,
+        units: u64,
+    }
+}
+
+impl<'a, M, L> SavedStep<&'a M, &'a L> {
+    pub(super) fn of(step: &'a Step<M, L>) -> Self {
+        let number = |fixed: Option<ListenerId>| fixed.and_then(ListenerId::fixed_number);
+        match *step {
+            Step::Drain(nanos) => Self::Drain { nanos },
+            Step::Send(ref envelope) => Self::Send(Addressed::of(envelope)),
+            Step::Request(ref request) => Self::of_request(request),
+            Step::SendNow(to, ref message) => Self::SendNow { to, message },
+            Step::Offer(topic, ref message) => Self::Offer { topic, message },
+            Step::Add(fixed, ref listener) => Self::Add { fixed: number(fixed), listener },
+            Step::AddInbox(fixed) => Self::AddInbox { fixed: number(fixed) },
+            Step::Remove(id) => Self::Remove(id),
+            Step::SubscribeInbox(inbox, topic) => Self::SubscribeInbox { inbox, topic },
+            Step::TakeMail(inbox) => Self::TakeMail(inbox),
+            Step::TakeDeadLetters => Self::TakeDeadLetters,
+            Step::TakeRemoved => Self::TakeRemoved,
+            Step::AddClock => Self::AddClock,
+            Step::Advance(clock, units) => Self::Advance { clock, units },
+            Step::Budget(budget) => Self::SetBudget { messages: save_budget(budget) },
+            Step::Restore(ref snapshot) => Self::Restore(Box::new(SavedSnapshot::of(snapshot))),
+        }
+    }
+
+    fn of_request(request: &'a Request<M>) -> Self {
+        match *request {
+            Request::Post(Post { letter: Letter { ref envelope, ref options }, id }) => {
+                Self::Post {
+                    letter: Addressed::of(envelope),
+                    key: options.keep.map(|keep| Keyed::new(options.key, keep)),
+                    timer: id.map(|id| Schedule::of(id, options)),
+                }
+            }
+            Request::Withdrawn(ref post) => Self::Withdrawn(Addressed::of(&post.letter.envelope)),
+            Request::Cancel(id) => Self::Cancel(id),
+            Request::CancelKey(to, key) => Self::CancelKey { to, key },
+            Request::Subscribe(id, topic, priority) => Self::Subscribe { id, topic, priority },
+            Request::Unsubscribe(id, topic) => Self::Unsubscribe { id, topic },
+            Request::Remove(_) | Request::Unanswerable(_) => {
+                unreachable!("only handlers make these requests, and theirs are not recorded")
+            }
+        }
+    }
+}
+
+impl<M: Clone, L> SavedStep<M, L> {
+    pub(super) fn load(self) -> Result<Step<M, L>, LoadError> {
+        let request = Step::Request;
+        Ok(match self {
+            Self::Drain { nanos } => Step::Drain(nanos),
+            Self::Send(letter) => Step::Send(letter.into_envelope()),
+            Self::Post { letter, key, timer } => request(Request::Post(post(letter, key, timer)?)),
+            Self::Withdrawn(letter) => request(Request::Withdrawn(post(letter, None, None)?)),
+            Self::Cancel(id) => request(Request::Cancel(id)),
+            Self::CancelKey { to, key } => request(Request::CancelKey(to, key)),
+            Self::SendNow { to, message } => Step::SendNow(to, message),
+            Self::Offer { topic, message } => Step::Offer(topic, message),
+            Self::Add { fixed, listener } => Step::Add(fixed.map(ListenerId::fixed), listener),
+            Self::AddInbox { fixed } => Step::AddInbox(fixed.map(ListenerId::fixed)),
+            Self::Remove(id) => Step::Remove(id),
+            Self::Subscribe { id, topic, priority } => {
+                request(Request::Subscribe(id, topic, priority))
+            }
+            Self::SubscribeInbox { inbox, topic } => Step::SubscribeInbox(inbox, topic),
+            Self::Unsubscribe { id, topic } => request(Request::Unsubscribe(id, topic)),
+            Self::TakeMail(inbox) => Step::TakeMail(inbox),
+            Self::TakeDeadLetters => Step::TakeDeadLetters,
+            Self::TakeRemoved => Step::TakeRemoved,
+            Self::AddClock => Step::AddClock,
+            Self::Advance { clock, units } => Step::Advance(clock, units),
+            Self::SetBudget { messages } => Step::Budget(load_budget(messages)?),
+            Self::Restore(snapshot) => Step::Restore(Box::new(snapshot.load()?)),
+        })
+    }
+}
+
+fn post<M: Clone>(
+    letter: Addressed<M>,
+    key: Option<Keyed>,
+    timer: Option<Schedule>,
+) -> Result<Post<M>, LoadError> {
+    let id = timer.as_ref().map(|timer| timer.id);
+    let mut options = timer.map_or(Ok(Options::NONE), Schedule::load)?;
+    if let Some((key, keep)) = key.map(Keyed::split) {
+        (options.key, options.keep) = (key, Some(keep));
+    }
+    Ok(Post { letter: Letter { envelope: letter.into_envelope(), options }, id })
+}
+
+impl Schedule {
+    fn of<M>(id: TimerId, options: &Options<M>) -> Self {
+        let when = Amount::new(options.start_clock, options.when);
+        let first = match options.start {
+            Start::Unset => None,
+            Start::After => Some(First::After(when)),
+            Start::At => Some(First::At(when)),
+        };
+        let every = options.repeat.map(|_| Amount::new(options.period_clock, options.period));
+        let window = options.window_clock.map(|clock| Amount::new(clock, options.window));
+        Self { id, first, every, window, duplicate: options.equal.is_some() }
+    }
+
+    fn load<M: Clone>(self) -> Result<Options<M>, LoadError> {
+        let mut options = Options::NONE;
+        (options.start, (options.start_clock, options.when)) = match self.first {
+            None => (Start::Unset, (Clock::BUS, 0)),
+            Some(First::After(delay)) => (Start::After, delay.split()),
+            Some(First::At(due)) => (Start::At, due.split()),
+        };
+        if let Some(period) = self.every {
+            (options.period_clock, options.period) = period.split();
+            options.repeat = Some(M::clone);
+        }
+        if let Some((clock, window)) = self.window.map(Amount::split) {
+            (options.window_clock, options.window) = (Some(clock), window);
+        }
+        options.equal = self.duplicate.then_some(|_, _| true);
+        ensure!(options.is_delayed(), "{:?} is posted with no due time or period", self.id);
+        Ok(options)
+    }
+}
+
+impl Amount {
+    fn new(clock: Clock, units: u64) -> Self {
+        Self { clock: clock.added(), units }
+    }
+
+    fn split(self) -> (Clock, u64) {
+        (self.clock.unwrap_or(Clock::BUS), self.units)
+    }
+}

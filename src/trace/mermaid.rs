@@ -1,0 +1,143 @@
+//! Events as a sequence diagram.
+
+use std::fmt::{self, Write};
+
+use super::text::{OneLine, Party};
+use super::{Event, Fate};
+use crate::Address;
+use crate::util::Map;
+
+/// Events as a [Mermaid](https://mermaid.js.org) sequence diagram, which `Display` writes.
+///
+/// A message is an arrow to each receiver, drawn when it arrives. One that is cancelled, merged or
+/// dead ends in a cross, and a timer has a note where it is set. Names and messages are escaped, so
+/// whatever they hold is shown as text.
+///
+/// ```
+/// use std::time::Duration;
+/// use tickbus::Bus;
+///
+/// let mut bus: Bus<u32> = Bus::new();
+/// let scores = bus.add_inbox();
+/// bus.start_trace(100);
+/// bus.send(scores, 42);
+/// bus.drain(Duration::ZERO);
+///
+/// let diagram = bus.trace().unwrap().mermaid().name(scores, "Scores").to_string();
+/// assert_eq!(diagram, "\
+/// sequenceDiagram
+///     participant p0 as outside
+///     participant p1 as Scores
+///     Note over p0,p1: frame 1
+///     p0->>p1: 42
+/// ");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a diagram does nothing until it is displayed"]
+pub struct Mermaid<'a> {
+    events: Vec<&'a Event>,
+    names: Map<Party, String>,
+}
+
+impl<'a> Mermaid<'a> {
+    /// A diagram of some events, such as the answer of [`Trace::why`](crate::Trace::why).
+    ///
+    /// ```
+    /// use tickbus::{Bus, ListenerId, Mermaid};
+    ///
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.start_trace(100);
+    /// bus.send_now(ListenerId::fixed(1), 7);
+    /// bus.send_now(ListenerId::fixed(2), 8);
+    ///
+    /// let sevens = bus.trace().unwrap().events().filter(|event| &*event.text == "7");
+    /// let diagram = Mermaid::new(sevens).to_string();
+    /// assert!(diagram.ends_with("p0--xp1: 7 (dead, no such listener)\n"));
+    /// ```
+    pub fn new(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        let drawn = events.into_iter().filter(|event| event.fate != Fate::Sent);
+        Self { events: drawn.collect(), names: Map::default() }
+    }
+
+    /// Names a listener, an inbox or a topic. One with no name, or a blank one, goes by its number.
+    ///
+    /// ```
+    /// use tickbus::{Bus, Topic};
+    ///
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.start_trace(100);
+    /// bus.offer(Topic::named("input"), 1);
+    ///
+    /// let diagram = bus.trace().unwrap().mermaid().name(Topic::named("input"), "Input");
+    /// assert!(diagram.to_string().contains("participant p1 as Input"));
+    /// ```
+    pub fn name(mut self, address: impl Into<Address>, name: impl Into<String>) -> Self {
+        self.names.insert(Party(Some(address.into())), name.into());
+        self
+    }
+
+    fn label(&self, party: Party) -> String {
+        let name = self.names.get(&party).filter(|name| !name.trim().is_empty());
+        name.cloned().unwrap_or_else(|| party.to_string())
+    }
+
+    fn caption(&self, event: &Event) -> String {
+        let mut remarks = Vec::new();
+        if ends(event)[1] != Party(Some(event.to)) {
+            remarks.push(format!("via {}", self.label(Party(Some(event.to)))));
+        }
+        if !matches!(event.fate, Fate::Delivered { .. } | Fate::Inboxed { .. }) {
+            remarks.push(event.fate.to_string());
+        }
+        let text = if event.text.trim().is_empty() { "(no text)" } else { &event.text };
+        if remarks.is_empty() { text.into() } else { format!("{text} ({})", remarks.join(", ")) }
+    }
+}
+
+/// The sender, and whoever got the message or was meant to.
+fn ends(event: &Event) -> [Party; 2] {
+    let to = event.fate.receiver().map_or(event.to, Address::from);
+    [Party(event.from.map(Address::from)), Party(Some(to))]
+}
+
+impl fmt::Display for Mermaid<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "sequenceDiagram")?;
+        let mut columns: Map<Party, usize> = Map::default();
+        for party in self.events.iter().flat_map(|event| ends(event)) {
+            let next = columns.len();
+            if *columns.entry(party).or_insert(next) == next {
+                writeln!(f, "    participant p{next} as {}", Escaped(&self.label(party)))?;
+            }
+        }
+        for frame in self.events.chunk_by(|a, b| a.frame == b.frame) {
+            writeln!(f, "    Note over p0,p{}: frame {}", columns.len() - 1, frame[0].frame)?;
+            for event in frame {
+                let [from, to] = ends(event).map(|party| columns[&party]);
+                match event.fate {
+                    Fate::Scheduled { .. } => write!(f, "    Note over p{from},p{to}")?,
+                    fate if fate.receiver().is_some() => write!(f, "    p{from}->>p{to}")?,
+                    _ => write!(f, "    p{from}--xp{to}")?,
+                }
+                writeln!(f, ": {}", Escaped(&self.caption(event)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Mermaid has no quoting here, and gives meaning to `;`, `#`, `%%`, `$$`, `wrap:` and HTML tags,
+/// among others. So all but what is known to be harmless becomes a numeric entity.
+struct Escaped<'a>(&'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        OneLine(self.0).to_string().chars().try_for_each(|letter| {
+            if letter.is_alphanumeric() || " .,()[]{}_-+/!?".contains(letter) {
+                f.write_char(letter)
+            } else {
+                write!(f, "#{};", u32::from(letter))
+            }
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! The runs that the files under `v1` were saved from. Between them they use every feature.
+
+use std::time::Duration;
+
+use tickbus::{Key, Letter, ListenerId};
+
+use crate::game::Msg::{Arm, Disarm, Greet, Leave, Note};
+use crate::game::{BOSS, Game, NEWS, Recording, SECOND, TRAY, Unit};
+
+pub const BUFF: Key = Key::named("buff");
+const NOBODY: ListenerId = ListenerId::fixed(404);
+
+/// A bus in the middle of things. The boss holds its friend's id and the clock.
+pub fn busy_bus() -> Game {
+    let mut bus = Game::new();
+    let turns = bus.add_clock();
+    let [friend, first_gone, second_gone, leaver] = [(); 4].map(|()| bus.add(Unit::default()));
+    let boss = Unit { friend: Some(friend), clock: Some(turns), ..Unit::default() };
+    bus.add_fixed(BOSS, boss).unwrap();
+    bus.add_fixed_inbox(TRAY).unwrap();
+    bus.add_inbox();
+    bus.remove(second_gone);
+    bus.remove(first_gone);
+    bus.subscribe(friend, NEWS);
+    bus.subscribe_with_priority(BOSS, NEWS, 5);
+    bus.subscribe_inbox(TRAY, NEWS);
+
+    bus.send(friend, Arm);
+    bus.send(NEWS, Note(1));
+    bus.send(first_gone, Note(2));
+    bus.send_every(Duration::ZERO, friend, Note(3));
+    bus.post(Letter::new(TRAY, Note(4)).from(BOSS).at(turns.units(2)));
+    bus.producer().send_after(3 * SECOND, BOSS, Note(5)).unwrap();
+    bus.advance(turns, 2);
+    bus.drain(SECOND);
+
+    bus.send(leaver, Leave);
+    bus.send(BOSS, Note(6));
+    bus.send_after(SECOND, BOSS, Note(7));
+    bus.post(Letter::new(NEWS, Note(8)).every(turns.units(1)));
+    bus.advance(turns, 2);
+    bus.set_budget(Some(1));
+    bus.drain(SECOND);
+    bus.set_budget(None);
+
+    bus.post(Letter::new(BOSS, Note(9)).after(10 * SECOND).keep_first(BUFF));
+    bus.post(Letter::new(BOSS, Note(10)).after(SECOND).keep_first(BUFF));
+    bus.post(Letter::new(BOSS, Note(11)).keep_first(BUFF));
+    bus.post(Letter::new(BOSS, Note(12)).keep_latest(BUFF));
+    bus.post(Letter::new(NOBODY, Note(13)).harmless());
+    bus.post(Letter::new(BOSS, Greet(friend)).from(TRAY.id()));
+    bus.send_after(Duration::MAX, BOSS, Note(14));
+    bus
+}
+
+/// A recording with every kind of step, and the bus at its end.
+pub fn recorded_run() -> (Recording, Game) {
+    let mut bus = busy_bus();
+    let (mut producer, start) = (bus.producer(), bus.snapshot());
+    bus.start_recording();
+    bus.drain(SECOND);
+    bus.restore(&start);
+
+    let (extra, inbox, days) = (bus.add(Unit::default()), bus.add_inbox(), bus.add_clock());
+    bus.add_fixed(ListenerId::fixed(1), Unit::default()).unwrap();
+    bus.subscribe_with_priority(extra, NEWS, 9);
+    bus.subscribe_inbox(inbox, NEWS);
+    bus.offer(NEWS, Note(20));
+    bus.unsubscribe(BOSS, NEWS);
+    bus.send_now(extra, Arm);
+    bus.send(extra, Disarm);
+    bus.post(Letter::new(extra, Note(21)).keep_latest(BUFF));
+    bus.post(Letter::new(extra, Note(22)).at(days.units(1)).every(days.units(2)));
+    bus.post(Letter::new(extra, Note(23)).after(SECOND).every(days.units(1)));
+    for delay in [1, 2] {
+        bus.post(Letter::new(extra, Note(24)).after(delay * SECOND).unique_within(SECOND));
+    }
+    bus.cancel_key(BOSS, BUFF);
+    producer.send(extra, Note(25)).unwrap();
+    producer.send_after(SECOND, extra, Note(26)).unwrap();
+    bus.cancel(producer.send_after(SECOND, extra, Note(27)).unwrap());
+    bus.set_budget(Some(3));
+    bus.drain(SECOND);
+
+    bus.set_budget(None);
+    bus.advance(days, 3);
+    bus.take_mail(TRAY);
+    bus.take_dead_letters();
+    bus.take_removed();
+    bus.remove(ListenerId::fixed(1));
+    bus.drain(2 * SECOND);
+    bus.remove_inbox(inbox);
+    (bus.stop_recording().unwrap(), bus)
+}
