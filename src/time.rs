@@ -80,6 +80,39 @@ pub enum Time {
 }
 
 impl Time {
+    /// The duration, if this is on the bus's own time.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tickbus::Time;
+    ///
+    /// let due = Time::from(Duration::from_secs(2));
+    /// assert_eq!(due.as_duration(), Some(Duration::from_secs(2)));
+    /// assert_eq!(due.as_units(), None);
+    /// ```
+    #[must_use]
+    pub const fn as_duration(self) -> Option<Duration> {
+        match self {
+            Self::Bus(duration) => Some(duration),
+            Self::Clock(..) => None,
+        }
+    }
+
+    /// The number of units, if this is on a [`Clock`].
+    ///
+    /// ```
+    /// let turns = tickbus::Bus::<()>::new().add_clock();
+    /// assert_eq!(turns.units(3).as_units(), Some(3));
+    /// assert_eq!(turns.units(3).as_duration(), None);
+    /// ```
+    #[must_use]
+    pub const fn as_units(self) -> Option<u64> {
+        match self {
+            Self::Bus(_) => None,
+            Self::Clock(_, units) => Some(units),
+        }
+    }
+
     #[inline]
     pub(crate) fn join(clock: Clock, units: u64) -> Self {
         match (clock, units) {

@@ -1,6 +1,7 @@
 //! A round on the owner's thread: walk the mail and call. Nothing is sorted or copied.
 
 use std::cmp::Reverse;
+use std::hint;
 
 use super::desk::Call;
 use super::{Cursor, Round, Target, Why};
@@ -8,10 +9,35 @@ use crate::mail::Envelope;
 use crate::roster::Slot;
 use crate::{Address, Listener, ListenerId, Topic};
 
+/// Listeners that take more than this are mostly not in a near cache.
+const CACHED_BYTES: usize = 4 << 20;
+const PREFETCH: usize = 128;
+
 impl<M, L: Listener<M, C>, C: ?Sized> Round<'_, M, L, C> {
     /// Delivers up to the position `stop`, or to the end.
     #[inline]
     pub(crate) fn walk(&mut self, stop: u64) {
+        let crowded = size_of_val(self.slots) > CACHED_BYTES;
+        while !self.is_done() && self.cursor.position < stop {
+            let mut next = stop;
+            if crowded {
+                self.prefetch();
+                next = stop.min(self.cursor.position + PREFETCH as u64);
+            }
+            self.walk_to(next);
+        }
+    }
+
+    /// Reads the slots of the next few receivers. A loop this tight has many
+    /// cache misses under way at once, where handlers would wait for them one by one.
+    fn prefetch(&self) {
+        let mail = self.view.mail[self.cursor.envelope..].iter().take(PREFETCH);
+        let slots =
+            mail.filter_map(|next| self.slots.get(next.header.receiver()?.index() as usize));
+        hint::black_box(slots.filter(|slot| matches!(slot, Slot::Vacant(_))).count());
+    }
+
+    fn walk_to(&mut self, stop: u64) {
         while !self.is_done() && self.cursor.position < stop {
             match self.view.mail[self.cursor.envelope].header.to() {
                 Address::Topic(topic) => self.publish(topic, stop),
