@@ -1,13 +1,12 @@
 //! What a bus shares with all of its producers: new lanes, closing, and waking the owner.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::task::Waker;
 
-use crossbeam_utils::atomic::AtomicCell;
-
 use super::reader::Reader;
-use super::sync::{Arc, AtomicU64, Mutex, OnceLock};
+use super::sync::{AtomicCell, AtomicU64, Mutex, OnceLock};
 use super::wakers::Wakers;
 use crate::util::Panic;
 
@@ -21,8 +20,6 @@ pub(super) struct Link<M> {
     reader: AtomicCell<Option<Box<Reader<M>>>>,
     next: OnceLock<Arc<Link<M>>>,
 }
-
-const _: () = assert!(AtomicCell::<Option<Box<Reader<()>>>>::is_lock_free());
 
 impl<M> Link<M> {
     fn new(reader: Option<Box<Reader<M>>>) -> Arc<Self> {
@@ -42,7 +39,7 @@ pub(crate) struct Hub<M> {
     flags: AtomicU64,
     last: Mutex<Arc<Link<M>>>,
     wakers: Wakers,
-    // These three are Relaxed throughout: each is a number, and guards no other data.
+    // These two are Relaxed throughout: each is a number, and guards no other data.
     serials: AtomicU64,
     /// Added to a lane's serial number in its timer ids, to keep them clear of a save file's.
     id_base: AtomicU64,
@@ -97,8 +94,8 @@ impl<M> Hub<M> {
     }
 
     fn raise(&self, flag: u64) {
-        // Acquire: pairs with `register` and `wake`, so the bus sees the lanes and parcels of every
-        // producer that missed the flag. Release: `wake` finds the waker that was set before.
+        // Acquire: pairs with `register`, so the bus finds every lane that missed the flag.
+        // Release: `wake` finds the waker that was set before.
         self.flags.fetch_or(flag, AcqRel);
     }
 
@@ -109,8 +106,8 @@ impl<M> Hub<M> {
 
     /// Wakes the owner, unless it is awake or another producer has done so.
     pub(super) fn wake(&self) -> Result<(), Panic> {
-        // Acquire and Release: both pair with `raise`.
-        if self.flags.fetch_and(!ARMED, AcqRel) & ARMED == 0 {
+        // Acquire: pairs with `raise`. The parcel needs no release here: its lane's count has one.
+        if self.flags.fetch_and(!ARMED, Acquire) & ARMED == 0 {
             return Ok(());
         }
         let Some(waker) = self.wakers.current() else { return Ok(()) };
@@ -133,10 +130,12 @@ impl<M> Hub<M> {
 
     #[inline]
     pub(crate) fn shrinks(&self) -> u64 {
-        self.shrinks.load(Relaxed)
+        // Acquire: pairs with `count_shrink`.
+        self.shrinks.load(Acquire)
     }
 
     pub(super) fn count_shrink(&self) {
-        self.shrinks.fetch_add(1, Relaxed);
+        // Release: a producer that sees the count also sees which lane was asked.
+        self.shrinks.fetch_add(1, Release);
     }
 }

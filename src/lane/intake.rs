@@ -1,11 +1,11 @@
 //! All the lanes of a bus, as the owner sees them.
 
+use std::sync::Arc;
 use std::task::Waker;
 use std::thread;
 
 use super::hub::{Hub, Link};
 use super::reader::Reader;
-use super::sync::Arc;
 use crate::TimerId;
 use crate::id::Issuer;
 use crate::mail::Outbox;
@@ -85,7 +85,10 @@ impl<M> Lanes<M> {
     /// New lanes join at the end, so this is safe in the middle of an intake.
     #[inline]
     fn adopt(&mut self) {
-        while let Some(reader) = Link::follow(&mut self.link) {
+        // There are no more lanes than serial numbers. Without a bound, threads that keep opening
+        // lanes could hold the drain here.
+        for _ in 0..self.hub.serials() {
+            let Some(reader) = Link::follow(&mut self.link) else { break };
             self.by_serial.insert(reader.place.1, self.readers.len());
             self.readers.push(*reader);
             self.changed = true;

@@ -7,13 +7,24 @@
 //!
 //! Whatever else the drain reads, it reads through `OnceLock::get` or an atomic. The one mutex, in
 //! the [`hub`], is taken only to open a lane.
+//!
+//! Each race between the two ends is settled by one word that both change with read-modify-writes.
+//! One of them comes first, and the other sees what it did:
+//!
+//! | Race | Word |
+//! |---|---|
+//! | A send, against the owner's sleep or the bus's drop | the lane's state |
+//! | A new lane, against the same two | the hub's flags |
+//! | A wait for room, against a drain or the bus's drop | the lane's waiter |
 
 mod hub;
 mod intake;
+#[cfg(all(test, tickbus_loom))]
+mod models;
 mod pipe;
 mod reader;
 mod signals;
-mod sync;
+pub(crate) mod sync;
 mod wakers;
 mod writer;
 
@@ -21,7 +32,6 @@ use crate::mail::{Envelope, Outbox};
 
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
-pub(crate) use sync::Arc;
 pub(crate) use writer::Writer;
 
 /// One entry of a lane. It is no larger than an envelope.
@@ -35,6 +45,4 @@ enum Other<M> {
     Request,
     /// Part of a batch. The box goes back to the producer when it is empty.
     Block(Box<Outbox<M>>),
-    /// A thread that waits for room. It takes no room itself.
-    Waiter(sync::Thread),
 }

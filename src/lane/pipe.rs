@@ -4,9 +4,10 @@
 //! reach: receiving from a slot that is being filled (the caller pops only what it knows to have been
 //! pushed), and sending to a slot that is being emptied (the tail chains a new channel instead).
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::sync::{Arc, AtomicU64, OnceLock, Receiver, Sender, bounded};
+use super::sync::{AtomicU64, OnceLock, Receiver, Sender, bounded};
 
 /// Holds both ends of its channel, because disconnecting one takes a mutex inside crossbeam. This
 /// way that happens only when the other thread has let go of the whole segment.

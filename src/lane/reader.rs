@@ -1,11 +1,17 @@
 //! The bus's end of a lane.
 
+use std::sync::Arc;
+
 use super::pipe::{Head, Tail};
 use super::signals::{Signals, State};
-use super::sync::{Arc, Thread};
 use super::{Other, Parcel};
 use crate::mail::{Outbox, Request};
 use crate::util::{Set, Tide};
+
+/// Under loom one message is a burst.
+const MESSAGE_FLOOR: usize = if cfg!(tickbus_loom) { 0 } else { Tide::FLOOR };
+/// This many spare blocks are too few to be worth freeing.
+const BLOCK_FLOOR: usize = 8;
 
 pub(super) struct Reader<M> {
     /// The producer's rank and the lane's serial number, which order the lanes.
@@ -17,8 +23,6 @@ pub(super) struct Reader<M> {
     received: u64,
     taken: u64,
     returned: u64,
-    woken: u64,
-    waiters: Vec<Thread>,
     /// The producer is gone, and all that it sent has been taken in.
     pub(super) finished: bool,
     /// How many of the producer's timers have arrived. They do so in the order of their counts.
@@ -26,6 +30,9 @@ pub(super) struct Reader<M> {
     /// The counts of timers that were cancelled before they arrived.
     withdrawn: Set<u64>,
     tide: Tide,
+    /// Spare blocks are reused in turn, so those of a burst of small batches would each grow to full
+    /// size if large batches followed, although the count of messages never fell.
+    block_tide: Tide,
 }
 
 impl<M> Reader<M> {
@@ -45,12 +52,11 @@ impl<M> Reader<M> {
             received: 0,
             taken: 0,
             returned: 0,
-            woken: 0,
-            waiters: Vec::new(),
             finished: false,
             arrived: 0,
             withdrawn: Set::default(),
             tide: Tide::default(),
+            block_tide: Tide::default(),
         }
     }
 
@@ -73,7 +79,7 @@ impl<M> Reader<M> {
     }
 
     fn receive(&mut self, published: u64, outbox: &mut Outbox<M>) {
-        let before = outbox.len();
+        let (before, returned_before) = (outbox.len(), self.returned);
         for _ in self.received..published {
             match self.parcels.pop() {
                 Parcel::Mail(envelope) => outbox.mail.push(envelope),
@@ -84,15 +90,12 @@ impl<M> Reader<M> {
         self.received = published;
         self.taken += messages as u64;
         self.tide.note(messages);
+        self.block_tide.note((self.returned - returned_before) as usize);
         self.parcels.release();
         self.requests.release();
         self.signals.set_returned(self.returned);
         self.signals.set_taken(self.taken);
-        if !self.waiters.is_empty() {
-            self.woken += self.waiters.len() as u64;
-            self.signals.set_woken(self.woken);
-            self.waiters.drain(..).for_each(|waiter| waiter.unpark());
-        }
+        self.signals.wake_waiter();
     }
 
     fn receive_other(&mut self, other: Other<M>, outbox: &mut Outbox<M>) {
@@ -103,7 +106,6 @@ impl<M> Reader<M> {
                 self.spare_blocks.push(block);
                 self.returned += 1;
             }
-            Other::Waiter(thread) => self.waiters.push(thread),
         }
     }
 
@@ -128,7 +130,7 @@ impl<M> Reader<M> {
     pub(super) fn end_window(&mut self) -> bool {
         self.parcels.release();
         self.requests.release();
-        let ebbed = self.tide.ebbed(Tide::FLOOR);
+        let ebbed = self.tide.ebbed(MESSAGE_FLOOR) | self.block_tide.ebbed(BLOCK_FLOOR);
         if ebbed {
             self.withdrawn.shrink_to_fit();
             self.spare_blocks.shrink();

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
-use super::sync::AtomicU64;
+use super::sync::{self, AtomicCell, AtomicU64, Thread};
 
 /// The count of parcels published, above four flags.
 ///
@@ -39,8 +39,9 @@ pub(super) struct Signals {
     state: CachePadded<AtomicU64>,
     /// Messages that the bus has taken in, which frees their room.
     taken: AtomicU64,
-    /// Waiters that the bus has woken.
-    woken: AtomicU64,
+    /// The thread that waits for room. Both ends only swap it, and a swap acquires and releases:
+    /// either the bus finds the thread, or the thread finds the room or the closed lane.
+    waiter: AtomicCell<Option<Box<Thread>>>,
     /// Empty blocks that the bus has sent back.
     returned: AtomicU64,
     /// Timer ids that the producer has handed out.
@@ -53,7 +54,7 @@ impl Signals {
         Self {
             state: CachePadded::new(AtomicU64::new(State::ALERT)),
             taken: AtomicU64::new(0),
-            woken: AtomicU64::new(0),
+            waiter: AtomicCell::new(None),
             returned: AtomicU64::new(0),
             issued: AtomicU64::new(0),
         }
@@ -93,7 +94,7 @@ impl Signals {
     }
 
     pub(super) fn taken(&self) -> u64 {
-        // Relaxed: a stale value is only less room. `unpark` orders it for a waiter.
+        // Relaxed: a stale value is only less room. `waiter` orders it for a thread that would sleep.
         self.taken.load(Relaxed)
     }
 
@@ -102,14 +103,17 @@ impl Signals {
         self.taken.store(count, Relaxed);
     }
 
-    pub(super) fn woken(&self) -> u64 {
-        // Relaxed: it is stored before the `unpark`, so a stale value means that one is coming.
-        self.woken.load(Relaxed)
+    /// Asks to be unparked. The caller must look at the lane once more before it parks.
+    pub(super) fn enlist_waiter(&self) {
+        self.waiter.swap(Some(Box::new(sync::current())));
     }
 
-    pub(super) fn set_woken(&self, count: u64) {
-        // Relaxed: see `woken`.
-        self.woken.store(count, Relaxed);
+    /// Call after making room, or closing the lane.
+    #[inline]
+    pub(super) fn wake_waiter(&self) {
+        if let Some(waiter) = self.waiter.take() {
+            waiter.unpark();
+        }
     }
 
     pub(super) fn returned(&self) -> u64 {

@@ -1,14 +1,14 @@
 //! The producer's end of a lane.
 
 use std::panic;
-use std::thread::{self, ThreadId};
+use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::pipe::{Head, Tail, pipe};
 use super::reader::Reader;
 use super::signals::{Signals, State};
-use super::sync::{self, Arc};
-use super::{Hub, Other, Parcel};
+use super::{Hub, Other, Parcel, sync};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Outbox, Post, Request};
 use crate::{Letter, SendError, TimerId};
@@ -33,8 +33,6 @@ pub(crate) struct Writer<M> {
     limit: u64,
     issued: u64,
     blocks_reused: u64,
-    waiters: u64,
-    last_waiter: Option<ThreadId>,
 }
 
 impl<M> Writer<M> {
@@ -62,8 +60,6 @@ impl<M> Writer<M> {
             limit: hub.lane_capacity,
             issued: 0,
             blocks_reused: 0,
-            waiters: 0,
-            last_waiter: None,
         }
     }
 
@@ -90,6 +86,7 @@ impl<M> Writer<M> {
     /// Takes room for one message, sleeping up to `timeout` for it.
     pub(crate) fn reserve_within(&mut self, timeout: Duration) -> Result<(), SendError<()>> {
         let mut start: Option<Instant> = None;
+        let mut enlisted = false;
         loop {
             let result = self.reserve();
             if result != Err(SendError::Full(())) {
@@ -99,23 +96,14 @@ impl<M> Writer<M> {
             if left.is_zero() {
                 return result;
             }
-            if !self.announce_waiter() {
+            // Each sleep follows an enlisting and then one more look at the lane.
+            if enlisted {
                 sync::park_timeout(left);
+            } else {
+                self.signals.enlist_waiter();
             }
+            enlisted = !enlisted;
         }
-    }
-
-    /// Sends this thread's handle down the lane, unless it is on its way already. Whichever drain
-    /// receives it has made room, so no wake-up can be missed.
-    fn announce_waiter(&mut self) -> bool {
-        let me = Some(thread::current().id());
-        if self.last_waiter == me && self.signals.woken() < self.waiters {
-            return false;
-        }
-        self.last_waiter = me;
-        self.waiters += 1;
-        self.publish(Parcel::Other(Other::Waiter(sync::current())));
-        true
     }
 
     #[inline]

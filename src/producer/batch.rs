@@ -17,6 +17,20 @@ const BLOCK: usize = 1024;
 ///
 /// A send here is a push to a `Vec`, with no atomic write. It reserves its room in the lane at
 /// once, so publishing cannot fail. A drain sees a message only after its block is published.
+///
+/// ```
+/// let mut bus = tickbus::Bus::<(u32, u32)>::new();
+/// let contacts = bus.add_inbox();
+/// let mut physics = bus.producer();
+///
+/// let mut batch = physics.batch();
+/// for body in 0..5000 {
+///     batch.send(contacts, (body, body + 1))?;
+/// }
+/// drop(batch);
+/// assert_eq!(bus.drain(std::time::Duration::ZERO).inboxed, 5000);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "a batch sends nothing by itself"]
 pub struct Batch<'a, M> {
     lane: Lane<'a, M>,
@@ -51,6 +65,19 @@ impl<'a, M> Batch<'a, M> {
 
     /// Like [`Producer::send`](crate::Producer::send).
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// batch.send(inbox, "loaded")?;
+    /// drop(batch);
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "loaded");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the message back if the lane is full or the bus is gone.
@@ -60,6 +87,19 @@ impl<'a, M> Batch<'a, M> {
     }
 
     /// Like [`Producer::send_after`](crate::Producer::send_after).
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// batch.send_after(Duration::from_secs(2), inbox, "explode")?;
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 0);
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -74,6 +114,18 @@ impl<'a, M> Batch<'a, M> {
     }
 
     /// Like [`Producer::send_every`](crate::Producer::send_every).
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// batch.send_every(Duration::from_secs(1), inbox, "poison")?;
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::from_secs(3)).inboxed, 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -92,6 +144,22 @@ impl<'a, M> Batch<'a, M> {
 
     /// Like [`Producer::post`](crate::Producer::post).
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// # use tickbus::{Key, Letter};
+    /// for progress in ["10%", "20%"] {
+    ///     batch.post(Letter::new(inbox, progress).keep_latest(Key::named("progress")))?;
+    /// }
+    /// drop(batch);
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "20%");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the letter back if the lane is full or the bus is gone.
@@ -101,6 +169,19 @@ impl<'a, M> Batch<'a, M> {
 
     /// Like [`Producer::cancel`](crate::Producer::cancel).
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// batch.cancel(timeout)?;
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the id back if the lane is full or the bus is gone.
@@ -109,6 +190,19 @@ impl<'a, M> Batch<'a, M> {
     }
 
     /// Publishes what is buffered, so that the next drain takes it in.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// batch.send(inbox, "contact")?;
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 0);
+    /// batch.flush();
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn flush(&mut self) {
         if let Some(mut block) = self.block.take() {
             mem::swap(&mut *block, &mut self.buffer);

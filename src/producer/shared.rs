@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::seats::Seats;
 use super::{Batch, Producer, Sink, post_timeout};
-use crate::lane::{self, Hub};
+use crate::lane::Hub;
 use crate::{Address, Letter, SendError, TimerId};
 
 /// A way into a bus that any thread can use through `&self`: for job systems and for a `static`.
@@ -15,22 +15,69 @@ use crate::{Address, Letter, SendError, TimerId};
 /// one. One thread's messages keep their order. Nothing orders those of two threads, so use a
 /// [`Producer`] for each, or [`Bus::par_send`](crate::Bus::par_send), where a run must be
 /// repeatable. Clones share their lanes.
+///
+/// A send locks its thread's lane, and the first takes locks that all threads share. The drain takes
+/// none of them, but a handler that sends this way does, so a handler should use its
+/// [`Context`](crate::Context). A thread-local's destructor can send. If a new thread has taken over
+/// the lane by then, and either of them batches or waits, it may overtake its thread's earlier sends.
+///
+/// ```
+/// use std::sync::OnceLock;
+/// use tickbus::{Bus, Inbox, SharedProducer};
+///
+/// const LOG: Inbox = Inbox::fixed(0);
+/// static EVENTS: OnceLock<SharedProducer<&str>> = OnceLock::new();
+///
+/// let mut bus = Bus::<&str>::new();
+/// bus.add_fixed_inbox(LOG)?;
+/// EVENTS.set(bus.shared_producer()).unwrap();
+///
+/// std::thread::scope(|scope| {
+///     for job in ["physics", "audio"] {
+///         scope.spawn(move || EVENTS.get().unwrap().send(LOG, job).unwrap());
+///     }
+/// });
+/// assert_eq!(bus.drain(std::time::Duration::ZERO).inboxed, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct SharedProducer<M> {
     seats: Arc<Seats<M>>,
 }
 
 impl<M> SharedProducer<M> {
-    pub(crate) fn new(hub: &lane::Arc<Hub<M>>) -> Self {
+    pub(crate) fn new(hub: &Arc<Hub<M>>) -> Self {
         Self { seats: Arc::new(Seats::new(hub)) }
     }
 
     /// Makes a [`Producer`] for the same bus, from any thread.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// let worker = std::thread::spawn(move || shared.producer().send(inbox, "ready"));
+    /// worker.join().unwrap()?;
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn producer(&self) -> Producer<M> {
         Producer::new(&self.seats.hub)
     }
 
     /// Like [`Producer::send`].
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// shared.send(inbox, "loaded")?;
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "loaded");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -42,6 +89,17 @@ impl<M> SharedProducer<M> {
     }
 
     /// Like [`Producer::send_after`].
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// shared.send_after(Duration::from_secs(2), inbox, "explode")?;
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 0);
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -57,6 +115,16 @@ impl<M> SharedProducer<M> {
     }
 
     /// Like [`Producer::send_every`].
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// shared.send_every(Duration::from_secs(1), inbox, "poison")?;
+    /// assert_eq!(bus.drain(Duration::from_secs(3)).inboxed, 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -76,6 +144,20 @@ impl<M> SharedProducer<M> {
 
     /// Like [`Producer::post`].
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// # use tickbus::{Key, Letter};
+    /// for progress in ["10%", "20%"] {
+    ///     shared.post(Letter::new(inbox, progress).keep_latest(Key::named("progress")))?;
+    /// }
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "20%");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the letter back if this thread's lane is full or the bus is gone.
@@ -85,6 +167,17 @@ impl<M> SharedProducer<M> {
 
     /// Like [`Producer::cancel`].
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// shared.cancel(timeout)?;
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the id back if this thread's lane is full or the bus is gone.
@@ -93,6 +186,22 @@ impl<M> SharedProducer<M> {
     }
 
     /// Like [`Producer::send_timeout`].
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let mut bus = tickbus::Bus::<u32>::builder().lane_capacity(1).build();
+    /// let inbox = bus.add_inbox();
+    /// let shared = bus.shared_producer();
+    ///
+    /// let loader = std::thread::spawn(move || {
+    ///     (0..10).try_for_each(|chunk| shared.send_timeout(inbox, chunk, Duration::from_secs(60)))
+    /// });
+    /// while !loader.is_finished() {
+    ///     bus.drain(Duration::ZERO); // makes room, and wakes the loader
+    /// }
+    /// loader.join().unwrap()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -109,6 +218,17 @@ impl<M> SharedProducer<M> {
 
     /// Like [`Producer::post_timeout`].
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// let letter = tickbus::Letter::new(inbox, "autosave").after(Duration::from_secs(60));
+    /// let timer = shared.post_timeout(letter, Duration::from_millis(100))?;
+    /// assert!(bus.cancel(timer.unwrap()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the letter back as `Full` when the time is up, and as `Closed` as soon as the bus goes.
@@ -122,8 +242,22 @@ impl<M> SharedProducer<M> {
 
     /// Starts a batch on this thread's lane.
     ///
-    /// While it is open, the thread's other sends take a second lane, and are not ordered with
-    /// those in the first.
+    /// While it is open, the thread's other sends take a second lane. They are not ordered
+    /// with the batch, nor with what the thread sends before and after it.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// let mut batch = shared.batch();
+    /// for _ in 0..10_000 {
+    ///     batch.send(inbox, "spark")?;
+    /// }
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 10_000);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn batch(&self) -> Batch<'_, M> {
         Batch::leasing(self.seats.lease())
     }

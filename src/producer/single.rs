@@ -1,10 +1,11 @@
 //! The producer for one thread.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Batch, Sink, post_timeout};
-use crate::lane::{Arc, Hub, Writer};
+use crate::lane::{Hub, Writer};
 use crate::{Address, Letter, SendError, TimerId};
 
 /// One thread's way into a bus: a lane of its own.
@@ -12,6 +13,18 @@ use crate::{Address, Letter, SendError, TimerId};
 /// Its messages keep their order, and a drain takes producers in the order of their creation. Only
 /// the sends with `timeout` in their name block. A send allocates only when the lane grows.
 /// Dropping a producer loses nothing that it has sent.
+///
+/// ```
+/// let mut bus = tickbus::Bus::<Vec<u8>>::new();
+/// let assets = bus.add_inbox();
+///
+/// let mut loader = bus.producer();
+/// std::thread::spawn(move || loader.send(assets, vec![0; 4096])).join().unwrap()?;
+///
+/// bus.drain(std::time::Duration::ZERO);
+/// assert_eq!(bus.take_mail(assets).unwrap().message.len(), 4096);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Producer<M> {
     writer: Box<Writer<M>>,
 }
@@ -23,6 +36,17 @@ impl<M> Producer<M> {
 
     /// Sends a message, for the next drain to deliver.
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// producer.send(inbox, "loaded")?;
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "loaded");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the message back if the lane is full or the bus is gone.
@@ -33,6 +57,17 @@ impl<M> Producer<M> {
 
     /// Sends a message after a delay, which counts from the bus's time just before the drain that
     /// takes it in.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// producer.send_after(Duration::from_secs(2), inbox, "explode")?;
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 0);
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -47,6 +82,16 @@ impl<M> Producer<M> {
     }
 
     /// Sends a message once every `period`, until it is cancelled.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// producer.send_every(Duration::from_secs(1), inbox, "poison")?;
+    /// assert_eq!(bus.drain(Duration::from_secs(3)).inboxed, 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -65,6 +110,20 @@ impl<M> Producer<M> {
 
     /// Sends a letter, and returns its timer's id if it is delayed.
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// # use tickbus::{Key, Letter};
+    /// for progress in ["10%", "20%"] {
+    ///     producer.post(Letter::new(inbox, progress).keep_latest(Key::named("progress")))?;
+    /// }
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "20%");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the letter back if the lane is full or the bus is gone.
@@ -73,6 +132,17 @@ impl<M> Producer<M> {
     }
 
     /// Cancels a timer, whoever set it. From the drain that takes this in, it is not delivered.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// producer.cancel(timeout)?;
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -85,6 +155,22 @@ impl<M> Producer<M> {
     /// Sends a message, sleeping up to `timeout` while the lane is full.
     ///
     /// Only a drain makes room, so do not call this from the owner or a handler.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let mut bus = tickbus::Bus::<u32>::builder().lane_capacity(1).build();
+    /// let inbox = bus.add_inbox();
+    /// let mut producer = bus.producer();
+    ///
+    /// let loader = std::thread::spawn(move || {
+    ///     (0..10).try_for_each(|chunk| producer.send_timeout(inbox, chunk, Duration::from_secs(60)))
+    /// });
+    /// while !loader.is_finished() {
+    ///     bus.drain(Duration::ZERO); // makes room, and wakes the loader
+    /// }
+    /// loader.join().unwrap()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -101,6 +187,17 @@ impl<M> Producer<M> {
 
     /// Like [`send_timeout`](Self::send_timeout), for a letter.
     ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let letter = tickbus::Letter::new(inbox, "autosave").after(Duration::from_secs(60));
+    /// let timer = producer.post_timeout(letter, Duration::from_millis(100))?;
+    /// assert!(bus.cancel(timer.unwrap()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Hands the letter back as `Full` when the time is up, and as `Closed` as soon as the bus goes.
@@ -113,6 +210,20 @@ impl<M> Producer<M> {
     }
 
     /// Starts a batch: the fast way to send many messages.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// for _ in 0..10_000 {
+    ///     batch.send(inbox, "spark")?;
+    /// }
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 10_000);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn batch(&mut self) -> Batch<'_, M> {
         Batch::borrowing(&mut self.writer)
     }

@@ -1,0 +1,67 @@
+//! The lanes and producers under loom, which runs each test in many orders of its atomics, and
+//! with the stale values that weak memory allows. `scripts/loom.sh` runs them.
+
+mod closing;
+mod sending;
+pub(super) mod stand_ins;
+mod waking;
+
+use std::time::Duration;
+
+use loom::thread::{self, JoinHandle};
+
+use super::Lanes;
+use crate::mail::Outbox;
+use crate::{ListenerId, Producer};
+
+const TO: ListenerId = ListenerId::fixed(0);
+const ROOMY: usize = 100;
+const FOREVER: Duration = Duration::MAX;
+
+/// Explores up to two preemptions in a run, unless `LOOM_MAX_PREEMPTIONS` says otherwise.
+fn model(test: fn()) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(2);
+    builder.check(test);
+}
+
+fn open<M>(lane_capacity: usize) -> (Lanes<M>, Producer<M>) {
+    let mut lanes = Lanes::new(lane_capacity);
+    let producer = Producer::new(lanes.hub());
+    lanes.begin();
+    (lanes, producer)
+}
+
+/// The intake of one drain.
+fn take_in<M>(lanes: &mut Lanes<M>) -> Outbox<M> {
+    let mut outbox = Outbox::default();
+    lanes.begin();
+    for lane in 0..lanes.len() {
+        lanes.pull(lane, &mut outbox);
+    }
+    lanes.tidy();
+    outbox
+}
+
+fn drain<M>(lanes: &mut Lanes<M>) -> Vec<M> {
+    take_in(lanes).mail.into_iter().map(|envelope| envelope.message).collect()
+}
+
+/// Drains once while `threads` run, and once after them.
+fn drain_during<M, T>(
+    lanes: &mut Lanes<M>,
+    threads: impl IntoIterator<Item = JoinHandle<T>>,
+) -> Vec<M> {
+    let mut seen = drain(lanes);
+    let _kept: Vec<T> = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
+    seen.extend(drain(lanes));
+    seen
+}
+
+/// Sends from a new thread, which hands the producer back.
+fn send_all(mut producer: Producer<u32>, messages: &'static [u32]) -> JoinHandle<Producer<u32>> {
+    thread::spawn(move || {
+        messages.iter().for_each(|&message| producer.send(TO, message).unwrap());
+        producer
+    })
+}

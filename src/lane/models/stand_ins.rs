@@ -1,0 +1,214 @@
+//! What the lanes synchronise with under loom. None of these orders more than the real thing does.
+//!
+//! Values sit behind real locks, which loom does not see, so they add no happens-before. No such
+//! lock is held across a loom atomic, where loom may switch threads.
+
+use std::collections::VecDeque;
+use std::panic::Location;
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+use std::{env, mem};
+
+use loom::cell::UnsafeCell;
+use loom::sync::atomic::{AtomicBool, AtomicUsize};
+use loom::sync::{MutexGuard, Notify};
+use parking_lot::Mutex as Unseen;
+
+/// Loom's atomic, except that `TICKBUS_WEAKEN=src/lane/hub.rs:90:Release` takes that half away from
+/// the ordering on that line.
+pub(crate) struct AtomicU64 {
+    value: loom::sync::atomic::AtomicU64,
+    /// Loom reorders a write only with the last access before it. A send peeks at its lane's state
+    /// just before it publishes, which would hide the drain's read. Writing here at every access
+    /// makes them all conflict, and being `Relaxed` it orders nothing.
+    conflict: AtomicBool,
+}
+
+#[track_caller]
+fn weakened(order: Ordering) -> Ordering {
+    static WEAKEN: LazyLock<Option<String>> = LazyLock::new(|| env::var("TICKBUS_WEAKEN").ok());
+    let Some(target) = WEAKEN.as_deref().filter(|_| order != Relaxed) else { return order };
+    let here = Location::caller();
+    match (target.strip_prefix(&format!("{}:{}:", here.file(), here.line())), order) {
+        (Some("Acquire"), Acquire) | (Some("Release"), Release) => Relaxed,
+        (Some("Acquire"), AcqRel) => Release,
+        (Some("Release"), AcqRel) => Acquire,
+        _ => order,
+    }
+}
+
+macro_rules! forward {
+    ($($name:ident($($value:ident)?) -> $output:ty;)*) => {$(
+        #[track_caller]
+        pub(crate) fn $name(&self, $($value: u64,)? order: Ordering) -> $output {
+            self.conflict.swap(true, Relaxed);
+            self.value.$name($($value,)? weakened(order))
+        }
+    )*};
+}
+
+impl AtomicU64 {
+    pub(crate) fn new(value: u64) -> Self {
+        Self { value: value.into(), conflict: AtomicBool::new(false) }
+    }
+
+    forward! {
+        load() -> u64;
+        store(value) -> ();
+        fetch_add(value) -> u64;
+        fetch_and(value) -> u64;
+        fetch_or(value) -> u64;
+    }
+}
+
+/// A bounded channel that orders nothing, and fails wherever crossbeam's could spin.
+///
+/// Crossbeam spins when one end reaches a slot that the other is still using. Here each use of a
+/// slot is an access to a loom cell, so loom objects unless the lane's own atomics put the two in
+/// order.
+pub(crate) struct Channel<T> {
+    /// The head reads this only in `is_empty`, which may be stale and never spins.
+    sent: AtomicUsize,
+    inner: Unseen<Slots<T>>,
+}
+
+struct Slots<T> {
+    cells: Vec<UnsafeCell<()>>,
+    items: VecDeque<T>,
+    received: usize,
+}
+
+pub(crate) type Sender<T> = Arc<Channel<T>>;
+pub(crate) type Receiver<T> = Arc<Channel<T>>;
+
+pub(crate) fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
+    let cells = (0..capacity).map(|_| UnsafeCell::new(())).collect();
+    let inner = Unseen::new(Slots { cells, items: VecDeque::new(), received: 0 });
+    let channel = Arc::new(Channel { sent: AtomicUsize::new(0), inner });
+    (Arc::clone(&channel), channel)
+}
+
+impl<T> Channel<T> {
+    pub(crate) fn try_send(&self, item: T) -> Result<(), T> {
+        let sent = self.sent.fetch_add(1, Relaxed);
+        let mut slots = self.inner.lock();
+        if slots.items.len() == slots.cells.len() {
+            return Err(item);
+        }
+        slots.cells[sent % slots.cells.len()].with_mut(|_| ());
+        slots.items.push_back(item);
+        Ok(())
+    }
+
+    pub(crate) fn try_recv(&self) -> Result<T, ()> {
+        let mut slots = self.inner.lock();
+        // Even a look at an empty slot spins, if a send has claimed it.
+        slots.cells[slots.received % slots.cells.len()].with_mut(|_| ());
+        let item = slots.items.pop_front().ok_or(())?;
+        slots.received += 1;
+        Ok(item)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        let sent = self.sent.load(Relaxed);
+        sent == self.inner.lock().received
+    }
+}
+
+/// Like crossbeam's, whose `swap` is `AcqRel`.
+pub(crate) struct AtomicCell<T>(AtomicBool, Unseen<T>);
+
+impl<T: Default> AtomicCell<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(AtomicBool::new(false), Unseen::new(value))
+    }
+
+    pub(crate) fn swap(&self, value: T) -> T {
+        self.0.swap(true, AcqRel);
+        mem::replace(&mut self.1.lock(), value)
+    }
+
+    pub(crate) fn take(&self) -> T {
+        self.swap(T::default())
+    }
+}
+
+/// Like std's, whose `get` acquires what `set` released.
+pub(crate) struct OnceLock<T> {
+    is_set: AtomicBool,
+    initializing: Mutex<()>,
+    value: std::sync::OnceLock<T>,
+}
+
+impl<T> OnceLock<T> {
+    pub(crate) fn new() -> Self {
+        let value = std::sync::OnceLock::new();
+        Self { is_set: AtomicBool::new(false), initializing: Mutex::new(()), value }
+    }
+
+    pub(crate) fn get(&self) -> Option<&T> {
+        if self.is_set.load(Acquire) { self.value.get() } else { None }
+    }
+
+    pub(crate) fn set(&self, value: T) -> Result<(), T> {
+        self.value.set(value)?;
+        self.is_set.store(true, Release);
+        Ok(())
+    }
+
+    pub(crate) fn get_or_init(&self, init: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| {
+            let _turn = self.initializing.lock();
+            if self.value.get().is_none() {
+                assert!(self.set(init()).is_ok());
+            }
+            self.value.get().unwrap()
+        })
+    }
+
+    pub(crate) fn take(&mut self) -> Option<T> {
+        self.value.take()
+    }
+}
+
+pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
+
+/// No model sends from inside a send.
+pub(crate) type ReentrantMutex<T> = Mutex<T>;
+
+impl<T> Mutex<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(loom::sync::Mutex::new(value))
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap()
+    }
+
+    pub(crate) fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        self.0.try_lock().ok()
+    }
+}
+
+/// Loom's own `unpark` orders the other thread at once, even if it never parks. This one does so
+/// only when it does.
+#[derive(Clone, Default)]
+pub(crate) struct Thread(Arc<Notify>);
+
+loom::thread_local!(static CURRENT: Thread = Thread::default());
+
+impl Thread {
+    pub(crate) fn unpark(&self) {
+        self.0.notify();
+    }
+}
+
+pub(crate) fn current() -> Thread {
+    CURRENT.with(Thread::clone)
+}
+
+/// Never times out, so a missed wake-up is a deadlock, which loom reports.
+pub(crate) fn park_timeout(_: Duration) {
+    current().0.wait();
+}
