@@ -73,6 +73,8 @@
 mod address;
 mod builder;
 mod bus;
+#[cfg(doctest)]
+mod compile_fail;
 mod context;
 mod drain;
 mod error;
