@@ -13,14 +13,5 @@ pub(crate) use {
     std::thread::{Thread, current, park_timeout},
 };
 
-#[cfg(all(test, not(tickbus_loom)))]
-mod tests {
-    use super::*;
-
-    /// Not a constant assertion: under Miri or a sanitizer crossbeam always takes its locks, and the
-    /// crate must still build there.
-    #[test]
-    fn a_cell_of_one_box_takes_no_lock() {
-        assert!(AtomicCell::<Option<Box<Thread>>>::is_lock_free());
-    }
-}
+// A cell that fell back on crossbeam's locks would let a producer hold up the drain.
+const _: () = assert!(crossbeam_utils::atomic::AtomicCell::<Option<Box<Thread>>>::is_lock_free());
