@@ -56,7 +56,8 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Like [`snapshot`](Self::snapshot), for listeners that are not `Clone`, such as boxed ones:
-    /// `save` gives what to keep of each, which may be `()`.
+    /// `save` gives what to keep of each, which may be `()`. Listeners that wait for
+    /// [`take_removed`](Self::take_removed) are left out.
     ///
     /// ```
     /// # use tickbus::Bus;
