@@ -3,6 +3,8 @@
 # to every loss. No file is changed: the stand-in for the atomics reads TICKBUS_WEAKEN.
 set -eu
 cd "$(dirname "$0")/.."
+# Two are enough to show each loss, and much quicker than three.
+export LOOM_MAX_PREEMPTIONS="${LOOM_MAX_PREEMPTIONS:-2}"
 scripts/loom.sh --quiet
 
 missed=0

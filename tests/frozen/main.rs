@@ -9,12 +9,17 @@ mod subjects;
 
 #[cfg(unix)]
 fn main() {
+    const NAME: &str = "drains_finish_while_a_producer_is_frozen";
     let has = |flag| std::env::args().any(|argument| argument == flag);
+    let filter = std::env::args().nth(1).filter(|argument| !argument.starts_with('-'));
+    if has("--ignored") || filter.is_some_and(|filter| !NAME.contains(&filter)) {
+        return;
+    }
     // Test runners such as nextest ask for a list first.
-    match (has("--list"), has("--ignored")) {
-        (_, true) => {}
-        (true, _) => println!("drains_finish_while_a_producer_is_frozen: test"),
-        _ => subjects::drains_finish_while_a_producer_is_frozen(),
+    if has("--list") {
+        println!("{NAME}: test");
+    } else {
+        subjects::drains_finish_while_a_producer_is_frozen();
     }
 }
 

@@ -18,10 +18,10 @@ const TO: ListenerId = ListenerId::fixed(0);
 const ROOMY: usize = 100;
 const FOREVER: Duration = Duration::MAX;
 
-/// Explores up to two preemptions in a run, unless `LOOM_MAX_PREEMPTIONS` says otherwise.
+/// Explores up to three preemptions in a run, unless `LOOM_MAX_PREEMPTIONS` says otherwise.
 fn model(test: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(2);
+    builder.preemption_bound.get_or_insert(3);
     builder.check(test);
 }
 
