@@ -138,7 +138,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
         router.record(|_| Step::Drain(nanos));
         router.state.timers.advance(Clock::BUS, nanos);
         let has_timers = router.queue_due(&mut self.shop.buffers.due);
-        if router.state.queue.len() > 0 {
+        if router.state.queue.len() + router.blocks.len() > 0 {
             self.rounds(has_timers);
         }
         self.tidy();
@@ -155,14 +155,19 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
             let (router, buffers) = (&mut *self.router, &mut self.shop.buffers);
             router.trace_moment(number);
             has_timers |= router.admit(&mut buffers.mail, allowance);
-            if buffers.mail.is_empty() {
+            if router.blocks.len() == 0 && buffers.mail.is_empty() {
                 break;
+            }
+            if router.blocks.len() > 0
+                && (router.state.queue.keyed > 0 || !self.shop.dispatcher.takes_blocks())
+            {
+                router.splice_into(&mut buffers.mail);
             }
             allowance -= buffers.mail.len();
             if router.state.queue.keyed > 0 {
                 router.merge_keyed(&mut buffers.mail, &mut buffers.survivors);
             }
-            span!("round", number, messages = buffers.mail.len());
+            span!("round", number, messages = buffers.mail.len() + router.blocks.len());
             let ((), counts) = self.round(mem::take(&mut has_timers), |round, dispatcher| {
                 dispatcher.deliver(round, number as usize - 1);
             });
@@ -199,6 +204,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
         let state = &mut router.state;
         let view = View {
             mail,
+            blocks: &router.blocks,
             notes: &state.queue.notes,
             topics: &state.topics,
             directory: &router.listeners.directory,

@@ -112,7 +112,7 @@ pub use save::{Checked, LoadError};
 pub use save::{Recording, Replay, Snapshot};
 pub use time::{Clock, Time};
 pub use timer::PendingTimer;
-pub use trace::{Event, Fate, Mermaid, MessageId, Trace};
+pub use trace::{Fate, Mermaid, MessageId, Trace, TraceEvent};
 
 /// The version of rayon that the bus uses, for its pools and parallel iterators.
 pub use rayon;

@@ -144,7 +144,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         SharedProducer::new(self.router.lanes.hub())
     }
 
-    /// The number of open lanes, as of the last drain.
+    /// The number of open lanes. One that was opened or closed since the last drain may not show yet.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -153,11 +153,11 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// let mut physics = bus.producer();
     /// physics.send(inbox, "collision")?;
     /// bus.drain(Duration::ZERO);
-    /// assert_eq!(bus.lanes(), 1);
+    /// assert_eq!(bus.open_lanes(), 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[must_use]
-    pub fn lanes(&self) -> usize {
+    pub fn open_lanes(&self) -> usize {
         self.router.lanes.len()
     }
 

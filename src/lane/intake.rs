@@ -8,7 +8,7 @@ use super::hub::{Hub, Link};
 use super::reader::Reader;
 use crate::TimerId;
 use crate::id::Issuer;
-use crate::mail::Outbox;
+use crate::mail::{Blocks, Outbox};
 use crate::util::{Faults, Map};
 
 /// What became of a timer's id while it was in its lane.
@@ -61,11 +61,16 @@ impl<M> Lanes<M> {
         self.tidy();
     }
 
-    /// Moves what one lane holds to `outbox`. False if there was nothing.
+    /// Moves what one lane holds to `outbox` and `blocks`. False if there was nothing.
     #[inline]
-    pub(crate) fn pull(&mut self, lane: usize, outbox: &mut Outbox<M>) -> bool {
+    pub(crate) fn pull(
+        &mut self,
+        lane: usize,
+        outbox: &mut Outbox<M>,
+        blocks: &mut Blocks<M>,
+    ) -> bool {
         let reader = &mut self.readers[lane];
-        let any = reader.pull(outbox);
+        let any = reader.pull(outbox, blocks);
         self.changed |= reader.finished;
         any
     }

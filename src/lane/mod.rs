@@ -28,21 +28,18 @@ pub(crate) mod sync;
 mod wakers;
 mod writer;
 
-use crate::mail::{Envelope, Outbox};
+use crate::mail::{Envelope, Outbox, Request};
 
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
 pub(crate) use writer::Writer;
 
-/// One entry of a lane. It is no larger than an envelope.
-enum Parcel<M> {
-    Mail(Envelope<M>),
-    Other(Other<M>),
-}
+/// One entry of a lane: mail, or `None` for the next entry of its pipe of [`Other`]s. With a richer
+/// enum, every message would be moved in pieces, at half the speed.
+type Parcel<M> = Option<Envelope<M>>;
 
 enum Other<M> {
-    /// Stands for the next entry of the lane's pipe of requests, which are three times the size.
-    Request,
+    Request(Request<M>),
     /// Part of a batch. The box goes back to the producer when it is empty.
     Block(Box<Outbox<M>>),
 }

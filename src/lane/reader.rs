@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::pipe::{Head, Tail};
 use super::signals::{Signals, State};
 use super::{Other, Parcel};
-use crate::mail::{Outbox, Request};
+use crate::mail::{Blocks, Outbox};
 use crate::util::{Set, Tide};
 
 /// Under loom one message is a burst.
@@ -18,7 +18,7 @@ pub(super) struct Reader<M> {
     pub(super) place: (u64, u64),
     signals: Arc<Signals>,
     parcels: Head<Parcel<M>>,
-    requests: Head<Request<M>>,
+    others: Head<Other<M>>,
     spare_blocks: Tail<Box<Outbox<M>>>,
     received: u64,
     taken: u64,
@@ -40,14 +40,14 @@ impl<M> Reader<M> {
         place: (u64, u64),
         signals: Arc<Signals>,
         parcels: Head<Parcel<M>>,
-        requests: Head<Request<M>>,
+        others: Head<Other<M>>,
         spare_blocks: Tail<Box<Outbox<M>>>,
     ) -> Self {
         Self {
             place,
             signals,
             parcels,
-            requests,
+            others,
             spare_blocks,
             received: 0,
             taken: 0,
@@ -62,12 +62,12 @@ impl<M> Reader<M> {
 
     /// Moves what has been published to `outbox`. False if there was nothing.
     #[inline]
-    pub(super) fn pull(&mut self, outbox: &mut Outbox<M>) -> bool {
+    pub(super) fn pull(&mut self, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) -> bool {
         let state = self.signals.read();
         self.finished = state.has(State::DONE);
         let any = state.published() != self.received;
         if any {
-            self.receive(state.published(), outbox);
+            self.receive(state.published(), outbox, blocks);
         }
         any
     }
@@ -75,38 +75,26 @@ impl<M> Reader<M> {
     /// Refuses all later sends, and moves the earlier ones to `outbox`.
     pub(super) fn close(&mut self, outbox: &mut Outbox<M>) {
         let state = self.signals.raise(State::CLOSED);
-        self.receive(state.published(), outbox);
+        self.receive(state.published(), outbox, &mut Blocks::default());
     }
 
-    fn receive(&mut self, published: u64, outbox: &mut Outbox<M>) {
-        let (before, returned_before) = (outbox.len(), self.returned);
-        for _ in self.received..published {
-            match self.parcels.pop() {
-                Parcel::Mail(envelope) => outbox.mail.push(envelope),
-                Parcel::Other(other) => self.receive_other(other, outbox),
-            }
-        }
-        let messages = outbox.len() - before;
+    fn receive(&mut self, published: u64, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) {
+        let (before, returned_before) = (outbox.len() + blocks.len(), self.returned);
+        let Self { parcels, others, spare_blocks, returned, .. } = self;
+        parcels.pop_each(published - self.received, |parcel| match parcel {
+            Some(envelope) => outbox.mail.push(envelope),
+            None => *returned += receive_other(others, spare_blocks, outbox, blocks),
+        });
+        let messages = outbox.len() + blocks.len() - before;
         self.received = published;
         self.taken += messages as u64;
         self.tide.note(messages);
         self.block_tide.note((self.returned - returned_before) as usize);
         self.parcels.release();
-        self.requests.release();
+        self.others.release();
         self.signals.set_returned(self.returned);
         self.signals.set_taken(self.taken);
         self.signals.wake_waiter();
-    }
-
-    fn receive_other(&mut self, other: Other<M>, outbox: &mut Outbox<M>) {
-        match other {
-            Other::Request => outbox.request(self.requests.pop()),
-            Other::Block(mut block) => {
-                outbox.append(&mut block);
-                self.spare_blocks.push(block);
-                self.returned += 1;
-            }
-        }
     }
 
     /// Asks the next send to wake the owner. False if a send is here already.
@@ -129,7 +117,7 @@ impl<M> Reader<M> {
     /// Ends a window of drains. True if the producer has been asked to shrink the lane.
     pub(super) fn end_window(&mut self) -> bool {
         self.parcels.release();
-        self.requests.release();
+        self.others.release();
         let ebbed = self.tide.ebbed(MESSAGE_FLOOR) | self.block_tide.ebbed(BLOCK_FLOOR);
         if ebbed {
             self.withdrawn.shrink_to_fit();
@@ -137,5 +125,26 @@ impl<M> Reader<M> {
             self.signals.raise(State::SHRINK);
         }
         ebbed
+    }
+}
+
+/// Returns how many blocks it sent back. Out of line, to keep the loop over plain mail tight.
+#[inline(never)]
+fn receive_other<M>(
+    others: &mut Head<Other<M>>,
+    spare_blocks: &mut Tail<Box<Outbox<M>>>,
+    outbox: &mut Outbox<M>,
+    blocks: &mut Blocks<M>,
+) -> u64 {
+    match others.pop() {
+        Other::Request(request) => {
+            outbox.request(request);
+            0
+        }
+        Other::Block(mut block) => {
+            blocks.accept(&mut block, outbox);
+            spare_blocks.push(block);
+            1
+        }
     }
 }

@@ -23,7 +23,7 @@ const FIRST_OTHERS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 #[repr(align(128))]
 pub(crate) struct Writer<M> {
     parcels: Tail<Parcel<M>>,
-    requests: Tail<Request<M>>,
+    others: Tail<Other<M>>,
     spare_blocks: Head<Box<Outbox<M>>>,
     signals: Arc<Signals>,
     hub: Arc<Hub<M>>,
@@ -41,17 +41,17 @@ impl<M> Writer<M> {
         let serial = hub.next_serial();
         let signals = Arc::new(Signals::new());
         let (parcels, parcels_head) = pipe(FIRST_PARCELS);
-        let (requests, requests_head) = pipe(FIRST_OTHERS);
+        let (others, others_head) = pipe(FIRST_OTHERS);
         let (spare_tail, spare_blocks) = pipe(FIRST_OTHERS);
         let place = (rank.unwrap_or(serial), serial);
         let reader =
-            Reader::new(place, Arc::clone(&signals), parcels_head, requests_head, spare_tail);
+            Reader::new(place, Arc::clone(&signals), parcels_head, others_head, spare_tail);
         if !hub.register(reader) {
             signals.raise(State::CLOSED);
         }
         Self {
             parcels,
-            requests,
+            others,
             spare_blocks,
             signals,
             hub: Arc::clone(hub),
@@ -108,16 +108,20 @@ impl<M> Writer<M> {
 
     #[inline]
     pub(crate) fn send(&mut self, envelope: Envelope<M>) {
-        self.publish(Parcel::Mail(envelope));
+        self.publish(Some(envelope));
     }
 
     pub(crate) fn request(&mut self, request: Request<M>) {
-        self.requests.push(request);
-        self.publish(Parcel::Other(Other::Request));
+        self.send_other(Other::Request(request));
     }
 
     pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
-        self.publish(Parcel::Other(Other::Block(block)));
+        self.send_other(Other::Block(block));
+    }
+
+    fn send_other(&mut self, other: Other<M>) {
+        self.others.push(other);
+        self.publish(None);
     }
 
     /// Gives a delayed letter its id.
@@ -146,7 +150,7 @@ impl<M> Writer<M> {
         if self.signals.peek().has(State::SHRINK) {
             self.signals.lower(State::SHRINK);
             self.parcels.shrink();
-            self.requests.shrink();
+            self.others.shrink();
             while self.spare_block().is_some() {}
             self.spare_blocks.release();
         }
@@ -165,7 +169,7 @@ impl<M> Writer<M> {
     fn attend(&mut self, state: State) {
         if state.has(State::CLOSED) {
             // The bus went without seeing this parcel. Letting go of the pipes drops it.
-            (self.parcels, self.requests) = (pipe(1).0, pipe(1).0);
+            (self.parcels, self.others) = (pipe(1).0, pipe(1).0);
             return;
         }
         // In this order: if the owner sleeps again between the two, it is woken, not missed.

@@ -1,11 +1,13 @@
 //! The forms in which messages and requests travel between the stages.
 
+mod blocks;
 mod envelope;
 mod note;
 mod options;
 mod outbox;
 mod queue;
 
+pub(crate) use blocks::{BLOCK, Blocks};
 pub(crate) use envelope::{Envelope, Header};
 pub(crate) use note::{Detail, Firing, Note, Tag};
 pub(crate) use options::{Keep, Options, Start};

@@ -7,11 +7,8 @@ use std::time::Duration;
 use super::Sink;
 use super::seats::Lease;
 use crate::lane::Writer;
-use crate::mail::{Envelope, Outbox, Post, Request};
+use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
 use crate::{Address, Letter, SendError, TimerId};
-
-/// Messages in a block: enough to make the channel's cost vanish, few enough to stay in cache.
-const BLOCK: usize = 1024;
 
 /// Buffers sends and publishes them in blocks, the last one when it is dropped.
 ///

@@ -81,6 +81,11 @@ impl Gauge {
         if self.calm > 0 { Plan::Coast(2 * self.last.deliveries) } else { Plan::Trust(self.last) }
     }
 
+    /// Whether the last round's handlers were too quick to be worth sharing out, however many.
+    pub(super) fn is_light(&self) -> bool {
+        self.last.deliveries > 0 && self.last.of(1) < WORTH_DEALING.as_nanos()
+    }
+
     pub(super) fn measured_serial(&mut self, cost: Cost) {
         let tiny = cost.time < WORTH_WAKING / 8;
         self.calm = if tiny { self.calm.saturating_add(1) } else { 0 };
@@ -167,6 +172,16 @@ mod tests {
         assert_eq!(gauge.plan(), Plan::Trust(cost(1_000_000, 2)));
         gauge.measured_parallel(cost(1280, 1000), false);
         assert_eq!(rounds_until_a_probe(&mut gauge, &Plan::Trust(cost(1280, 1000))), 15);
+    }
+
+    #[test]
+    fn handlers_are_light_only_once_measured_under_the_bar() {
+        let mut gauge = Gauge::default();
+        assert!(!gauge.is_light());
+        gauge.measured_serial(cost(79, 10_000));
+        assert!(gauge.is_light());
+        gauge.measured_serial(cost(80, 10_000));
+        assert!(!gauge.is_light());
     }
 
     #[test]

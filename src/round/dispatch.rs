@@ -146,6 +146,15 @@ impl<M> Dispatcher<M> {
         }
     }
 
+    /// Whether the first round can be delivered in pieces, which is only ever done on one thread.
+    pub(crate) fn takes_blocks(&self) -> bool {
+        match self.dispatch {
+            Dispatch::Serial => true,
+            Dispatch::Auto => self.gauges[0].is_light(),
+            Dispatch::Parallel => false,
+        }
+    }
+
     /// Ends a window of drains, and gives back the memory that it did not need.
     pub(crate) fn end_window(&mut self) {
         if self.tide.ebbed(Tide::FLOOR) {
@@ -163,6 +172,12 @@ impl<M: Send + Sync> Dispatcher<M> {
         C: ?Sized + Sync,
     {
         match self.dispatch {
+            _ if round.view.blocks.len() > 0 => {
+                let began = Instant::now();
+                round.walk_pieces();
+                let cost = Cost { time: began.elapsed(), deliveries: round.cursor.position };
+                self.gauges[0].measured_serial(cost);
+            }
             Dispatch::Serial => round.walk(u64::MAX),
             Dispatch::Parallel => _ = self.spread(round, round.view.end(&round.cursor)),
             Dispatch::Auto => self.choose(round, number.min(self.gauges.len() - 1)),

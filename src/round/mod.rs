@@ -13,7 +13,7 @@ mod parallel;
 mod serial;
 
 use crate::Address;
-use crate::mail::{Envelope, Note, Outbox};
+use crate::mail::{Blocks, Envelope, Note, Outbox};
 use crate::roster::{Directory, Slot, Topics};
 use crate::timer::Timers;
 
@@ -24,6 +24,8 @@ pub use dispatch::{Dispatch, Pool};
 /// What all the threads of a round read.
 pub(crate) struct View<'a, M, C: ?Sized> {
     pub(crate) mail: &'a [Envelope<M>],
+    /// More of the round, to go among `mail`. Only [`Round::walk_pieces`] reads it.
+    pub(crate) blocks: &'a Blocks<M>,
     pub(crate) notes: &'a [Note],
     pub(crate) topics: &'a Topics,
     pub(crate) directory: &'a Directory,

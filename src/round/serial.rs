@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::hint;
 
 use super::desk::Call;
-use super::{Cursor, Round, Target, Why};
+use super::{Cursor, Round, Target, View, Why};
 use crate::mail::Envelope;
 use crate::roster::Slot;
 use crate::{Address, Listener, ListenerId, Topic};
@@ -25,6 +25,22 @@ impl<M, L: Listener<M, C>, C: ?Sized> Round<'_, M, L, C> {
                 next = stop.min(self.cursor.position + PREFETCH as u64);
             }
             self.walk_to(next);
+        }
+    }
+
+    /// Delivers a whole round that has blocks. Leftovers refer to it as it will be once spliced.
+    pub(super) fn walk_pieces(&mut self) {
+        let mut before = 0;
+        for mail in self.view.blocks.pieces(self.view.mail) {
+            let view = &View { mail, ..*self.view };
+            let Self { slots, outbox, desk, cursor, .. } = self;
+            let seen = desk.leftovers.len();
+            let start = Cursor { position: cursor.position, ..Cursor::default() };
+            let mut piece = Round { view, slots, outbox, desk, cursor: start };
+            piece.walk(u64::MAX);
+            cursor.position = piece.cursor.position;
+            desk.leftovers[seen..].iter_mut().for_each(|leftover| leftover.envelope += before);
+            before += mail.len();
         }
     }
 

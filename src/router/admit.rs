@@ -31,7 +31,7 @@ impl<M, L> Router<M, L> {
     fn queue_occurrences(&mut self, clock: Clock, list: &mut DueList) {
         let limits = self.limits;
         // An accepted timer has its own allowance, so a flood of mail cannot push it out.
-        let ceiling = limits.max_queued + limits.max_timers;
+        let ceiling = limits.max_queued + limits.max_timers - self.blocks.len();
         let (queue, timers) = (&mut self.state.queue, &mut self.state.timers);
         if self.tracer.is_none() {
             let room = limits.budget.min(ceiling).saturating_sub(queue.len());

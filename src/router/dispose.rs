@@ -17,11 +17,15 @@ impl<M, L> Router<M, L> {
         if self.tracer.is_some() {
             self.trace_calls(round, desk);
         }
-        if desk.leftovers.is_empty() {
-            self.faults.clear(round);
-            return 0;
+        if !desk.leftovers.is_empty() {
+            self.splice_into(round);
+            return self.dispose_leftovers(round, &desk.leftovers);
         }
-        self.dispose_leftovers(round, &desk.leftovers)
+        if self.blocks.len() > 0 {
+            self.blocks.discard(round, &mut self.faults);
+        }
+        self.faults.clear(round);
+        0
     }
 
     fn trace_calls(&mut self, round: &[Envelope<M>], desk: &Desk) {

@@ -5,7 +5,7 @@ use std::mem;
 use super::{Router, Source};
 use crate::TimerId;
 use crate::lane::Arrival;
-use crate::mail::{Post, Request};
+use crate::mail::{Envelope, Post, Request};
 use crate::util::{Map, span};
 
 impl<M, L> Router<M, L> {
@@ -16,15 +16,37 @@ impl<M, L> Router<M, L> {
         span!("intake");
         let mut renamed: Map<TimerId, TimerId> = Map::default();
         self.lanes.begin();
+        // A budget cuts the queue, and so needs it in one piece.
+        self.blocks.open = self.limits.budget == usize::MAX && self.state.queue.backlog.is_empty();
         for lane in 0..self.lanes.len() {
             let outbox = &mut self.state.queue.outbox;
-            let first = outbox.mail.len();
-            if self.lanes.pull(lane, outbox) {
+            let (mut first, kept) = (outbox.mail.len(), self.blocks.len());
+            if self.lanes.pull(lane, outbox, &mut self.blocks) {
+                if self.splice_if_needed() {
+                    first += kept;
+                }
                 self.check_in(lane, &mut renamed);
                 self.settle(first, Source::Outside);
             }
         }
+        self.mail_tide.note(self.state.queue.len() + self.blocks.len());
         self.lanes.tidy();
+    }
+
+    /// Puts the blocks in the queue if settling may have to look at each message. True if it did.
+    fn splice_if_needed(&mut self) -> bool {
+        let (queue, kept) = (&mut self.state.queue, self.blocks.len());
+        let needed = queue.len() + kept >= self.unwatched || !queue.outbox.requests.is_empty();
+        if needed {
+            self.blocks.splice(&mut queue.outbox.mail, &mut self.spare);
+            queue.outbox.requests.iter_mut().for_each(|(at, _)| *at += kept);
+        }
+        needed
+    }
+
+    /// Puts the blocks in the first round, which has been admitted without them.
+    pub(crate) fn splice_into(&mut self, round: &mut Vec<Envelope<M>>) {
+        self.blocks.splice(round, &mut self.spare);
     }
 
     /// Deals with the timers that were cancelled, or whose ids became void, while in `lane`.

@@ -10,7 +10,7 @@ mod schedule;
 mod state;
 
 use crate::lane::Lanes;
-use crate::mail::{Envelope, Note, Tag};
+use crate::mail::{Blocks, Envelope, Note, Tag};
 use crate::roster::Listeners;
 use crate::save::{Copier, Journal, Step};
 use crate::trace::Tracer;
@@ -33,6 +33,7 @@ pub(crate) struct Router<M, L> {
     /// While the queue is shorter than this, a send needs no attention. It is zero while a trace or
     /// a recording is on, so that they cost no test of their own when off.
     unwatched: usize,
+    pub(crate) blocks: Blocks<M>,
     /// Holds new mail while it is looked at one by one.
     spare: Vec<Envelope<M>>,
     pub(crate) mail_tide: Tide,
@@ -65,6 +66,7 @@ impl<M, L> Router<M, L> {
             tracer: None,
             journal: None,
             unwatched: limits.max_queued,
+            blocks: Blocks::default(),
             spare: Vec::new(),
             mail_tide: Tide::default(),
             timer_tide: Tide::default(),
@@ -177,7 +179,7 @@ impl<M, L> Router<M, L> {
         if ebbed {
             state.queue.shrink();
             self.listeners.removed.shrink_to_fit();
-            self.spare = Vec::new();
+            (self.blocks, self.spare) = (Blocks::default(), Vec::new());
         }
         ebbed
     }

@@ -30,7 +30,7 @@ pub struct MessageId(pub(super) u64);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Event {
+pub struct TraceEvent {
     /// The bus's [`frame`](crate::Bus::frame) at the time.
     pub frame: u64,
     /// The round of that drain, from 1. It is 0 at intake and between drains.
@@ -49,7 +49,7 @@ pub struct Event {
     pub text: Arc<str>,
 }
 
-/// What happened to a message, in an [`Event`].
+/// What happened to a message, in an [`TraceEvent`].
 ///
 /// ```
 /// # use tickbus::{Bus, DeadReason, Fate, ListenerId};

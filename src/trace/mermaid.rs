@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::text::{OneLine, Party};
-use super::{Event, Fate};
+use super::{Fate, TraceEvent};
 use crate::Address;
 use crate::util::Map;
 
@@ -35,7 +35,7 @@ use crate::util::Map;
 #[derive(Clone, Debug)]
 #[must_use = "a diagram does nothing until it is displayed"]
 pub struct Mermaid<'a> {
-    events: Vec<&'a Event>,
+    events: Vec<&'a TraceEvent>,
     names: Map<Party, String>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Mermaid<'a> {
     /// let diagram = Mermaid::new(sevens).to_string();
     /// assert!(diagram.ends_with("p0--xp1: 7 (dead, no such listener)\n"));
     /// ```
-    pub fn new(events: impl IntoIterator<Item = &'a Event>) -> Self {
+    pub fn new(events: impl IntoIterator<Item = &'a TraceEvent>) -> Self {
         let drawn = events.into_iter().filter(|event| event.fate != Fate::Sent);
         Self { events: drawn.collect(), names: Map::default() }
     }
@@ -81,7 +81,7 @@ impl<'a> Mermaid<'a> {
         name.cloned().unwrap_or_else(|| party.to_string())
     }
 
-    fn caption(&self, event: &Event) -> String {
+    fn caption(&self, event: &TraceEvent) -> String {
         let mut remarks = Vec::new();
         if ends(event)[1] != Party(Some(event.to)) {
             remarks.push(format!("via {}", self.label(Party(Some(event.to)))));
@@ -95,7 +95,7 @@ impl<'a> Mermaid<'a> {
 }
 
 /// The sender, and whoever got the message or was meant to.
-fn ends(event: &Event) -> [Party; 2] {
+fn ends(event: &TraceEvent) -> [Party; 2] {
     let to = event.fate.receiver().map_or(event.to, Address::from);
     [Party(event.from.map(Address::from)), Party(Some(to))]
 }

@@ -8,7 +8,7 @@ mod tracer;
 
 use std::collections::VecDeque;
 
-pub use event::{Event, Fate, MessageId};
+pub use event::{Fate, MessageId, TraceEvent};
 pub use mermaid::Mermaid;
 pub(crate) use tracer::{Describe, Tracer};
 
@@ -32,7 +32,7 @@ pub(crate) use tracer::{Describe, Tracer};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trace {
-    events: VecDeque<Event>,
+    events: VecDeque<TraceEvent>,
     capacity: usize,
     forgotten: u64,
     /// The newest message that has lost an event. Whatever sent it, or an older one, is lost too.
@@ -44,7 +44,7 @@ impl Trace {
         Self { events: VecDeque::new(), capacity, forgotten: 0, horizon: None }
     }
 
-    fn push(&mut self, event: Event) {
+    fn push(&mut self, event: TraceEvent) {
         self.events.push_back(event);
         if self.events.len() > self.capacity {
             self.horizon = self.horizon.max(self.events.pop_front().map(|event| event.message));
@@ -61,7 +61,7 @@ impl Trace {
     /// bus.send(Topic::new(1), 7);
     /// assert!(bus.trace().unwrap().events().map(|event| event.fate).eq([Fate::Sent]));
     /// ```
-    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> + ExactSizeIterator {
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &TraceEvent> + ExactSizeIterator {
         self.events.iter()
     }
 

@@ -1,6 +1,6 @@
 //! Following one message through a trace.
 
-use super::{Event, Fate, MessageId, Trace};
+use super::{Fate, MessageId, Trace, TraceEvent};
 use crate::TimerId;
 use crate::util::Set;
 
@@ -22,7 +22,7 @@ impl Trace {
     /// let fates: Vec<Fate> = trace.history(boom).map(|event| event.fate).collect();
     /// assert_eq!(fates, [Fate::Sent, Fate::Dead(DeadReason::NoSubscribers)]);
     /// ```
-    pub fn history(&self, message: MessageId) -> impl DoubleEndedIterator<Item = &Event> {
+    pub fn history(&self, message: MessageId) -> impl DoubleEndedIterator<Item = &TraceEvent> {
         self.events().filter(move |event| event.message == message)
     }
 
@@ -49,7 +49,7 @@ impl Trace {
     /// let texts: Vec<&str> = trace.why(last).map(|event| &*event.text).collect();
     /// assert_eq!(texts, ["2", "2", "1", "1", "0", "0"]); // each sent, then delivered
     /// ```
-    pub fn why(&self, message: MessageId) -> impl DoubleEndedIterator<Item = &Event> {
+    pub fn why(&self, message: MessageId) -> impl DoubleEndedIterator<Item = &TraceEvent> {
         let mut causes = Vec::new();
         let mut first = self.events().position(|event| event.message == message);
         while let Some(call) = first.and_then(|sent| self.call_that_sent(sent)) {
@@ -66,9 +66,9 @@ impl Trace {
     /// The cause of a message may have many calls, as a topic's or a repeat. The one that sent it is
     /// in the same round, and is the sender's, unless the letter named another sender.
     fn call_that_sent(&self, sent: usize) -> Option<usize> {
-        let Event { frame, round, message, cause, from, .. } = self.events[sent];
+        let TraceEvent { frame, round, message, cause, from, .. } = self.events[sent];
         let cause = cause.filter(|_| Some(message) > self.horizon)?;
-        let in_round = |event: &Event| (event.frame, event.round) == (frame, round);
+        let in_round = |event: &TraceEvent| (event.frame, event.round) == (frame, round);
         let round_is_whole = self.forgotten == 0 || !in_round(&self.events[0]);
         let earlier = self.events.range(..sent).enumerate().rev();
         let mut calls = earlier
@@ -98,7 +98,7 @@ impl Trace {
     /// let knock = trace.events().next().unwrap().message;
     /// assert_eq!(trace.effects(knock).last().unwrap().fate, Fate::Inboxed { inbox: log });
     /// ```
-    pub fn effects(&self, message: MessageId) -> impl Iterator<Item = &Event> {
+    pub fn effects(&self, message: MessageId) -> impl Iterator<Item = &TraceEvent> {
         let mut family = Set::from_iter([message]);
         self.events().filter(move |event| {
             if event.cause.is_some_and(|cause| family.contains(&cause)) {

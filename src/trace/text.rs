@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use super::{Event, Fate, MessageId};
+use super::{Fate, MessageId, TraceEvent};
 use crate::{Address, Time};
 
 /// One line, such as `frame 2, round 1: #5 Hit(3) from outside to listener 0v1: delivered`.
-impl fmt::Display for Event {
+impl fmt::Display for TraceEvent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}", self.frame)?;
         if self.round > 0 {

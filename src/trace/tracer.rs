@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::{Event, Fate, MessageId, Trace};
+use super::{Fate, MessageId, Trace, TraceEvent};
 use crate::mail::Tag;
 use crate::util::{Faults, Map};
 use crate::{Address, ListenerId, TimerId};
@@ -145,6 +145,6 @@ impl<M> Tracer<M> {
             _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
         };
         let (frame, round) = (self.frame, self.round);
-        self.trace.push(Event { frame, round, message: id, cause, from, to, fate, text });
+        self.trace.push(TraceEvent { frame, round, message: id, cause, from, to, fate, text });
     }
 }

@@ -48,7 +48,7 @@ fn a_send_that_has_returned_is_in_the_next_drain() {
         assert!(seen(&bus, id).contains(&n));
     }
     bus.drain(ZERO);
-    assert_eq!((seen(&bus, id).len(), bus.lanes()), (2000, 0));
+    assert_eq!((seen(&bus, id).len(), bus.open_lanes()), (2000, 0));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_thread_that_exits_or_panics_leaves_its_lane_and_its_open_batch_behind() {
         assert_eq!(sender.join().is_err(), panics);
         bus.drain(ZERO);
         assert_eq!(seen(&bus, id), [0, 1, 2]);
-        assert_eq!(bus.lanes(), 0);
+        assert_eq!(bus.open_lanes(), 0);
     }
 }
 

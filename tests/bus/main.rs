@@ -3,6 +3,7 @@
 #[path = "../model/mod.rs"]
 mod model;
 
+mod blocks;
 mod checksum;
 mod clocks;
 mod delivery;

@@ -64,7 +64,7 @@ fn the_jobs_of_a_pool_share_one_lane_for_each_thread() {
     let mut all = seen(&bus, id).to_vec();
     all.sort_unstable();
     assert_in_order(&all, 1, 5000);
-    assert!(bus.lanes() <= 3);
+    assert!(bus.open_lanes() <= 3);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn ten_thousand_short_lived_threads_reuse_a_few_lanes() {
         let mut all = seen(&bus, id).to_vec();
         all.sort_unstable();
         assert_in_order(&all, 1, 10_000);
-        assert!(bus.lanes() <= 20, "{} lanes", bus.lanes());
+        assert!(bus.open_lanes() <= 20, "{} lanes", bus.open_lanes());
     });
 }
 
@@ -113,7 +113,7 @@ fn sends_beside_an_open_batch_take_a_second_lane() {
     drop(batch);
     shared.send(id, 3).unwrap();
     bus.drain(ZERO);
-    assert_eq!((seen(&bus, id), bus.lanes()), (&[1, 2, 3][..], 2));
+    assert_eq!((seen(&bus, id), bus.open_lanes()), (&[1, 2, 3][..], 2));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickbus::{Event, Fate, Letter, Mermaid, MessageId, Topic, Trace};
+use tickbus::{Fate, Letter, Mermaid, MessageId, Topic, Trace, TraceEvent};
 
 use crate::probe::{BUFF, NOBODY, Probe, TestBus, ZERO};
 
@@ -19,8 +19,8 @@ fn id_of(trace: &Trace, text: &str) -> MessageId {
     trace.events().rfind(|event| &*event.text == text).unwrap().message
 }
 
-fn lines<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<String> {
-    events.map(Event::to_string).collect()
+fn lines<'a>(events: impl Iterator<Item = &'a TraceEvent>) -> Vec<String> {
+    events.map(TraceEvent::to_string).collect()
 }
 
 /// A repeat to a topic, whose first subscriber answers the first occurrence with a timer.

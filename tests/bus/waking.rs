@@ -115,7 +115,7 @@ fn a_waker_that_panics_loses_no_message_and_is_tried_again() {
     bus.drain(ZERO);
     shared.send(id, 5).unwrap();
     bus.drain(ZERO);
-    assert_eq!((seen(&bus, id), bus.lanes()), (&[1, 2, 3, 4, 5][..], 2));
+    assert_eq!((seen(&bus, id), bus.open_lanes()), (&[1, 2, 3, 4, 5][..], 2));
 }
 
 #[test]

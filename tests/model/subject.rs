@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::Waker;
 
-use tickbus::{AddError, Bus, Clock, Event, PendingTimer, Replay, Snapshot};
+use tickbus::{AddError, Bus, Clock, PendingTimer, Replay, Snapshot, TraceEvent};
 
 use super::Mode;
 use super::actor::{Actor, Boom, Delivery, Msg, Options, Sent};
@@ -51,7 +51,7 @@ impl Subject {
     }
 
     /// The checksum and the trace: the model has neither, but they are the same in every mode.
-    pub fn fingerprint(&self) -> (u64, Vec<Event>) {
+    pub fn fingerprint(&self) -> (u64, Vec<TraceEvent>) {
         let events = self.bus.trace().into_iter().flat_map(|trace| trace.events());
         (self.bus.checksum(), events.cloned().collect())
     }
@@ -209,7 +209,7 @@ impl Subject {
             clocks: self.clocks.iter().filter_map(reading).collect(),
             timers: bus.timers().iter().map(listed).collect(),
             listeners: bus.iter().map(|(id, actor)| (id, actor.clone())).collect(),
-            lanes: matches!(call, Call::Drain(_) | Call::RunFor(_)).then(|| bus.lanes()),
+            lanes: matches!(call, Call::Drain(_) | Call::RunFor(_)).then(|| bus.open_lanes()),
             report: bus.last_report(),
         };
         assert_eq!(bus.pending_timers(), view.timers.len());

@@ -11,7 +11,7 @@ use std::time::Duration;
 use loom::thread::{self, JoinHandle};
 
 use super::Lanes;
-use crate::mail::Outbox;
+use crate::mail::{Blocks, Outbox};
 use crate::{ListenerId, Producer};
 
 const TO: ListenerId = ListenerId::fixed(0);
@@ -37,7 +37,7 @@ fn take_in<M>(lanes: &mut Lanes<M>) -> Outbox<M> {
     let mut outbox = Outbox::default();
     lanes.begin();
     for lane in 0..lanes.len() {
-        lanes.pull(lane, &mut outbox);
+        lanes.pull(lane, &mut outbox, &mut Blocks::default());
     }
     lanes.tidy();
     outbox
