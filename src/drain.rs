@@ -245,3 +245,50 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
         }
     }
 }
+
+#[cfg(all(test, not(tickbus_loom)))]
+mod tests {
+    use std::time::Duration;
+
+    use crate::mail::BLOCK;
+    use crate::{Bus, Dispatch, Key, Letter};
+
+    /// Whether a drain copied a batch's blocks into the queue, whose buffer would have had to grow.
+    fn copies_blocks(dispatch: Dispatch) -> bool {
+        let mut bus: Bus<u8> = Bus::builder().dispatch(dispatch).build();
+        let (id, mut producer) = (bus.add(()), bus.producer());
+        let mut batch = producer.batch();
+        (0..4 * BLOCK).for_each(|_| batch.send(id, 0).unwrap());
+        drop(batch);
+        assert_eq!(bus.drain(Duration::ZERO).delivered, 4 * BLOCK as u64);
+        bus.router.state.queue.outbox.mail.capacity() >= BLOCK
+    }
+
+    #[test]
+    fn cancelled_timers_leave_the_backlog_once_they_are_the_greater_part() {
+        let mut bus: Bus<u8> = Bus::builder().budget(1).build();
+        let id = bus.add(());
+        let timers = [0; 11].map(|message| bus.send_after(Duration::ZERO, id, message));
+        bus.drain(Duration::ZERO);
+        let lengths = [1, 2, 3, 4, 5, 6].map(|timer| {
+            assert!(bus.cancel(timers[timer]));
+            bus.router.state.queue.backlog.len()
+        });
+        assert_eq!(lengths, [10, 10, 10, 10, 10, 4]);
+    }
+
+    #[test]
+    fn rounds_stop_looking_for_keys_once_the_keyed_letters_are_gone() {
+        let mut bus: Bus<u8> = Bus::new();
+        let id = bus.add(());
+        bus.post(Letter::new(id, 0).keep_first(Key::new(0)));
+        bus.drain(Duration::ZERO);
+        assert_eq!(bus.router.state.queue.keyed, 0);
+    }
+
+    #[test]
+    fn only_a_round_that_may_be_shared_out_copies_its_blocks() {
+        assert!(!copies_blocks(Dispatch::Serial));
+        assert!(copies_blocks(Dispatch::Parallel));
+    }
+}

@@ -137,3 +137,19 @@ impl Signals {
         self.issued.store(count, Relaxed);
     }
 }
+
+#[cfg(all(test, not(tickbus_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lowering_a_flag_leaves_the_count_and_the_other_flags() {
+        let signals = Signals::new();
+        signals.raise(State::SHRINK);
+        signals.publish();
+        signals.lower(State::ALERT);
+        let state = signals.read();
+        assert!(!state.has(State::ALERT) && state.has(State::SHRINK));
+        assert_eq!(state.published(), 1);
+    }
+}

@@ -44,3 +44,17 @@ impl Drop for Wakers {
         }
     }
 }
+
+#[cfg(all(test, not(tickbus_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_is_dropped_without_overflowing_the_stack() {
+        let mut list = Wakers::new();
+        for _ in 0..1_000_000 {
+            list = Wakers(OnceLock::from(Box::new((Waker::noop().clone(), list))));
+        }
+        assert!(list.current().is_some());
+    }
+}

@@ -81,3 +81,36 @@ impl<M> Blocks<M> {
         faults.discard_all(mail);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::Topic;
+
+    struct Noisy(usize, Sender<usize>);
+
+    impl Drop for Noisy {
+        fn drop(&mut self) {
+            self.1.send(self.0).unwrap();
+        }
+    }
+
+    #[test]
+    fn blocks_and_mail_are_dropped_in_the_order_of_the_sequence() {
+        let (log, dropped) = channel();
+        let mut sequence =
+            (0..).map(|n| Envelope::new(Topic::new(0).into(), None, Noisy(n, log.clone())));
+        let (mut blocks, mut outbox) =
+            (Blocks { open: true, ..Blocks::default() }, Outbox::default());
+        for _ in 0..3 {
+            outbox.mail.extend(sequence.by_ref().take(2));
+            let mail = sequence.by_ref().take(BLOCK).collect();
+            blocks.accept(&mut Outbox { mail, requests: Vec::new() }, &mut outbox);
+        }
+        assert_eq!(blocks.len(), 3 * BLOCK);
+        blocks.discard(&mut outbox.mail, &mut Faults::default());
+        assert!(dropped.try_iter().eq(0..3 * (BLOCK + 2)));
+    }
+}

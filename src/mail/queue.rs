@@ -103,3 +103,32 @@ impl<M> Queue<M> {
         self.notes.shrink_to_fit();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ListenerId, Topic};
+
+    /// The senders of the notes left, when all but the last `waiting` of ten noted messages are gone.
+    fn notes_left(waiting: usize) -> Vec<u32> {
+        let mut queue = Queue::default();
+        for number in 0..10 {
+            let note = Note::blank(Some(ListenerId::fixed(number)));
+            let header = queue.annotate(Header::new(Topic::new(0).into(), None), note);
+            queue.outbox.mail.push(Envelope { header, message: number });
+        }
+        queue.outbox.mail.drain(..10 - waiting);
+        queue.collect_notes();
+        for Envelope { header, message } in &queue.outbox.mail {
+            assert_eq!(header.read(&queue.notes).from, Some(ListenerId::fixed(*message)));
+        }
+        queue.notes.iter().filter_map(|note| note.from).map(ListenerId::index).collect()
+    }
+
+    #[test]
+    fn notes_are_forgotten_once_most_are_of_delivered_mail() {
+        assert_eq!(notes_left(5).len(), 10);
+        assert_eq!(notes_left(4), [6, 7, 8, 9]);
+        assert!(notes_left(0).is_empty());
+    }
+}

@@ -246,3 +246,22 @@ impl<M: Send + Sync> Dispatcher<M> {
         Cost { time, deliveries }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_pool_is_used_as_it_is() {
+        let pool = Arc::new(ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+        let setting = Pool::from(Arc::clone(&pool));
+        let crew = Crew::new(&setting, usize::MAX);
+        assert!(crew.pool.is_some_and(|used| std::ptr::eq(used, &*pool)));
+        assert_eq!((crew.helpers, Crew::new(&setting, 2).helpers), (3, 2));
+    }
+
+    #[test]
+    fn the_own_pool_leaves_a_core_to_the_owner() {
+        assert_eq!(Crew::new(&Pool::Own, usize::MAX).helpers + 1, (*CORES).max(2));
+    }
+}

@@ -7,6 +7,8 @@
 
 mod auto;
 mod deal;
+#[cfg(test)]
+mod deal_tests;
 mod desk;
 mod dispatch;
 mod parallel;

@@ -312,3 +312,6 @@ impl<M> Timers<M> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -213,3 +213,42 @@ impl<M> Slab<M> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The longest of 1,024 chains that hold as many ids.
+    fn longest_chain(id: impl Fn(u32) -> (u32, u64)) -> usize {
+        let mut lengths = [0; 1024];
+        for (origin, count) in (0..1024).map(id) {
+            lengths[chain(TimerId { origin, count }, 1024)] += 1;
+        }
+        lengths.into_iter().max().unwrap()
+    }
+
+    #[test]
+    fn the_index_is_built_to_fit_and_kept_until_half_again_as_full() {
+        let mut slab = Slab::new();
+        let mut fill_to = |live: u64| {
+            for count in slab.live() as u64..live {
+                let envelope = Envelope::new(crate::Topic::new(0).into(), None, ());
+                slab.insert(TimerId { origin: 0, count }, envelope);
+            }
+            let before = slab.heads.len();
+            assert_eq!(slab.find(TimerId { origin: 0, count: 7 }), Some(7));
+            (before, slab.heads.len())
+        };
+        assert_eq!(
+            [fill_to(1200), fill_to(1536), fill_to(1537)],
+            [(0, 1024), (1024, 1024), (0, 2048)]
+        );
+    }
+
+    #[test]
+    fn ids_that_count_up_never_collide_and_others_seldom() {
+        assert_eq!(longest_chain(|n| (0, 4096 + u64::from(n))), 1);
+        assert!(longest_chain(|n| (0, 1024 * u64::from(n))) < 10);
+        assert!(longest_chain(|n| (n, 0)) < 10);
+    }
+}

@@ -128,3 +128,31 @@ impl Twins {
             })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Topic;
+
+    #[test]
+    fn cells_are_at_least_twice_the_widest_window_and_only_a_wider_one_rebuilds() {
+        let mut twins = Twins::default();
+        let rebuilt = [100, 127, 5, 128].map(|window| twins.prepare(Clock::BUS, window, 1000));
+        assert_eq!(rebuilt, [true, false, false, true]);
+        assert_eq!([511, 512, 1024].map(|due| twins.cell(Clock::BUS, due)), [0, 1, 2]);
+        assert_eq!(twins.heads.len(), 2048);
+    }
+
+    #[test]
+    fn timers_far_apart_are_in_different_chains_until_the_index_is_outgrown() {
+        let (mut twins, header) = (Twins::default(), Header::new(Topic::new(0).into(), None));
+        twins.prepare(Clock::BUS, 0, 0);
+        (0..16).for_each(|slot| twins.add(slot, header, Clock::BUS, 2 * u64::from(slot)));
+        assert!(twins.links.iter().all(|link| link.next == NONE));
+        twins.remove(3);
+        twins.add(3, header, Clock::BUS, 0);
+        assert!(!twins.prepare(Clock::BUS, 0, 16));
+        twins.add(16, header, Clock::BUS, 0);
+        assert!(twins.prepare(Clock::BUS, 0, 17));
+    }
+}

@@ -1,6 +1,6 @@
 //! Batches long enough to fill blocks, which a serial round delivers where they lie.
 
-use tickbus::{Builder, DeadReason, Dispatch, Letter, ListenerId, Producer};
+use tickbus::{Builder, DeadReason, Dispatch, Key, Letter, ListenerId, Producer};
 
 use crate::probe::*;
 
@@ -145,4 +145,22 @@ fn timers_set_from_blocks_have_the_same_ids_in_every_mode() {
     });
     assert_eq!(serial.len(), LONG as usize);
     assert_eq!(serial, parallel);
+}
+
+#[test]
+fn blocks_alone_or_with_keyed_letters_stop_at_max_queued() {
+    twice_in_every_mode(builder().max_queued(2047), |bus, id| {
+        batch(&mut bus.producer(), id, 0..2048);
+        bus.drain(ZERO);
+        assert_eq!(dead(bus), [(2047, DeadReason::QueueFull)]);
+    });
+    twice_in_every_mode(builder().max_queued(2049), |bus, id| {
+        let mut producer = bus.producer();
+        batch(&mut producer, id, 0..2048);
+        for n in [2048, 2049] {
+            producer.post(Letter::new(id, n).keep_first(Key::new(n.into()))).unwrap();
+        }
+        bus.drain(ZERO);
+        assert_eq!(dead(bus), [(2049, DeadReason::QueueFull)]);
+    });
 }

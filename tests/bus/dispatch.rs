@@ -78,3 +78,31 @@ fn auto_dispatch_moves_a_slow_round_to_the_pool_midway_if_there_is_a_second_core
     assert_eq!(threads[0], "owner");
     assert_eq!(helpers(threads) == ["engine"], has_several_cores());
 }
+
+#[test]
+fn what_a_listener_muted_stays_muted_when_auto_moves_the_round_to_the_pool() {
+    let mut bus = builder().build();
+    let quitter = bus.add(Probe::on(0, |cx| cx.unsubscribe(NEWS)));
+    let slow = [(); 2].map(|()| bus.add(Probe::with(|_, _| thread::sleep(ms(1)))));
+    bus.subscribe(quitter, NEWS);
+    bus.send(quitter, 0);
+    (0..12).for_each(|n| bus.send(slow[n % 2], 1));
+    bus.send(NEWS, 2);
+    bus.drain(ZERO);
+    assert_eq!(seen(&bus, quitter), [0]);
+}
+
+#[test]
+fn a_round_among_more_listeners_than_fit_in_a_cache_is_delivered_whole() {
+    let mut bus = builder().dispatch(Dispatch::Serial).build();
+    let ids: Vec<_> = (0..200_000).map(|_| bus.add(Probe::new())).collect();
+    let few = Vec::from_iter(ids.into_iter().step_by(500));
+    for &id in &few {
+        bus.subscribe(id, NEWS);
+        bus.send(id, 0);
+    }
+    bus.send(NEWS, 1);
+    bus.send(NOBODY, 2);
+    assert_eq!(bus.drain(ZERO).delivered, 800);
+    assert!(few.iter().all(|&id| seen(&bus, id) == [0, 1]));
+}

@@ -102,3 +102,18 @@ fn causes_lead_back_through_rounds_and_timers() {
         assert!(first.message != second.message && third.to == id.into());
     });
 }
+
+#[test]
+fn each_timer_names_the_message_whose_handler_set_it() {
+    in_both_modes(|builder| {
+        let mut bus = builder.build();
+        let id = bus.add(Probe::with(|n, cx| _ = cx.send_after(ms(1), NOBODY, n + 10)));
+        bus.start_trace(100);
+        (1..=3).for_each(|n| bus.send(id, n));
+        bus.drain(ZERO);
+        let first = |text: u32| {
+            bus.trace().unwrap().events().find(|event| *event.text == text.to_string()).unwrap()
+        };
+        assert!((1..=3).all(|n| first(n + 10).cause == Some(first(n).message)));
+    });
+}

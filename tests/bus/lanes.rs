@@ -173,3 +173,14 @@ fn a_full_lane_hands_back_whatever_it_is_given() {
     assert_eq!([9, 10, 11].map(|n| producer.send(id, n).is_ok()), [true, true, false]);
     assert_eq!(seen(&bus, id), [2, 1]);
 }
+
+#[test]
+fn producers_and_batches_name_themselves_in_debug_text() {
+    let (bus, id) = with_probe(builder());
+    let mut producer = bus.producer();
+    assert_eq!(format!("{producer:?}"), "Producer { .. }");
+    assert_eq!(format!("{:?}", bus.shared_producer()), "SharedProducer { .. }");
+    let mut batch = producer.batch();
+    batch.send(id, 0).unwrap();
+    assert_eq!(format!("{batch:?}"), "Batch { buffered: 1, .. }");
+}

@@ -10,6 +10,7 @@ mod delivery;
 mod dispatch;
 mod fates;
 mod faults;
+mod foreign;
 mod frame_loop;
 mod frame_on_demand;
 mod frame_rig;
