@@ -6,34 +6,27 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use tickbus::{Bus, Context, Listener};
+//! use tickbus::{Bus, from_fn};
 //!
-//! enum Msg { Hit(u32), Heal(u32) }
-//! struct Orc { health: u32 }
-//!
-//! impl Listener<Msg> for Orc {
-//!     fn on_message(&mut self, message: &Msg, cx: &mut Context<'_, Msg>) -> bool {
-//!         match *message {
-//!             Msg::Hit(damage) => {
-//!                 self.health -= damage;
-//!                 cx.send_after(Duration::from_secs(2), cx.me(), Msg::Heal(damage));
-//!             }
-//!             Msg::Heal(amount) => self.health += amount,
-//!         }
-//!         true // handled
-//!     }
-//! }
+//! enum Msg { Open, Close }
 //!
 //! let mut bus = Bus::new();
-//! let orc = bus.add(Orc { health: 100 });
+//! let sounds = bus.add_inbox();
+//! let door = bus.add(from_fn(move |message, cx| {
+//!     match message {
+//!         Msg::Open => _ = cx.send_after(Duration::from_secs(3), cx.me(), Msg::Close),
+//!         Msg::Close => cx.send(sounds, Msg::Close),
+//!     }
+//!     true // handled
+//! }));
 //!
-//! let mut physics = bus.producer();
-//! std::thread::spawn(move || physics.send(orc, Msg::Hit(30))).join().unwrap()?;
+//! let mut input = bus.producer();
+//! std::thread::spawn(move || input.send(door, Msg::Open)).join().unwrap()?;
 //!
 //! bus.drain(Duration::from_millis(16));
-//! assert_eq!(bus.get(orc).unwrap().health, 70);
-//! bus.drain(Duration::from_secs(2));
-//! assert_eq!(bus.get(orc).unwrap().health, 100);
+//! assert!(bus.take_mail(sounds).is_none());
+//! bus.drain(Duration::from_secs(3));
+//! assert_eq!(bus.take_mail(sounds).unwrap().from, Some(door));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -116,6 +109,10 @@ pub use trace::{Fate, Mermaid, MessageId, Trace, TraceEvent};
 
 /// The version of rayon that the bus uses, for its pools and parallel iterators.
 pub use rayon;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]

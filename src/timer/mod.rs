@@ -305,10 +305,11 @@ impl<M> Timers<M> {
                 self.twins.add(entry.slot(), self.slab.get(entry.slot()).header, clock, entry.due);
             }
         }
-        self.twins.near(header, clock, due, window).any(|slot| {
+        self.twins.any(header, (clock, due), window, |slot, is_near| {
             let other = self.slab.get(slot);
-            (other.header.to(), other.header.sender()) == (header.to(), header.sender())
-                && equal(&other.message)
+            let same_route =
+                (other.header.to(), other.header.sender()) == (header.to(), header.sender());
+            (is_near & same_route) && equal(&other.message)
         })
     }
 }

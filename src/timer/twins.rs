@@ -106,26 +106,35 @@ impl Twins {
         }
     }
 
-    /// The slots due within `window` of `due` that may have the sender and address of `header`.
-    pub(super) fn near(
+    /// Whether `test` passes for a slot that may have the sender and address of `header`. It is told
+    /// whether the slot is due within `window` of `due`, so that it can be reading the slot while
+    /// that is being fetched.
+    #[inline]
+    pub(super) fn any(
         &self,
         header: Header,
-        clock: Clock,
-        due: u64,
+        (clock, due): (Clock, u64),
         window: u64,
-    ) -> impl Iterator<Item = u32> {
-        let first = self.cell(clock, due.saturating_sub(window));
-        let last = self.cell(clock, due.saturating_add(window));
-        let present = |slot: u32| (slot != NONE).then_some(slot);
-        (first..=last)
-            .flat_map(move |cell| {
-                let head = present(self.heads[self.chain(header, clock, cell)]);
-                std::iter::successors(head, move |&slot| present(self.links[slot as usize].next))
-            })
-            .filter(move |&slot| {
-                let link = &self.links[slot as usize];
-                link.clock == clock && link.due.abs_diff(due) <= window
-            })
+        mut test: impl FnMut(u32, bool) -> bool,
+    ) -> bool {
+        let mut search = |cell: u64| {
+            let mut slot = self.heads[self.chain(header, clock, cell)];
+            while let Some(link) = self.links.get(slot as usize) {
+                if test(slot, (link.clock == clock) & (link.due.abs_diff(due) <= window)) {
+                    return true;
+                }
+                slot = link.next;
+            }
+            false
+        };
+        // A twin is most likely in the letter's own cell.
+        let own = self.cell(clock, due);
+        let ends = [due.saturating_sub(window), due.saturating_add(window)];
+        search(own)
+            || ends
+                .map(|end| self.cell(clock, end))
+                .into_iter()
+                .any(|cell| cell != own && search(cell))
     }
 }
 
