@@ -80,10 +80,7 @@ impl Game {
 
     /// The time left until the next draw, while a discard lies unclaimed.
     pub fn countdown(&self) -> Option<Duration> {
-        match self.bus.key_due(TABLE, NEXT_DRAW)? {
-            Time::Bus(due) => due.checked_sub(self.bus.now()),
-            _ => None,
-        }
+        self.bus.key_due(TABLE, NEXT_DRAW)?.as_duration()?.checked_sub(self.bus.now())
     }
 
     pub fn is_over(&self) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::*;
 use crate::SharedProducer;
 use crate::lane::Writer;
-use crate::mail::{Envelope, Request};
+use crate::mail::{Blocks, Envelope, Request};
 
 #[test]
 fn a_drain_receives_only_finished_sends_as_the_lane_grows() {
@@ -66,7 +66,7 @@ fn a_cancel_finds_its_timer_in_a_lane_that_the_bus_has_not_seen() {
             canceller.cancel(timer).unwrap();
         });
         let mut outbox = Outbox::default();
-        lanes.pull(0, &mut outbox);
+        lanes.pull(0, &mut outbox, &mut Blocks::default());
         if let [(_, Request::Cancel(timer))] = outbox.requests[..] {
             assert!(lanes.withdraw(timer));
         }
