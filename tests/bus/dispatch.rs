@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use tickbus::rayon::{ThreadPool, ThreadPoolBuilder};
-use tickbus::{Builder, Dispatch, Pool};
+use tickbus::{Builder, Dispatch, Pool, Topic};
 
 use crate::probe::*;
 
@@ -105,4 +105,20 @@ fn a_round_among_more_listeners_than_fit_in_a_cache_is_delivered_whole() {
     bus.send(NOBODY, 2);
     assert_eq!(bus.drain(ZERO).delivered, 800);
     assert!(few.iter().all(|&id| seen(&bus, id) == [0, 1]));
+}
+
+#[test]
+fn two_topics_in_one_round_each_reach_their_own_subscribers() {
+    in_both_modes(|builder| {
+        let (mut bus, sport) = (builder.build(), Topic::named("sport"));
+        let ids: Vec<_> = (0..1000).map(|_| bus.add(Probe::new())).collect();
+        for pair in ids.chunks(2) {
+            bus.subscribe(pair[0], NEWS);
+            bus.subscribe(pair[1], sport);
+        }
+        bus.send(NEWS, 0);
+        bus.send(sport, 1);
+        bus.drain(ZERO);
+        assert!(ids.iter().zip(0..).all(|(&id, n)| seen(&bus, id) == [n % 2]));
+    });
 }

@@ -107,13 +107,29 @@ fn causes_lead_back_through_rounds_and_timers() {
 fn each_timer_names_the_message_whose_handler_set_it() {
     in_both_modes(|builder| {
         let mut bus = builder.build();
-        let id = bus.add(Probe::with(|n, cx| _ = cx.send_after(ms(1), NOBODY, n + 10)));
+        let setter = Probe::with(|n, cx| _ = cx.send_after(ms(1), NOBODY, n + 10));
+        let ids = [bus.add(setter.clone()), bus.add(setter)];
         bus.start_trace(100);
-        (1..=3).for_each(|n| bus.send(id, n));
+        (1..=3).for_each(|n| bus.send(ids[n as usize % 2], n));
         bus.drain(ZERO);
         let first = |text: u32| {
             bus.trace().unwrap().events().find(|event| *event.text == text.to_string()).unwrap()
         };
         assert!((1..=3).all(|n| first(n + 10).cause == Some(first(n).message)));
     });
+}
+
+#[test]
+fn a_cancel_is_traced_under_its_timers_message_and_an_older_timer_has_no_cause() {
+    let mut bus = builder().build();
+    let older = bus.send_after(ms(5), NOBODY, 1);
+    bus.start_trace(100);
+    let newer = bus.send_after(ms(5), NOBODY, 2);
+    let id =
+        bus.add(Probe::with(move |_, cx| [older, newer].into_iter().for_each(|t| cx.cancel(t))));
+    bus.send_now(id, 3);
+    let events = Vec::from_iter(bus.trace().unwrap().events());
+    let [scheduled, _, first, second] = events[..] else { panic!("{events:?}") };
+    assert_eq!((first.fate, first.cause), (Fate::Cancelled, None));
+    assert_eq!((second.fate, second.message), (Fate::Cancelled, scheduled.message));
 }
