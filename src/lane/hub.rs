@@ -106,7 +106,7 @@ impl<M> Hub<M> {
 
     /// Wakes the owner, unless it is awake or another producer has done so.
     pub(super) fn wake(&self) -> Result<(), Panic> {
-        // Acquire: pairs with `raise`. The parcel needs no release here: its lane's count has one.
+        // Acquire: pairs with `raise`. The send needs no release here: its lane's count has one.
         if self.flags.fetch_and(!ARMED, Acquire) & ARMED == 0 {
             return Ok(());
         }

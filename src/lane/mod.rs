@@ -2,8 +2,13 @@
 //!
 //! The drain must finish even if a producer is frozen at any instruction. A shared crossbeam
 //! channel cannot promise that: `try_recv` spins while a sender has claimed a slot and not yet
-//! filled it. So each lane has channels of its own ([`pipe`]) and a count that the producer raises
-//! *after* each send ([`signals`]). The drain reads the count once and receives exactly that many.
+//! filled it. So each lane has channels of its own ([`pipe`]) and counts that the producer raises
+//! *after* each send ([`signals`]). The drain reads the counts once and receives exactly that many.
+//!
+//! A channel's send and receive cost more than all the rest of a message's way, so messages share
+//! them: each [`Parcel`] that holds mail holds many. A batch sends a block once it is full. Single
+//! messages must not wait for others, so their ring, which is wait-free, is sent first and filled
+//! afterwards.
 //!
 //! Whatever else the drain reads, it reads through `OnceLock::get` or an atomic. The one mutex, in
 //! the [`hub`], is taken only to open a lane.
@@ -34,12 +39,13 @@ pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
 pub(crate) use writer::Writer;
 
-/// One entry of a lane: mail, or `None` for the next entry of its pipe of [`Other`]s. With a richer
-/// enum, every message would be moved in pieces, at half the speed.
-type Parcel<M> = Option<Envelope<M>>;
+/// What a lane's channel carries, after how many of the lane's single messages.
+type Placed<M> = (u64, Parcel<M>);
 
-enum Other<M> {
+enum Parcel<M> {
     Request(Request<M>),
     /// Part of a batch. The box goes back to the producer when it is empty.
     Block(Box<Outbox<M>>),
+    /// Where the single messages are from here on.
+    Ring(sync::Consumer<Envelope<M>>),
 }

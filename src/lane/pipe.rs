@@ -86,29 +86,12 @@ pub(super) struct Head<T> {
 
 impl<T> Head<T> {
     /// The next item, whose push must have happened before this call.
+    #[inline]
     pub(super) fn pop(&mut self) -> T {
-        let mut item = None;
-        self.pop_each(1, |popped| item = Some(popped));
-        item.expect("one item was popped")
-    }
-
-    /// Pops `count` items, like [`pop`](Self::pop).
-    ///
-    /// Each receive waits for the stores before it, so every move of an item on its way to `take`
-    /// shows in the time. Returning the item would add two.
-    #[inline(always)]
-    pub(super) fn pop_each(&mut self, mut count: u64, mut take: impl FnMut(T)) {
         loop {
-            let (receiver, wanted) = (&self.segment.receiver, count);
-            while count > 0
-                && let Ok(item) = receiver.try_recv()
-            {
-                take(item);
-                count -= 1;
-            }
-            self.popped += wanted - count;
-            if count == 0 {
-                return;
+            if let Ok(item) = self.segment.receiver.try_recv() {
+                self.popped += 1;
+                return item;
             }
             let moved = self.leave_segment();
             assert!(moved, "an item that was counted is in the pipe");

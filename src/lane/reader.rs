@@ -1,11 +1,13 @@
 //! The bus's end of a lane.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::pipe::{Head, Tail};
 use super::signals::{Signals, State};
-use super::{Other, Parcel};
-use crate::mail::{Blocks, Outbox};
+use super::sync::Consumer;
+use super::{Parcel, Placed};
+use crate::mail::{Blocks, Envelope, Outbox};
 use crate::util::{Set, Tide};
 
 /// Under loom one message is a burst.
@@ -17,10 +19,11 @@ pub(super) struct Reader<M> {
     /// The producer's rank and the lane's serial number, which order the lanes.
     pub(super) place: (u64, u64),
     signals: Arc<Signals>,
-    parcels: Head<Parcel<M>>,
-    others: Head<Other<M>>,
+    ring: Consumer<Envelope<M>>,
+    parcels: Head<Placed<M>>,
     spare_blocks: Tail<Box<Outbox<M>>>,
-    received: u64,
+    singles_received: u64,
+    parcels_received: u64,
     taken: u64,
     returned: u64,
     /// The producer is gone, and all that it sent has been taken in.
@@ -39,17 +42,18 @@ impl<M> Reader<M> {
     pub(super) fn new(
         place: (u64, u64),
         signals: Arc<Signals>,
-        parcels: Head<Parcel<M>>,
-        others: Head<Other<M>>,
+        ring: Consumer<Envelope<M>>,
+        parcels: Head<Placed<M>>,
         spare_blocks: Tail<Box<Outbox<M>>>,
     ) -> Self {
         Self {
             place,
             signals,
+            ring,
             parcels,
-            others,
             spare_blocks,
-            received: 0,
+            singles_received: 0,
+            parcels_received: 0,
             taken: 0,
             returned: 0,
             finished: false,
@@ -65,9 +69,9 @@ impl<M> Reader<M> {
     pub(super) fn pull(&mut self, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) -> bool {
         let state = self.signals.read();
         self.finished = state.has(State::DONE);
-        let any = state.published() != self.received;
+        let any = self.is_behind(state);
         if any {
-            self.receive(state.published(), outbox, blocks);
+            self.receive(state, outbox, blocks);
         }
         any
     }
@@ -75,31 +79,55 @@ impl<M> Reader<M> {
     /// Refuses all later sends, and moves the earlier ones to `outbox`.
     pub(super) fn close(&mut self, outbox: &mut Outbox<M>) {
         let state = self.signals.raise(State::CLOSED);
-        self.receive(state.published(), outbox, &mut Blocks::default());
+        self.receive(state, outbox, &mut Blocks::default());
     }
 
-    fn receive(&mut self, published: u64, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) {
+    #[inline]
+    fn is_behind(&self, state: State) -> bool {
+        state.singles() > self.singles_received || self.signals.parcels() > self.parcels_received
+    }
+
+    /// The parcels are counted after `state` was read, so they include every ring that it needs.
+    fn receive(&mut self, state: State, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) {
         let (before, returned_before) = (outbox.len() + blocks.len(), self.returned);
-        let Self { parcels, others, spare_blocks, returned, .. } = self;
-        parcels.pop_each(published - self.received, |parcel| match parcel {
-            Some(envelope) => outbox.mail.push(envelope),
-            None => *returned += receive_other(others, spare_blocks, outbox, blocks),
-        });
+        let parcels = self.signals.parcels();
+        for _ in mem::replace(&mut self.parcels_received, parcels)..parcels {
+            let (singles, parcel) = self.parcels.pop();
+            self.receive_singles(singles, outbox);
+            match parcel {
+                Parcel::Request(request) => outbox.request(request),
+                Parcel::Ring(ring) => self.ring = ring,
+                Parcel::Block(mut block) => {
+                    blocks.accept(&mut block, outbox);
+                    self.spare_blocks.push(block);
+                    self.returned += 1;
+                }
+            }
+        }
+        self.receive_singles(state.singles(), outbox);
         let messages = outbox.len() + blocks.len() - before;
-        self.received = published;
         self.taken += messages as u64;
         self.tide.note(messages);
         self.block_tide.note((self.returned - returned_before) as usize);
         self.parcels.release();
-        self.others.release();
         self.signals.set_returned(self.returned);
         self.signals.set_taken(self.taken);
         self.signals.wake_waiter();
     }
 
+    /// Moves single messages to `outbox`, until the lane has given `total` of them.
+    #[inline]
+    fn receive_singles(&mut self, total: u64, outbox: &mut Outbox<M>) {
+        if total > self.singles_received {
+            let count = total - mem::replace(&mut self.singles_received, total);
+            let chunk = self.ring.read_chunk(count as usize).expect("they were counted");
+            outbox.mail.extend(chunk);
+        }
+    }
+
     /// Asks the next send to wake the owner. False if a send is here already.
     pub(super) fn alert(&self) -> bool {
-        self.signals.raise(State::ALERT).published() == self.received
+        !self.is_behind(self.signals.raise(State::ALERT))
     }
 
     /// Cancels the producer's `count`th timer, if it is still in the lane.
@@ -117,7 +145,6 @@ impl<M> Reader<M> {
     /// Ends a window of drains. True if the producer has been asked to shrink the lane.
     pub(super) fn end_window(&mut self) -> bool {
         self.parcels.release();
-        self.others.release();
         let ebbed = self.tide.ebbed(MESSAGE_FLOOR) | self.block_tide.ebbed(BLOCK_FLOOR);
         if ebbed {
             self.withdrawn.shrink_to_fit();
@@ -125,26 +152,5 @@ impl<M> Reader<M> {
             self.signals.raise(State::SHRINK);
         }
         ebbed
-    }
-}
-
-/// Returns how many blocks it sent back. Out of line, to keep the loop over plain mail tight.
-#[inline(never)]
-fn receive_other<M>(
-    others: &mut Head<Other<M>>,
-    spare_blocks: &mut Tail<Box<Outbox<M>>>,
-    outbox: &mut Outbox<M>,
-    blocks: &mut Blocks<M>,
-) -> u64 {
-    match others.pop() {
-        Other::Request(request) => {
-            outbox.request(request);
-            0
-        }
-        Other::Block(mut block) => {
-            blocks.accept(&mut block, outbox);
-            spare_blocks.push(block);
-            1
-        }
     }
 }

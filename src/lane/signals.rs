@@ -6,10 +6,10 @@ use crossbeam_utils::CachePadded;
 
 use super::sync::{self, AtomicCell, AtomicU64, Thread};
 
-/// The count of parcels published, above four flags.
+/// The count of single messages published, above four flags.
 ///
 /// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
-/// order: either the producer sees the flag, or the bus sees the parcel.
+/// order: either the producer sees the flag, or the bus sees what was sent.
 #[derive(Clone, Copy)]
 pub(super) struct State(u64);
 
@@ -22,7 +22,7 @@ impl State {
     pub(super) const SHRINK: u64 = 4;
     /// The producer is gone.
     pub(super) const DONE: u64 = 8;
-    const PARCEL: u64 = 16;
+    const SINGLE: u64 = 16;
 
     #[inline]
     pub(super) fn has(self, flags: u64) -> bool {
@@ -30,13 +30,15 @@ impl State {
     }
 
     #[inline]
-    pub(super) fn published(self) -> u64 {
-        self.0 / Self::PARCEL
+    pub(super) fn singles(self) -> u64 {
+        self.0 / Self::SINGLE
     }
 }
 
 pub(super) struct Signals {
     state: CachePadded<AtomicU64>,
+    /// Parcels in the channel, ever.
+    parcels: AtomicU64,
     /// Messages that the bus has taken in, which frees their room.
     taken: AtomicU64,
     /// The thread that waits for room. Both ends only swap it, and a swap acquires and releases:
@@ -53,6 +55,7 @@ impl Signals {
     pub(super) fn new() -> Self {
         Self {
             state: CachePadded::new(AtomicU64::new(State::ALERT)),
+            parcels: AtomicU64::new(0),
             taken: AtomicU64::new(0),
             waiter: AtomicCell::new(None),
             returned: AtomicU64::new(0),
@@ -60,11 +63,11 @@ impl Signals {
         }
     }
 
-    /// Counts one more parcel, and returns the flags.
+    /// Ends a send, which added `singles` to the ring, and returns the flags.
     #[inline]
-    pub(super) fn publish(&self) -> State {
-        // Release: the parcel is in its pipe before the bus can count it.
-        State(self.state.fetch_add(State::PARCEL, Release))
+    pub(super) fn publish(&self, singles: u64) -> State {
+        // Release: a bus that comes later finds the message in its ring, and the parcels counted.
+        State(self.state.fetch_add(singles * State::SINGLE, Release))
     }
 
     /// The count, for the bus to receive up to.
@@ -91,6 +94,18 @@ impl Signals {
     pub(super) fn lower(&self, flag: u64) {
         // Acquire: pairs with `raise`, so whoever takes `ALERT` away then finds the hub armed.
         self.state.fetch_and(!flag, Acquire);
+    }
+
+    #[inline]
+    pub(super) fn parcels(&self) -> u64 {
+        // Acquire: pairs with `set_parcels`.
+        self.parcels.load(Acquire)
+    }
+
+    #[inline]
+    pub(super) fn set_parcels(&self, count: u64) {
+        // Release: the parcel, and every message before it, is in place before the bus can count it.
+        self.parcels.store(count, Release);
     }
 
     pub(super) fn taken(&self) -> u64 {
@@ -146,10 +161,10 @@ mod tests {
     fn lowering_a_flag_leaves_the_count_and_the_other_flags() {
         let signals = Signals::new();
         signals.raise(State::SHRINK);
-        signals.publish();
+        signals.publish(1);
         signals.lower(State::ALERT);
         let state = signals.read();
         assert!(!state.has(State::ALERT) && state.has(State::SHRINK));
-        assert_eq!(state.published(), 1);
+        assert_eq!(state.singles(), 1);
     }
 }

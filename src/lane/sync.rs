@@ -8,6 +8,7 @@ pub(crate) use {
     crossbeam_channel::{Receiver, Sender, bounded},
     crossbeam_utils::atomic::AtomicCell,
     parking_lot::{Mutex, ReentrantMutex},
+    rtrb::{Consumer, Producer, RingBuffer},
     std::sync::OnceLock,
     std::sync::atomic::AtomicU64,
     std::thread::{Thread, current, park_timeout},

@@ -5,29 +5,34 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rtrb::PushError;
+
 use super::pipe::{Head, Tail, pipe};
 use super::reader::Reader;
 use super::signals::{Signals, State};
-use super::{Hub, Other, Parcel, sync};
+use super::sync::{self, Producer, RingBuffer};
+use super::{Hub, Parcel, Placed};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Outbox, Post, Request};
 use crate::{Letter, SendError, TimerId};
 
-/// Under loom the pipes start at one slot, so that two sends are enough to make them grow.
-const FIRST_PARCELS: usize = if cfg!(tickbus_loom) { 1 } else { 32 };
-const FIRST_OTHERS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
+/// Under loom everything starts at one slot, so that two sends are enough to make it grow.
+const FIRST_SINGLES: usize = if cfg!(tickbus_loom) { 1 } else { 32 };
+const FIRST_PARCELS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 
 /// Each message is first [`reserve`](Self::reserve)d, which can fail, and then sent, which cannot.
 ///
 /// Aligned so that two producers side by side in a `Vec` do not share a cache line.
 #[repr(align(128))]
 pub(crate) struct Writer<M> {
-    parcels: Tail<Parcel<M>>,
-    others: Tail<Other<M>>,
+    ring: Producer<Envelope<M>>,
+    parcels: Tail<Placed<M>>,
     spare_blocks: Head<Box<Outbox<M>>>,
     signals: Arc<Signals>,
     hub: Arc<Hub<M>>,
     serial: u64,
+    singles_sent: u64,
+    parcels_sent: u64,
     reserved: u64,
     /// Up to this count, there is known to be room.
     limit: u64,
@@ -40,22 +45,23 @@ impl<M> Writer<M> {
     pub(crate) fn open(hub: &Arc<Hub<M>>, rank: Option<u64>) -> Self {
         let serial = hub.next_serial();
         let signals = Arc::new(Signals::new());
+        let (ring, ring_head) = RingBuffer::new(FIRST_SINGLES);
         let (parcels, parcels_head) = pipe(FIRST_PARCELS);
-        let (others, others_head) = pipe(FIRST_OTHERS);
-        let (spare_tail, spare_blocks) = pipe(FIRST_OTHERS);
+        let (spare_tail, spare_blocks) = pipe(FIRST_PARCELS);
         let place = (rank.unwrap_or(serial), serial);
-        let reader =
-            Reader::new(place, Arc::clone(&signals), parcels_head, others_head, spare_tail);
+        let reader = Reader::new(place, Arc::clone(&signals), ring_head, parcels_head, spare_tail);
         if !hub.register(reader) {
             signals.raise(State::CLOSED);
         }
         Self {
+            ring,
             parcels,
-            others,
             spare_blocks,
             signals,
             hub: Arc::clone(hub),
             serial,
+            singles_sent: 0,
+            parcels_sent: 0,
             reserved: 0,
             limit: hub.lane_capacity,
             issued: 0,
@@ -108,20 +114,40 @@ impl<M> Writer<M> {
 
     #[inline]
     pub(crate) fn send(&mut self, envelope: Envelope<M>) {
-        self.publish(Some(envelope));
+        if let Err(PushError::Full(envelope)) = self.ring.push(envelope) {
+            self.outgrow_ring(envelope);
+        }
+        self.publish(1);
+    }
+
+    #[cold]
+    fn outgrow_ring(&mut self, envelope: Envelope<M>) {
+        self.change_ring(2 * self.ring.buffer().capacity());
+        let pushed = self.ring.push(envelope).is_ok();
+        debug_assert!(pushed, "a new ring is empty");
+    }
+
+    fn change_ring(&mut self, capacity: usize) {
+        let (ring, head) = RingBuffer::new(capacity);
+        self.put(Parcel::Ring(head));
+        self.ring = ring;
     }
 
     pub(crate) fn request(&mut self, request: Request<M>) {
-        self.send_other(Other::Request(request));
+        self.put(Parcel::Request(request));
+        self.publish(0);
     }
 
     pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
-        self.send_other(Other::Block(block));
+        self.put(Parcel::Block(block));
+        self.publish(0);
     }
 
-    fn send_other(&mut self, other: Other<M>) {
-        self.others.push(other);
-        self.publish(None);
+    #[inline]
+    fn put(&mut self, parcel: Parcel<M>) {
+        self.parcels.push((self.singles_sent, parcel));
+        self.parcels_sent += 1;
+        self.signals.set_parcels(self.parcels_sent);
     }
 
     /// Gives a delayed letter its id.
@@ -150,16 +176,18 @@ impl<M> Writer<M> {
         if self.signals.peek().has(State::SHRINK) {
             self.signals.lower(State::SHRINK);
             self.parcels.shrink();
-            self.others.shrink();
+            if self.ring.buffer().capacity() > FIRST_SINGLES {
+                self.change_ring(FIRST_SINGLES);
+            }
             while self.spare_block().is_some() {}
             self.spare_blocks.release();
         }
     }
 
     #[inline]
-    fn publish(&mut self, parcel: Parcel<M>) {
-        self.parcels.push(parcel);
-        let state = self.signals.publish();
+    fn publish(&mut self, singles: u64) {
+        self.singles_sent += singles;
+        let state = self.signals.publish(singles);
         if state.has(State::CLOSED | State::ALERT) {
             self.attend(state);
         }
@@ -168,8 +196,8 @@ impl<M> Writer<M> {
     #[cold]
     fn attend(&mut self, state: State) {
         if state.has(State::CLOSED) {
-            // The bus went without seeing this parcel. Letting go of the pipes drops it.
-            (self.parcels, self.others) = (pipe(1).0, pipe(1).0);
+            // The bus went without seeing this send. Letting go of the lane drops it.
+            (self.ring, self.parcels) = (RingBuffer::new(1).0, pipe(1).0);
             return;
         }
         // In this order: if the owner sleeps again between the two, it is woken, not missed.

@@ -14,6 +14,7 @@ use loom::cell::UnsafeCell;
 use loom::sync::atomic::{AtomicBool, AtomicUsize};
 use loom::sync::{MutexGuard, Notify};
 use parking_lot::Mutex as Unseen;
+use rtrb::PushError;
 
 /// Loom's atomic, except that `TICKBUS_WEAKEN=src/lane/hub.rs:90:Release` takes that half away from
 /// the ordering on that line.
@@ -113,6 +114,49 @@ impl<T> Channel<T> {
     pub(crate) fn is_empty(&self) -> bool {
         let sent = self.sent.load(Relaxed);
         sent == self.inner.lock().received
+    }
+}
+
+/// A ring that orders nothing, so the bus finds a message only if the lane's own atomics say so.
+pub(crate) struct RingBuffer<T> {
+    pushed: AtomicUsize,
+    capacity: usize,
+    /// How many items have been read, and the rest.
+    inner: Unseen<(usize, VecDeque<T>)>,
+}
+
+pub(crate) type Producer<T> = Arc<RingBuffer<T>>;
+pub(crate) type Consumer<T> = Arc<RingBuffer<T>>;
+
+impl<T> RingBuffer<T> {
+    pub(crate) fn new(capacity: usize) -> (Producer<T>, Consumer<T>) {
+        let inner = Unseen::new((0, VecDeque::new()));
+        let ring = Arc::new(Self { pushed: AtomicUsize::new(0), capacity, inner });
+        (Arc::clone(&ring), ring)
+    }
+
+    pub(crate) fn buffer(&self) -> &Self {
+        self
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub(crate) fn push(&self, item: T) -> Result<(), PushError<T>> {
+        match &mut self.inner.lock().1 {
+            items if items.len() == self.capacity => return Err(PushError::Full(item)),
+            items => items.push_back(item),
+        }
+        self.pushed.fetch_add(1, Relaxed);
+        Ok(())
+    }
+
+    pub(crate) fn read_chunk(&self, count: usize) -> Result<Vec<T>, ()> {
+        let pushed = self.pushed.load(Relaxed);
+        let (read, items) = &mut *self.inner.lock();
+        *read += count;
+        if *read <= pushed { Ok(items.drain(..count).collect()) } else { Err(()) }
     }
 }
 

@@ -89,7 +89,7 @@ fn whoever_takes_an_alert_away_sees_what_came_before_it() {
         let producer = thread::spawn({
             let (signals, armed) = (Arc::clone(&signals), Arc::clone(&armed));
             move || {
-                if signals.publish().has(State::ALERT) {
+                if signals.publish(1).has(State::ALERT) {
                     signals.lower(State::ALERT);
                     assert_eq!(armed.load(Relaxed), 1);
                 }
