@@ -140,7 +140,7 @@ impl From<Duration> for Time {
 
 #[inline]
 pub(crate) fn nanos(duration: Duration) -> u64 {
-    u64::try_from(duration.as_nanos()).unwrap_or(NEVER)
+    duration.as_secs().saturating_mul(1_000_000_000).saturating_add(duration.subsec_nanos().into())
 }
 
 /// A clock's reading after `units` more. It stops short of [`NEVER`].

@@ -41,9 +41,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::from_millis(2999)).inboxed, 0);
     /// assert_eq!(bus.drain(Duration::from_millis(1)).inboxed, 1);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn send_after(&mut self, delay: Duration, to: impl Into<Address>, message: M) -> TimerId {
-        self.post(Letter::new(to, message).after(delay)).expect("a delayed letter has an id")
+        self.router.post(Letter::new(to, message).after(delay)).expect("a delayed letter has an id")
     }
 
     /// Sends a message once every `period`, without drift, until it is cancelled. A zero period

@@ -67,8 +67,9 @@ impl Header {
     /// The sender, and the timer's occurrence if this is one: what a handler is told.
     #[inline]
     pub(crate) fn source(self, notes: &[Note]) -> (Option<ListenerId>, Option<&Firing>) {
-        match self.note_index() {
-            Some(index) => (notes[index].from, notes[index].firing()),
+        // With no way to panic, all of this is dropped for a handler that does not ask.
+        match self.note_index().and_then(|index| notes.get(index)) {
+            Some(note) => (note.from, note.firing()),
             None => (self.sender(), None),
         }
     }

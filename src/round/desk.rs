@@ -134,6 +134,11 @@ impl Desk {
         false
     }
 
+    #[inline]
+    pub(super) fn has_mutes(&self) -> bool {
+        !self.mutes.is_empty()
+    }
+
     /// Why `me` no longer wants a message, if it has muted it.
     #[inline]
     pub(super) fn muted(

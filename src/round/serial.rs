@@ -78,10 +78,10 @@ impl<M, L: Listener<M, C>, C: ?Sized> Round<'_, M, L, C> {
         for Envelope { header, message } in &mail[..most.min(mail.len())] {
             let Some(me) = header.receiver() else { break };
             let Some((stamp, listener)) = Slot::find_staying(slots, me) else { break };
-            let (from, firing) = header.source(view.notes);
-            if firing.is_some() && desk.muted(me, me.into(), firing).is_some() {
+            if desk.has_mutes() && header.note_index().is_some() {
                 break;
             }
+            let (from, firing) = header.source(view.notes);
             desk.call(view, outbox, stamp, listener, Call { position, me, message, from, firing });
             position += 1;
         }

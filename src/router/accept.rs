@@ -36,10 +36,13 @@ impl<M, L> Router<M, L> {
     #[inline(always)]
     pub(crate) fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
         let id = letter.options.is_delayed().then(|| self.state.next_owner_timer());
-        match (Post { letter, id }).into_plain() {
-            Ok(envelope) => self.send(envelope),
-            Err(post) if self.journal.is_none() => self.accept_post(post),
-            Err(post) => _ = self.request(Request::Post(post)),
+        if let (Some(id), Some(delay)) = (id, self.plain_delay(&letter)) {
+            self.schedule_after(id, delay, letter.envelope);
+        } else {
+            match (Post { letter, id }).into_plain() {
+                Ok(envelope) => self.send(envelope),
+                Err(post) => _ = self.request(Request::Post(post)),
+            }
         }
         id
     }

@@ -29,17 +29,14 @@ impl<M, L> Router<M, L> {
     }
 
     fn queue_occurrences(&mut self, clock: Clock, list: &mut DueList) {
+        self.timer_tide.note(self.state.timers.len());
         let limits = self.limits;
         // An accepted timer has its own allowance, so a flood of mail cannot push it out.
         let ceiling = limits.max_queued + limits.max_timers - self.blocks.len();
         let (queue, timers) = (&mut self.state.queue, &mut self.state.timers);
         if self.tracer.is_none() {
             let room = limits.budget.min(ceiling).saturating_sub(queue.len());
-            timers.fire_plain(clock, list, room, |Envelope { header, message }, firing| {
-                let note = Note { detail: Detail::Timer(firing), ..Note::blank(header.sender()) };
-                let header = queue.annotate(header, note);
-                queue.outbox.mail.push(Envelope { header, message });
-            });
+            timers.fire_plain(clock, list, room, queue);
         }
         while let Some(next) = self.state.timers.next_occurrence(clock, list, limits.max_catch_up) {
             let (queue, timers) = (&mut self.state.queue, &mut self.state.timers);

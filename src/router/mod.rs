@@ -33,10 +33,13 @@ pub(crate) struct Router<M, L> {
     /// While the queue is shorter than this, a send needs no attention. It is zero while a trace or
     /// a recording is on, so that they cost no test of their own when off.
     unwatched: usize,
+    /// The same for the pending timers.
+    unwatched_timers: usize,
     pub(crate) blocks: Blocks<M>,
     /// Holds new mail while it is looked at one by one.
     spare: Vec<Envelope<M>>,
     pub(crate) mail_tide: Tide,
+    /// Noted just before the timers become fewer, which spares each new one the cost.
     timer_tide: Tide,
 }
 
@@ -66,6 +69,7 @@ impl<M, L> Router<M, L> {
             tracer: None,
             journal: None,
             unwatched: limits.max_queued,
+            unwatched_timers: limits.max_timers,
             blocks: Blocks::default(),
             spare: Vec::new(),
             mail_tide: Tide::default(),
@@ -77,6 +81,7 @@ impl<M, L> Router<M, L> {
     pub(crate) fn reconfigure(&mut self) {
         let watched = self.tracer.is_some() || self.journal.is_some();
         self.unwatched = if watched { 0 } else { self.limits.max_queued };
+        self.unwatched_timers = if watched { 0 } else { self.limits.max_timers };
     }
 
     /// Adds a step to the recording, if there is one.
@@ -124,15 +129,20 @@ impl<M, L> Router<M, L> {
 
     #[inline(always)]
     fn count(&mut self, opened: &Opened<M>, fate: Fate) {
+        self.tally(fate);
+        if self.tracer.is_some() {
+            self.trace_opened(opened, fate);
+        }
+    }
+
+    #[inline(always)]
+    fn tally(&mut self, fate: Fate) {
         let tally = &mut self.state.tally;
         match fate {
             Fate::Cancelled => tally.cancelled += 1,
             Fate::Merged => tally.merged += 1,
             Fate::Dead(_) => tally.dead += 1,
             _ => unreachable!("only the end of a message is counted here"),
-        }
-        if self.tracer.is_some() {
-            self.trace_opened(opened, fate);
         }
     }
 
@@ -149,7 +159,7 @@ impl<M, L> Router<M, L> {
     /// Call after replacing the state, which may be larger than any before it.
     pub(crate) fn restored(&mut self) {
         self.mail_tide.note(self.state.queue.len());
-        self.timer_tide.note(self.state.timers.occupied());
+        self.timer_tide.note(self.state.timers.len());
         self.forget_tags();
     }
 
@@ -170,7 +180,7 @@ impl<M, L> Router<M, L> {
         self.lanes.end_window();
         state.inboxes.end_window();
         state.topics.shrink();
-        self.timer_tide.note(state.timers.occupied());
+        self.timer_tide.note(state.timers.len());
         // Compacting moves every timer in one frame, so it waits until they are few.
         if self.timer_tide.ebbed_below(Tide::FLOOR, 8) {
             state.timers.compact();

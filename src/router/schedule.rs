@@ -2,36 +2,30 @@
 
 use super::{Opened, Router};
 use crate::mail::{Envelope, Keep, Note, Post, Request, Waiting};
-use crate::timer::{Ended, Timing};
+use crate::timer::{Ended, Place, Timing};
 use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
 impl<M, L> Router<M, L> {
-    /// Inlined, so that for a `send_after` the letter's options are never built or read.
     #[inline(always)]
     pub(super) fn schedule(&mut self, id: TimerId, letter: Letter<M>) {
-        match letter.options.only_delay() {
-            Some(delay) if self.tracer.is_none() && self.has_room_for_timer() => {
-                self.schedule_after(id, delay, letter.envelope);
-            }
-            _ => self.schedule_letter(id, letter),
+        match self.plain_delay(&letter) {
+            Some(delay) => self.schedule_after(id, delay, letter.envelope),
+            None => self.schedule_letter(id, letter),
         }
     }
 
-    #[inline]
-    fn has_room_for_timer(&self) -> bool {
-        self.state.timers.len() < self.limits.max_timers
-    }
-
-    #[inline]
-    fn schedule_after(&mut self, id: TimerId, delay: u64, envelope: Envelope<M>) {
-        let due = self.state.timers.now().saturating_add(delay);
-        self.start(Timing { id, clock: Clock::BUS, due, period: None, key: None }, envelope);
+    /// The letter's delay, if that is all that needs attention. Inlined, so that for a `send_after`
+    /// the options are never built or read.
+    #[inline(always)]
+    pub(super) fn plain_delay(&self, letter: &Letter<M>) -> Option<u64> {
+        letter.options.only_delay().filter(|_| self.state.timers.len() < self.unwatched_timers)
     }
 
     #[inline(always)]
-    fn start(&mut self, timing: Timing, envelope: Envelope<M>) {
-        self.state.timers.insert(timing, envelope);
-        self.timer_tide.note(self.state.timers.occupied());
+    pub(super) fn schedule_after(&mut self, id: TimerId, delay: u64, envelope: Envelope<M>) {
+        let due = self.state.timers.now().saturating_add(delay);
+        let timing = Timing { id, clock: Clock::BUS, due, period: None, key: None };
+        self.state.timers.insert(timing, Place::Wheel, envelope);
     }
 
     #[inline(never)]
@@ -52,7 +46,7 @@ impl<M, L> Router<M, L> {
         }
         let period = options.repeat.map(|_| options.period);
         let key = options.keep.map(|_| options.key);
-        self.start(Timing { id, clock, due, period, key }, envelope);
+        self.state.timers.insert(Timing { id, clock, due, period, key }, Place::Wheel, envelope);
     }
 
     /// The clock and due time of a letter that may become a timer, or else its fate.
@@ -73,7 +67,7 @@ impl<M, L> Router<M, L> {
             }
             Some(Keep::First) | None => {}
         }
-        if !self.has_room_for_timer() {
+        if self.state.timers.len() >= self.limits.max_timers {
             return Err(Fate::Dead(DeadReason::TooManyTimers));
         }
         Ok(when)
@@ -122,13 +116,19 @@ impl<M, L> Router<M, L> {
     #[inline(always)]
     fn discard_timer(&mut self, ended: Option<Ended<M>>, fate: Fate) -> bool {
         let Some(ended) = ended else { return false };
-        let opened = self.close_timer(ended);
-        self.discard(opened, fate);
+        self.timer_tide.note(self.state.timers.len() + 1);
+        if ended.held == 0 && self.tracer.is_none() {
+            self.tally(fate);
+            self.faults.discard(ended.envelope.message);
+        } else {
+            let opened = self.close_timer(ended);
+            self.discard(opened, fate);
+        }
         true
     }
 
     /// Takes a timer that has ended out of the queue and the trace.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn close_timer(&mut self, Ended { id, envelope, held }: Ended<M>) -> Opened<M> {
         if held > 0 {
             self.forget_held(held);

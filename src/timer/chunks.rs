@@ -1,152 +1,240 @@
-//! The storage of a wheel's buckets: chains of small arrays in one arena.
+//! Handing out slots, 32 neighbours at a time. It knows nothing of what is in them.
 //!
 //! With a `Vec` for each bucket, every bucket would allocate as the wheel turned to it, keep up to
 //! twice what it held, and need a copy of its own in a snapshot.
 
-use std::hint;
+use std::iter;
+use std::ops::Range;
 
+use super::version::Version;
 use super::{NONE, grow};
-use crate::util::clone_in_place;
+use crate::Clock;
 
-/// A timer's place in a wheel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
-    pub(crate) due: u64,
-    /// The order of intake, which breaks ties, above the timer's slot.
-    rank: u64,
+pub(super) const CHUNK: u32 = 32;
+
+/// What a chunk is used for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Free,
+    /// Part of the list of this bucket of the wheel.
+    Bucket {
+        level: u8,
+        index: u8,
+    },
+    /// Part of the list of repeats with a zero period.
+    EveryDrain,
+    /// In no list, so its timers stay in their slots.
+    Loose,
 }
 
-impl Entry {
-    #[inline]
-    pub(super) const fn new(due: u64, sequence: u32, slot: u32) -> Self {
-        Self { due, rank: (sequence as u64) << 32 | slot as u64 }
-    }
-
-    #[inline]
-    pub(super) fn sequence(self) -> u32 {
-        (self.rank >> 32) as u32
-    }
-
-    #[inline]
-    pub(super) fn slot(self) -> u32 {
-        self.rank as u32
-    }
-
-    #[inline]
-    pub(super) fn at(self, due: u64) -> Self {
-        Self { due, ..self }
-    }
-
-    /// One integer, so that comparing takes no branch.
-    #[inline]
-    fn order(self) -> u128 {
-        u128::from(self.due) << 64 | u128::from(self.rank)
-    }
-}
-
-impl Ord for Entry {
-    #[inline]
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.order().cmp(&other.order())
-    }
-}
-
-impl PartialOrd for Entry {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-
-    #[inline]
-    fn lt(&self, other: &Self) -> bool {
-        self.order() < other.order()
-    }
-}
-
-pub(super) const CHUNK: usize = 16;
-
-/// Entries in the order pushed. Every chunk but the last is full.
 #[derive(Clone, Copy)]
-pub(super) struct Bucket {
-    head: u32,
-    tail: u32,
-    len: u32,
-    /// An entry with the earliest due time ever pushed. It may since have been cancelled or moved down a level.
-    pub(super) first: Entry,
+struct Chunk {
+    clock: Clock,
+    role: Role,
+    /// In a list, the chunk before. If it is loose, a bit for each slot in use.
+    previous: u32,
+    /// In a list, or among the free chunks.
+    next: u32,
 }
 
-impl Bucket {
-    pub(super) const EMPTY: Self =
-        Self { head: NONE, tail: NONE, len: 0, first: Entry::new(u64::MAX, NONE, NONE) };
+/// Slots without gaps: every chunk but the last is full.
+#[derive(Clone, Copy)]
+pub(super) struct List {
+    head: u32,
+    /// The slot after the last.
+    end: u32,
+    len: u32,
+}
+
+impl List {
+    pub(super) const EMPTY: Self = Self { head: NONE, end: 0, len: 0 };
 
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.len as usize
     }
 
-    /// Whether it needs another chunk to take an entry, as an empty one does.
+    /// Whether it needs another chunk to take a slot, as an empty one does.
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.len().is_multiple_of(CHUNK)
+        self.end.is_multiple_of(CHUNK)
+    }
+
+    /// The slots of its first chunk.
+    #[inline]
+    pub(super) fn front(&self) -> Range<u32> {
+        let start = self.head.wrapping_mul(CHUNK);
+        start..start + self.len.min(CHUNK)
+    }
+
+    /// Adds a slot at the end of a list that is not [full](Self::is_full), or was just extended.
+    #[inline]
+    pub(super) fn push(&mut self) -> u32 {
+        self.len += 1;
+        self.end += 1;
+        self.end - 1
     }
 }
 
 pub(super) struct Chunks {
-    entries: Vec<[Entry; CHUNK]>,
-    /// For each chunk, the next in its bucket or in the free list.
-    next: Vec<u32>,
+    chunks: Vec<(Chunk, Version)>,
     free: u32,
 }
 
-clone_in_place!(Chunks { entries, next, free });
-
 impl Chunks {
     pub(super) const fn new() -> Self {
-        Self { entries: Vec::new(), next: Vec::new(), free: NONE }
+        Self { chunks: Vec::new(), free: NONE }
     }
 
-    /// A bucket that [is full](Bucket::is_full) must be [extended](Self::extend) first.
-    #[inline(always)]
-    pub(super) fn push(&mut self, bucket: &mut Bucket, entry: Entry) {
-        self.entries[bucket.tail as usize][bucket.len() % CHUNK] = entry;
-        bucket.len += 1;
-        bucket.first =
-            hint::select_unpredictable(entry.due <= bucket.first.due, entry, bucket.first);
-    }
-
-    pub(super) fn extend(&mut self, bucket: &mut Bucket) {
-        let mut chunk = self.free;
-        if chunk == NONE {
-            chunk = self.next.len() as u32;
-            grow(&mut self.entries, [Bucket::EMPTY.first; CHUNK]);
-            grow(&mut self.next, NONE);
-        } else {
-            self.free = self.next[chunk as usize];
-        }
-        if bucket.len == 0 {
-            bucket.head = chunk;
-        } else {
-            self.next[bucket.tail as usize] = chunk;
-        }
-        bucket.tail = chunk;
-    }
-
-    /// Frees the oldest chunk of a bucket that is not empty. Its entries are copied out, so that the
-    /// caller can push while it reads them.
+    /// Whatever may need a chunk needs this to be true.
     #[inline]
-    pub(super) fn pop(&mut self, bucket: &mut Bucket) -> impl Iterator<Item = Entry> + use<> {
-        let (chunk, len) = (bucket.head, bucket.len().min(CHUNK));
-        bucket.head = std::mem::replace(&mut self.next[chunk as usize], self.free);
-        bucket.len -= len as u32;
-        self.free = chunk;
-        let entries = self.entries[chunk as usize];
-        (0..len).map(move |at| entries[at])
+    pub(super) fn has_free(&self) -> bool {
+        self.free != NONE
     }
 
-    pub(super) fn iter(&self, bucket: &Bucket) -> impl Iterator<Item = Entry> {
-        std::iter::successors(Some(bucket.head), |&chunk| self.next.get(chunk as usize).copied())
-            .take(bucket.len().div_ceil(CHUNK))
-            .flat_map(|chunk| self.entries[chunk as usize])
-            .take(bucket.len())
+    /// The first slot of the chunk that will be used next, if any is free.
+    #[inline]
+    pub(super) fn next_free(&self) -> u32 {
+        self.free.wrapping_mul(CHUNK)
+    }
+
+    #[inline]
+    fn chunk(&mut self, number: u32) -> &mut Chunk {
+        &mut self.chunks[number as usize].0
+    }
+
+    #[inline]
+    pub(super) fn home(&self, slot: u32) -> (Clock, Role) {
+        let (chunk, _) = self.chunks[(slot / CHUNK) as usize];
+        (chunk.clock, chunk.role)
+    }
+
+    /// Notes that a slot of a list has been emptied.
+    #[inline]
+    pub(super) fn touch(&mut self, slot: u32) {
+        self.chunks[(slot / CHUNK) as usize].1.change();
+    }
+
+    #[inline]
+    fn claim(&mut self, chunk: Chunk) -> u32 {
+        let number = self.free;
+        self.free = std::mem::replace(self.chunk(number), chunk).next;
+        number
+    }
+
+    /// Adds a chunk, when none is free.
+    pub(super) fn add(&mut self) {
+        assert!(self.chunks.len() < (1 << 31) / CHUNK as usize, "the timers have run out of slots");
+        self.free = self.chunks.len() as u32;
+        let chunk = Chunk { clock: Clock::BUS, role: Role::Free, previous: NONE, next: NONE };
+        grow(&mut self.chunks, (chunk, Version::default()));
+    }
+
+    /// Frees the chunk of `slot`, which is in no list.
+    #[inline]
+    pub(super) fn free(&mut self, slot: u32) {
+        let (chunk, version) = &mut self.chunks[(slot / CHUNK) as usize];
+        (chunk.role, chunk.next) = (Role::Free, self.free);
+        version.change();
+        self.free = slot / CHUNK;
+    }
+
+    /// Adds a chunk to a list that is [full](List::is_full).
+    #[inline]
+    pub(super) fn extend(&mut self, list: &mut List, clock: Clock, role: Role) {
+        let previous = (list.end / CHUNK).wrapping_sub(1);
+        let number = self.claim(Chunk { clock, role, previous, next: NONE });
+        if list.len == 0 {
+            list.head = number;
+        } else {
+            self.chunk(previous).next = number;
+        }
+        list.end = number * CHUNK;
+    }
+
+    /// Gives up the last slot of a list that is not empty.
+    #[inline]
+    pub(super) fn pop(&mut self, list: &mut List) -> u32 {
+        (list.end, list.len) = (list.end - 1, list.len - 1);
+        let slot = list.end;
+        if list.is_full() {
+            list.end = self.chunk(slot / CHUNK).previous.wrapping_add(1) * CHUNK;
+            self.free(slot);
+        }
+        self.touch(slot);
+        slot
+    }
+
+    /// Takes the first chunk off a list that is not empty. The caller must [`free`](Self::free) or
+    /// [`loosen`](Self::loosen) it.
+    #[inline]
+    pub(super) fn shift(&mut self, list: &mut List) -> Range<u32> {
+        let slots = list.front();
+        list.len -= slots.len() as u32;
+        list.head = self.chunk(list.head).next;
+        if list.len == 0 {
+            *list = List::EMPTY;
+        }
+        slots
+    }
+
+    #[inline]
+    pub(super) fn loosen(&mut self, slots: Range<u32>) {
+        let (chunk, version) = &mut self.chunks[(slots.start / CHUNK) as usize];
+        (chunk.role, chunk.previous) =
+            (Role::Loose, u32::MAX >> (u32::BITS - (slots.end - slots.start)));
+        version.change();
+    }
+
+    /// A slot in no list, in the chunk `hint` if that has room. Leaves its chunk in `hint`.
+    pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
+        if let Some((chunk, _)) = self.chunks.get_mut(*hint as usize)
+            && (chunk.role, chunk.clock) == (Role::Loose, clock)
+            && let vacant @ ..CHUNK = chunk.previous.trailing_ones()
+        {
+            chunk.previous |= 1 << vacant;
+            return *hint * CHUNK + vacant;
+        }
+        *hint = self.claim(Chunk { clock, role: Role::Loose, previous: 1, next: NONE });
+        self.touch(*hint * CHUNK);
+        *hint * CHUNK
+    }
+
+    /// Gives up loose slots.
+    #[inline]
+    pub(super) fn release(&mut self, slots: impl IntoIterator<Item = u32>) {
+        let (chunks, mut free) = (&mut self.chunks[..], self.free);
+        for slot in slots {
+            let (chunk, _) = &mut chunks[(slot / CHUNK) as usize];
+            debug_assert!(chunk.role == Role::Loose);
+            chunk.previous -= 1 << (slot % CHUNK);
+            if chunk.previous == 0 {
+                (chunk.role, chunk.next, free) = (Role::Free, free, slot / CHUNK);
+            }
+        }
+        self.free = free;
+    }
+
+    pub(super) fn slots(&self, list: &List) -> impl Iterator<Item = u32> {
+        let next = |&number: &u32| Some(self.chunks.get(number as usize)?.0.next);
+        let chunks =
+            iter::successors(Some(list.head), next).take(list.len().div_ceil(CHUNK as usize));
+        chunks.flat_map(|number| number * CHUNK..(number + 1) * CHUNK).take(list.len())
+    }
+
+    /// Becomes a copy of `source` but for the versions, which it gives in pairs, chunk by chunk.
+    /// A loose chunk has none.
+    pub(super) fn follow<'a>(
+        &'a mut self,
+        source: &'a Self,
+    ) -> impl Iterator<Item = (&'a mut Version, Option<&'a Version>)> {
+        self.chunks.truncate(source.chunks.len());
+        let new = source.chunks[self.chunks.len()..].iter();
+        self.chunks.extend(new.map(|&(chunk, _)| (chunk, Version::default())));
+        self.free = source.free;
+        self.chunks.iter_mut().zip(&source.chunks).map(|(ours, theirs)| {
+            ours.0 = theirs.0;
+            (&mut ours.1, (theirs.0.role != Role::Loose).then_some(&theirs.1))
+        })
     }
 }

@@ -4,13 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::sort::Sorter;
-use super::{Entry, Held, Timers};
-use crate::mail::{Envelope, Firing, Header};
+use super::{Entry, Record, Role, Timers};
+use crate::mail::{Detail, Envelope, Firing, Header, Note, Queue};
 use crate::util::Faults;
 use crate::{Clock, TimerId};
-
-/// The most slots worth reading ahead: more would push each other out of the cache.
-const PREFETCH: usize = 2048;
 
 /// The occurrences that one clock has due.
 #[derive(Default)]
@@ -40,40 +37,35 @@ impl<M> Timers<M> {
         let dial = &mut self.dials[clock.index()];
         list.first.clear();
         list.taken = 0;
-        list.first.append(&mut dial.every_drain);
-        dial.wheel.advance(dial.now, &mut list.first);
-        if !list.first.is_empty() {
-            list.first.retain(|entry| self.slab.keep_if_live(entry.slot()));
-            self.slab.prefetch(list.first.iter().take(PREFETCH).map(|entry| entry.slot()));
-            list.sorter.sort(&mut list.first);
-        }
+        dial.wheel.advance(dial.now, &mut self.store, &mut list.sorter, &mut list.first);
         list.first.len()
     }
 
-    /// Fires up to `most` occurrences, for as long as they are of one-shot timers without a key:
-    /// the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in half the time.
-    #[inline]
+    /// Fires up to `most` occurrences into `queue`, for as long as they are of one-shot timers without
+    /// a key: the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in a
+    /// third of the time.
+    #[inline(never)]
     pub(crate) fn fire_plain(
         &mut self,
         clock: Clock,
         list: &mut DueList,
         most: usize,
-        mut emit: impl FnMut(Envelope<M>, Firing),
+        queue: &mut Queue<M>,
     ) {
-        if !list.later.is_empty() {
-            return;
-        }
-        for entry in list.first[list.taken..].iter().take(most) {
-            let (slot, due) = (entry.slot(), entry.due);
-            if self.slab.get(slot).header.has(Header::REPEATS | Header::KEYED) {
-                break;
-            }
-            let firing = Firing { id: self.slab.id(slot), clock, due, key: None, repeats: false };
-            emit(self.slab.take(slot), firing);
-            self.twins.remove(slot);
-            self.slab.release(slot);
-            list.taken += 1;
-        }
+        let due = &list.first[list.taken..];
+        let due = self.store.unlist_plain(&due[..most.min(due.len())]);
+        list.taken += due.len();
+        let first = queue.notes.len();
+        queue.notes.extend(due.iter().map(|entry| {
+            let record = self.store.get(entry.slot());
+            let firing =
+                Firing { id: record.id(), clock, due: entry.due, key: None, repeats: false };
+            Note { detail: Detail::Timer(firing), ..Note::blank(record.envelope.header.sender()) }
+        }));
+        queue.outbox.mail.extend(self.store.take_loose(due).enumerate().map(|(index, record)| {
+            let Envelope { header, message } = record.envelope;
+            Envelope { header: header.with_note(first + index), message }
+        }));
     }
 
     #[inline(always)]
@@ -92,42 +84,44 @@ impl<M> Timers<M> {
             _ => {
                 let entry = first?;
                 list.taken += 1;
-                if !self.slab.get(entry.slot()).header.has(Header::REPEATS) {
+                if !self.store.get(entry.slot()).envelope.header.has(Header::REPEATS) {
                     return Some(Occurrence { clock, entry });
                 }
-                let due = self.rearm(clock, entry);
+                let (slot, due) = self.rearm(clock, entry);
                 let delivered = due.min(max_catch_up.into());
                 list.skipped = list.skipped.saturating_add(due - delivered);
-                (entry, delivered)
+                (Entry::new(entry.due, entry.sequence(), slot), delivered)
             }
         };
         if left > 1 {
-            let next = entry.at(entry.due + self.periods[entry.slot() as usize]);
-            list.later.push(Reverse((next, left - 1)));
+            let due = entry.due + self.store.tables.periods[entry.slot() as usize];
+            list.later.push(Reverse((Entry::new(due, entry.sequence(), entry.slot()), left - 1)));
         }
         Some(Occurrence { clock, entry })
     }
 
-    /// Puts a repeat back for its first occurrence after now, and says how many are due.
+    /// Moves a repeat on to its first occurrence after now. Returns its new slot, and how many
+    /// occurrences are due.
     #[inline(never)]
-    fn rearm(&mut self, clock: Clock, entry: Entry) -> u64 {
-        let (slot, dial) = (entry.slot(), &mut self.dials[clock.index()]);
-        let period = self.periods[slot as usize];
-        let Some(missed) = (dial.now - entry.due).checked_div(period) else {
-            dial.every_drain.push(entry);
-            return 1;
-        };
+    fn rearm(&mut self, clock: Clock, entry: Entry) -> (u32, u64) {
+        let (slot, dial, store) = (entry.slot(), &mut self.dials[clock.index()], &mut self.store);
+        let period = store.tables.periods[slot as usize];
+        let missed = (dial.now - entry.due).checked_div(period).unwrap_or(0);
         let due = (entry.due + missed * period).saturating_add(period);
-        dial.wheel.insert(entry.at(due));
-        let header = self.slab.get(slot).header;
-        if let Some(key) = self.key(slot, header)
-            && let Some(keyed) = self.by_key.get_mut(&(header.to(), key))
-        {
-            keyed.due = due;
+        let new = match (period, store.chunks.home(slot)) {
+            (_, (_, Role::EveryDrain)) => return (slot, 1),
+            (0, _) => dial.wheel.claim_every_drain(store),
+            _ => dial.wheel.claim(due, entry.sequence(), store),
+        };
+        store.set_due(slot, due);
+        store.shift(slot, new);
+        store.chunks.release([slot]);
+        if store.tables.twins.is_built() {
+            store.tables.twins.remove(new);
+            let header = store.get(new).envelope.header;
+            self.add_twin(new, header, clock, due);
         }
-        self.twins.remove(slot);
-        self.twins.add(slot, header, clock, due);
-        missed + 1
+        (new, missed + 1)
     }
 
     /// The mail of an occurrence, which ends a one-shot timer. `None` if `Clone` panics.
@@ -148,25 +142,24 @@ impl<M> Timers<M> {
         due: u64,
         faults: &mut Faults,
     ) -> Option<(Envelope<M>, Firing)> {
-        let &Envelope { header, ref message } = self.slab.get(slot);
-        let (id, key) = (self.slab.id(slot), self.key(slot, header));
+        let record @ &Record { envelope: Envelope { header, ref message }, .. } =
+            self.store.get(slot);
+        let (id, key) = (record.id(), self.store.tables.key(slot, header));
         let firing = Firing { id, clock, due, key, repeats: header.has(Header::REPEATS) };
         if firing.repeats {
             let clone = self.clone_message.expect("a repeat brings its clone function");
             return faults.guard(|| (Envelope { header, message: clone(message) }, firing));
         }
-        let envelope = self.unstore(slot);
-        self.slab.release(slot);
+        let envelope = self.store.remove(slot).envelope;
+        self.store.chunks.release([slot]);
         Some((envelope, firing))
     }
 
     /// Keeps an occurrence's timer pending until [`fire_held`](Self::fire_held). Returns its id and
     /// due time.
-    pub(crate) fn hold(&mut self, Occurrence { clock, entry }: Occurrence) -> (TimerId, u64) {
-        let id = self.slab.id(entry.slot());
-        let repeats = self.slab.get(entry.slot()).header.has(Header::REPEATS);
-        let left = (!repeats).then_some((clock, entry));
-        self.held.entry(id).or_insert(Held { occurrences: 0, left }).occurrences += 1;
+    pub(crate) fn hold(&mut self, Occurrence { entry, .. }: Occurrence) -> (TimerId, u64) {
+        let id = self.store.get(entry.slot()).id();
+        *self.held.entry(id).or_default() += 1;
         (id, entry.due)
     }
 
@@ -183,11 +176,11 @@ impl<M> Timers<M> {
         faults: &mut Faults,
     ) -> Option<(Envelope<M>, Firing)> {
         let held = self.held.get_mut(&id)?;
-        held.occurrences -= 1;
-        if held.occurrences == 0 {
+        *held -= 1;
+        if *held == 0 {
             self.held.remove(&id);
         }
-        let slot = self.slab.find(id)?;
+        let slot = self.find(id)?;
         self.fire_slot(slot, clock, due, faults)
     }
 }

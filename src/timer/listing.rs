@@ -1,8 +1,8 @@
 //! The pending timers as a plain list, and a store built from one.
 
-use super::{Entry, Held, Timers, Timing};
-use crate::mail::Envelope;
-use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
+use super::{Role, Timers, Timing};
+use crate::mail::{Envelope, Header};
+use crate::{Address, Key, ListenerId, Time, TimerId};
 
 /// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
 ///
@@ -52,6 +52,18 @@ pub(crate) enum Place {
     Queue,
 }
 
+impl Place {
+    /// For a timer with `held` occurrences held over, in a chunk with this role.
+    #[inline]
+    pub(super) fn of(role: Role, header: Header, held: usize) -> Self {
+        match role {
+            Role::EveryDrain => Self::EveryDrain,
+            _ if held > 0 && !header.has(Header::REPEATS) => Self::Queue,
+            _ => Self::Wheel,
+        }
+    }
+}
+
 /// All there is to know of a timer but its message, whatever the layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Listed {
@@ -62,47 +74,35 @@ pub(crate) struct Listed {
 }
 
 impl<M> Timers<M> {
-    /// The live entries, in the order of intake.
-    pub(super) fn entries(&self) -> Vec<(Clock, Entry, Place)> {
-        let mut entries = Vec::with_capacity(self.occupied());
-        for (clock, dial) in self.clocks().zip(&self.dials) {
-            entries.extend(dial.wheel.iter().map(|entry| (clock, entry, Place::Wheel)));
-            entries.extend(dial.every_drain.iter().map(|&entry| (clock, entry, Place::EveryDrain)));
-        }
-        let queued = self.held.values().filter_map(|held| held.left);
-        entries.extend(queued.map(|(clock, entry)| (clock, entry, Place::Queue)));
-        entries.retain(|(_, entry, _)| self.slab.is_live(entry.slot()));
-        entries.sort_unstable_by_key(|(_, entry, _)| entry.sequence());
-        entries
+    /// The slots in use, in the order of intake.
+    pub(super) fn slots(&self) -> impl ExactSizeIterator<Item = u32> + use<M> {
+        let mut slots: Vec<(u32, u32)> = Vec::with_capacity(self.len());
+        slots.extend(self.store.iter().map(|(slot, record)| (record.sequence, slot)));
+        slots.sort_unstable_by_key(|&(sequence, _)| sequence);
+        slots.into_iter().map(|(_, slot)| slot)
     }
 
-    fn describe(&self, (clock, entry, place): (Clock, Entry, Place)) -> Listed {
-        let slot = entry.slot();
-        let (id, header) = (self.slab.id(slot), self.slab.get(slot).header);
-        let (period, key) = (self.period(slot, header), self.key(slot, header));
-        let held = self.held.get(&id).map_or(0, |held| held.occurrences);
-        Listed { timing: Timing { id, clock, due: entry.due, period, key }, place, held }
+    fn describe(&self, slot: u32) -> Listed {
+        let (record, tables) = (self.store.get(slot), &self.store.tables);
+        let (id, header) = (record.id(), record.envelope.header);
+        let (clock, role) = self.store.chunks.home(slot);
+        let (period, key) = (tables.period(slot, header), tables.key(slot, header));
+        let held = self.held.get(&id).copied().unwrap_or(0);
+        let timing = Timing { id, clock, due: record.due, period, key };
+        Listed { timing, place: Place::of(role, header, held), held }
     }
 
     /// Every timer, in the order of intake.
     pub(crate) fn list(&self) -> impl ExactSizeIterator<Item = (Listed, &Envelope<M>)> {
-        self.entries().into_iter().map(|item| (self.describe(item), self.slab.get(item.1.slot())))
+        self.slots().map(|slot| (self.describe(slot), &self.store.get(slot).envelope))
     }
 
     /// Adds a timer as [`list`](Self::list) gave it. Its clock must exist, and its id and key must
     /// be free.
     pub(crate) fn insert_listed(&mut self, listed: Listed, envelope: Envelope<M>) {
-        let Listed { timing, place, held } = listed;
-        let entry = self.store(timing, envelope);
-        let dial = &mut self.dials[timing.clock.index()];
-        match place {
-            Place::Wheel => dial.wheel.insert(entry),
-            Place::EveryDrain => dial.every_drain.push(entry),
-            Place::Queue => {}
-        }
-        if held > 0 {
-            let left = (place == Place::Queue).then_some((timing.clock, entry));
-            self.held.insert(timing.id, Held { occurrences: held, left });
+        self.insert(listed.timing, listed.place, envelope);
+        if listed.held > 0 {
+            self.held.insert(listed.timing.id, listed.held);
         }
     }
 
@@ -111,8 +111,8 @@ impl<M> Timers<M> {
     pub(crate) fn compact(&mut self) {
         let mut compact = Self::new(self.dials.iter().map(|dial| dial.now));
         compact.clone_message = self.clone_message;
-        for item in self.entries() {
-            compact.insert_listed(self.describe(item), self.slab.take(item.1.slot()));
+        for slot in self.slots() {
+            compact.insert_listed(self.describe(slot), self.store.plunder(slot));
         }
         *self = compact;
     }
@@ -139,8 +139,8 @@ impl<M> Timers<M> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Topic;
     use crate::id::Issuer;
+    use crate::{Clock, Topic};
 
     #[test]
     fn ties_keep_their_order_when_the_sequence_numbers_run_out() {
@@ -149,7 +149,7 @@ mod tests {
         for count in 0..5 {
             let id = TimerId::new(Issuer::Owner { count });
             let timing = Timing { id, clock: Clock::BUS, due: 7, period: None, key: None };
-            timers.insert(timing, Envelope::new(Topic::new(0).into(), None, count));
+            timers.insert(timing, Place::Wheel, Envelope::new(Topic::new(0).into(), None, count));
         }
         let order: Vec<u64> = timers.pending().iter().map(|timer| *timer.message).collect();
         assert_eq!(order, [0, 1, 2, 3, 4]);

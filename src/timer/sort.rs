@@ -1,27 +1,40 @@
 //! Sorting the entries that are due.
 
-use std::mem;
-
 use super::Entry;
 
-/// Sorts single words in place of entries, which takes half the time.
+/// Up to this many, comparing every pair in vector registers beats a sort that has to branch.
+const FEW: usize = 48;
+
+/// Sorts by keys of one word, the low bits of a due time above the entry's index.
 #[derive(Default)]
 pub(super) struct Sorter {
-    /// The low bits of a due time, above the entry's index.
+    pub(super) unsorted: Vec<Entry>,
     keys: Vec<u64>,
-    sorted: Vec<Entry>,
 }
 
 impl Sorter {
-    pub(super) fn sort(&mut self, entries: &mut Vec<Entry>) {
-        self.sort_by_due(entries);
-        // The keys are wrong only where ties were out of order, or due times were years apart.
-        if !entries.is_sorted() {
-            entries.sort_unstable();
+    /// Replaces the contents of `sorted`, and leaves `unsorted` empty.
+    pub(super) fn sort_into(&mut self, sorted: &mut Vec<Entry>) {
+        self.sort_by_due(sorted);
+        // The keys are wrong only where ties were out of order, or due times were far apart.
+        if !sorted.is_sorted() {
+            sorted.sort_unstable();
         }
     }
 
-    fn sort_by_due(&mut self, entries: &mut Vec<Entry>) {
+    #[inline]
+    fn sort_by_due(&mut self, sorted: &mut Vec<Entry>) {
+        match self.unsorted.len() {
+            0..=16 => rank::<16>(&self.unsorted, sorted),
+            17..=32 => rank::<32>(&self.unsorted, sorted),
+            33..=FEW => rank::<FEW>(&self.unsorted, sorted),
+            _ => self.sort_many(sorted),
+        }
+        self.unsorted.clear();
+    }
+
+    fn sort_many(&mut self, sorted: &mut Vec<Entry>) {
+        let entries = &self.unsorted;
         let index_bits = usize::BITS - entries.len().leading_zeros();
         let earliest = entries.iter().map(|entry| entry.due).min().unwrap_or(0);
         let keys = entries
@@ -31,10 +44,29 @@ impl Sorter {
         self.keys.clear();
         self.keys.extend(keys);
         self.keys.sort_unstable();
-        self.sorted.clear();
+        sorted.clear();
         let index_mask: u64 = (1 << index_bits) - 1;
-        self.sorted.extend(self.keys.iter().map(|key| entries[(key & index_mask) as usize]));
-        mem::swap(entries, &mut self.sorted);
+        sorted.extend(self.keys.iter().map(|key| entries[(key & index_mask) as usize]));
+    }
+}
+
+/// Puts each entry after as many as have a smaller key. The keys hold due times within `2^25` of
+/// the first, which is two of the bus's ticks.
+fn rank<const MOST: usize>(entries: &[Entry], sorted: &mut Vec<Entry>) {
+    sorted.resize(entries.len(), Entry::default());
+    let mut keys = [i32::MAX; MOST];
+    for ((key, entry), index) in keys.iter_mut().zip(entries).zip(0..) {
+        *key = (entry.due.wrapping_sub(entries[0].due) as i32) << 6 | index;
+    }
+    let mut ranks = [0u32; MOST];
+    // With a known count of turns, the compiler would vectorise this loop and not the inner one.
+    for other in keys.iter().take_while(|&&key| key != i32::MAX) {
+        for (rank, key) in ranks.iter_mut().zip(&keys) {
+            *rank += u32::from(other < key);
+        }
+    }
+    for (&rank, &entry) in ranks.iter().zip(entries) {
+        sorted[rank as usize] = entry;
     }
 }
 
@@ -42,22 +74,29 @@ impl Sorter {
 mod tests {
     use super::*;
 
-    fn entries(dues: &[u64], sequences: &[u32]) -> Vec<Entry> {
-        dues.iter().zip(sequences).map(|(&due, &sequence)| Entry::new(due, sequence, 0)).collect()
+    fn sorter(dues: impl IntoIterator<Item = u64>) -> Sorter {
+        let entries = dues.into_iter().zip(0..).map(|(due, sequence)| Entry::new(due, sequence, 0));
+        Sorter { unsorted: entries.collect(), keys: Vec::new() }
     }
 
     #[test]
-    fn the_keys_alone_sort_near_due_times_however_late() {
-        let late = (1 << 63) - 2;
-        let mut list = entries(&[late + 3, late, late + 9, late + 3, late + 1], &[0, 1, 2, 3, 4]);
-        Sorter::default().sort_by_due(&mut list);
-        assert_eq!(Vec::from_iter(list.iter().map(|entry| entry.sequence())), [1, 4, 0, 3, 2]);
+    fn the_keys_alone_sort_the_due_times_of_a_tick_however_late() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut sorted = Vec::new();
+        for len in (0..3 * FEW).chain((0..FEW).rev()) {
+            let mut sorter = sorter((0..len).map(|_| (1 << 63) - 2 + (rng.u64(..=16) << 20)));
+            let mut expected = sorter.unsorted.clone();
+            expected.sort();
+            sorter.sort_by_due(&mut sorted);
+            assert_eq!(sorted, expected);
+        }
     }
 
     #[test]
     fn ties_out_of_order_and_far_due_times_are_sorted_too() {
-        let mut list = entries(&[1 << 63, 5, 5, 0], &[0, 2, 1, 3]);
-        Sorter::default().sort(&mut list);
-        assert_eq!(Vec::from_iter(list.iter().map(|entry| entry.sequence())), [3, 1, 2, 0]);
+        let (mut sorter, mut sorted) = (sorter([1 << 63, 5, 5, 0]), Vec::new());
+        sorter.unsorted.swap(1, 2);
+        sorter.sort_into(&mut sorted);
+        assert_eq!(Vec::from_iter(sorted.iter().map(|entry| entry.sequence())), [3, 1, 2, 0]);
     }
 }

@@ -2,13 +2,17 @@
 
 use std::cell::Cell;
 
-use super::page::PAGE;
+use super::chunks::CHUNK;
+use super::near::SWEEP_SLACK;
 use super::*;
 use crate::Topic;
 use crate::id::Issuer;
 
+const SECOND: u64 = 1_000_000_000;
+const FULL: u64 = CHUNK as u64;
+
 thread_local! {
-    static CLONES: Cell<usize> = const { Cell::new(0) };
+    static CLONES: Cell<u64> = const { Cell::new(0) };
 }
 
 struct Counted(u64);
@@ -28,20 +32,40 @@ fn envelope(count: u64) -> Envelope<Counted> {
     Envelope::new(Topic::new(0).into(), None, Counted(count))
 }
 
-/// The `n`th timer is due `n` seconds from now.
-fn timers(count: u64) -> Timers<Counted> {
+fn set(timers: &mut Timers<Counted>, count: u64, due: u64) {
+    let timing = Timing { id: id(count), clock: Clock::BUS, due, period: None, key: None };
+    timers.insert(timing, Place::Wheel, envelope(count));
+}
+
+fn timers(dues: impl IntoIterator<Item = u64>) -> Timers<Counted> {
     let mut timers = Timers::new([0]);
-    for n in 0..count {
-        let due = n * 1_000_000_000;
-        timers.insert(
-            Timing { id: id(n), clock: Clock::BUS, due, period: None, key: None },
-            envelope(n),
-        );
-    }
+    dues.into_iter().zip(0..).for_each(|(due, count)| set(&mut timers, count, due));
     timers
 }
 
-fn clones_to_copy(target: &mut Timers<Counted>, source: &Timers<Counted>) -> usize {
+/// Returns how many are due. They stay pending.
+fn advance(timers: &mut Timers<Counted>, nanos: u64) -> usize {
+    timers.advance(Clock::BUS, nanos);
+    timers.collect_due(Clock::BUS, &mut DueList::default())
+}
+
+fn chunks_in_use(timers: &Timers<Counted>) -> usize {
+    let mut chunks: Vec<u32> = timers.store.iter().map(|(slot, _)| slot / CHUNK).collect();
+    chunks.dedup();
+    chunks.len()
+}
+
+/// How many timers are on each of the lowest two levels.
+fn levels(timers: &Timers<Counted>) -> [u64; 2] {
+    let roles = || timers.store.iter().map(|(slot, _)| timers.store.chunks.home(slot).1);
+    [0, 1].map(|wanted| {
+        roles()
+            .filter(|&role| matches!(role, Role::Bucket { level, .. } if level == wanted))
+            .count() as u64
+    })
+}
+
+fn clones_to_copy(target: &mut Timers<Counted>, source: &Timers<Counted>) -> u64 {
     CLONES.set(0);
     target.clone_from(source);
     let messages = |timers: &Timers<Counted>| -> Vec<u64> {
@@ -52,63 +76,126 @@ fn clones_to_copy(target: &mut Timers<Counted>, source: &Timers<Counted>) -> usi
 }
 
 #[test]
-fn a_copy_clones_only_the_pages_that_differ() {
-    let (mut live, mut saved) = (timers(10 * PAGE as u64), timers(0));
-    assert_eq!(clones_to_copy(&mut saved, &live), 10 * PAGE);
+fn a_copy_clones_only_the_chunks_that_differ() {
+    let (mut live, mut saved) = (timers([SECOND; 10 * FULL as usize]), timers([]));
+    assert_eq!(clones_to_copy(&mut saved, &live), 10 * FULL);
     assert_eq!(clones_to_copy(&mut saved, &live), 0);
-    live.slab.take(200);
-    assert_eq!(clones_to_copy(&mut live, &saved), PAGE);
+    live.end(id(100));
+    assert_eq!(clones_to_copy(&mut live, &saved), 2 * FULL, "the gap's chunk, and the last");
     assert_eq!(clones_to_copy(&mut live, &saved), 0);
 }
 
 #[test]
+fn a_copy_notices_a_timer_added_to_a_chunk_on_either_side() {
+    let (mut live, mut saved) = (timers([SECOND; 3]), timers([]));
+    assert_eq!(clones_to_copy(&mut saved, &live), 3);
+    set(&mut live, 3, SECOND);
+    assert_eq!(clones_to_copy(&mut live, &saved), 3);
+    set(&mut live, 4, SECOND);
+    set(&mut saved, 5, SECOND);
+    assert_eq!(clones_to_copy(&mut saved, &live), 4);
+    assert_eq!(clones_to_copy(&mut saved, &live), 0);
+}
+
+#[test]
 fn a_copy_can_find_every_timer_after_the_index_has_changed() {
-    let (mut live, mut saved) = (timers(0), timers(0));
-    let sparse = |n: u64| id(n * n * 7919);
-    for n in 0..1000 {
-        let timing = Timing { id: sparse(n), clock: Clock::BUS, due: 1, period: None, key: None };
-        live.insert(timing, envelope(n));
-    }
+    let (mut live, mut saved) = (timers([]), timers([]));
+    let sparse = |n: u64| n * n * 7919;
+    (0..1000).for_each(|n| set(&mut live, sparse(n), SECOND));
     for gone in 0..200 {
         saved.clone_from(&live);
-        assert!(live.end(sparse(gone)).is_some());
+        assert!(live.end(id(sparse(gone))).is_some());
         saved.clone_from(&live);
-        assert!((0..1000).all(|n| saved.contains(sparse(n)) == (n > gone)));
-        assert_eq!(saved.end(sparse(999)).map(|ended| ended.envelope.message.0), Some(999));
+        assert!((0..1000).all(|n| saved.contains(id(sparse(n))) == (n > gone)));
+        let last = saved.end(id(sparse(999)));
+        assert_eq!(last.map(|ended| ended.envelope.message.0), Some(sparse(999)));
     }
 }
 
 #[test]
-fn cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_slack() {
-    let live = 100;
-    let total = 2 * live + SWEEP_SLACK;
-    let mut timers = timers(total as u64);
-    (live..total).for_each(|n| assert!(timers.end(id(n as u64)).is_some()));
-    assert_eq!(timers.occupied(), total);
-    timers.end(id(0));
-    assert_eq!(timers.occupied(), live - 1);
+fn cancels_leave_no_gaps_in_a_bucket() {
+    let mut timers = timers([SECOND; 10 * FULL as usize]);
+    (0..10 * FULL).filter(|n| n % 10 != 0).for_each(|n| assert!(timers.end(id(n)).is_some()));
+    assert_eq!(chunks_in_use(&timers), 1);
 }
 
 #[test]
-fn a_table_grows_by_an_eighth_and_only_when_full() {
-    let mut table: Vec<u8> = Vec::with_capacity(800);
-    (0..800).for_each(|_| grow(&mut table, 0));
-    assert_eq!(table.capacity(), 800);
-    grow(&mut table, 0);
-    assert_eq!(table.capacity(), 916);
+fn timers_of_the_current_tick_share_chunks_however_many_drains_come_between() {
+    let mut timers = timers([]);
+    for n in 0..3 * FULL {
+        set(&mut timers, n, 1_000_000);
+        set(&mut timers, 1000 + n, 1_000_000);
+        assert_eq!(advance(&mut timers, 1), 0);
+        timers.end(id(1000 + n));
+    }
+    assert!(chunks_in_use(&timers) <= 4);
+}
+
+#[test]
+fn entries_of_cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_slack() {
+    let live = 100;
+    let total = 2 * live + SWEEP_SLACK;
+    let mut timers = timers(vec![1; total]);
+    (live..total).for_each(|n| assert!(timers.end(id(n as u64)).is_some()));
+    assert_eq!(timers.dials[0].wheel.near.len(), total);
+    timers.end(id(0));
+    assert_eq!(timers.dials[0].wheel.near.len(), live - 1);
+}
+
+#[test]
+fn the_lowest_ring_ends_127_ticks_ahead() {
+    let timers = timers([0, 1, 127, 128].map(|tick| tick << BUS_TICK_BITS));
+    assert_eq!((timers.dials[0].wheel.near.len(), levels(&timers)), (1, [2, 1]));
+}
+
+#[test]
+fn a_bucket_moves_down_evenly_over_the_span_before_it() {
+    let mut timers = timers([150 << BUS_TICK_BITS; 64 * FULL as usize]);
+    for tick in 1..=128u64 {
+        assert_eq!(advance(&mut timers, 1 << BUS_TICK_BITS), 0);
+        assert_eq!(levels(&timers)[0], FULL * tick.saturating_sub(64), "at {tick}");
+    }
+}
+
+#[test]
+fn a_jump_to_the_end_of_time_leaves_only_what_is_never_due() {
+    let mut timers = timers([1, 1 << 40, NEVER - 1, NEVER]);
+    assert_eq!(advance(&mut timers, u64::MAX), 3);
+    assert_eq!(timers.next_due(Clock::BUS, 0), None);
+}
+
+#[test]
+fn the_index_by_id_is_built_to_fit_and_kept_until_half_again_as_full() {
+    let mut timers = timers([]);
+    let mut fill_to = |len: u64| {
+        (timers.len() as u64..len).for_each(|n| set(&mut timers, n, SECOND));
+        let before = timers.store.tables.by_id.width();
+        assert!(timers.contains(id(7)));
+        (before, timers.store.tables.by_id.width())
+    };
+    assert_eq!([fill_to(1200), fill_to(1536), fill_to(1537)], [(0, 1024), (1024, 1024), (0, 2048)]);
 }
 
 #[test]
 fn a_search_for_twins_reads_only_timers_that_are_near() {
-    let mut timers = timers(10_000);
+    let mut timers = timers((0..10_000).map(|n| n * SECOND));
     let header = envelope(0).header;
-    for (window, expected) in [(100_000_000, 1), (2_000_000_000, 5), (0, 1)] {
+    for (window, expected) in [(100_000_000, 1), (2 * SECOND, 5), (0, 1)] {
         let mut compared = 0;
-        let when = (Clock::BUS, 5_000_000_000_000);
-        timers.has_twin(header, when, window, |_| {
+        timers.has_twin(header, (Clock::BUS, 5000 * SECOND), window, |_| {
             compared += 1;
             false
         });
         assert_eq!(compared, expected, "within {window}");
     }
+}
+
+#[test]
+fn cells_are_at_least_twice_the_widest_window_so_far() {
+    let mut timers = timers([]);
+    let cell_bits = [100, 127, 5, 128].map(|window| {
+        timers.has_twin(envelope(0).header, (Clock::BUS, 0), window, |_| false);
+        timers.dials[0].cell_bits
+    });
+    assert_eq!(cell_bits, [8, 8, 8, 9]);
 }

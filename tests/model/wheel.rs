@@ -165,7 +165,7 @@ impl<'a> Run<'a> {
     }
 
     fn schedule_crowd(&mut self) {
-        let count = self.dice.pick(&[2, 15, 16, 17, 32, 33, 200, 1300]);
+        let count = self.dice.pick(&[2, 16, 17, 31, 32, 33, 48, 50, 65, 200, 1300]);
         let first = self.moment(64);
         let stride =
             if self.dice.one_in(3) { 0 } else { self.width(64) / self.dice.pick(&[1, 3, 64]) };

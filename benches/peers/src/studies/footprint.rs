@@ -30,9 +30,13 @@ pub fn table() -> Table {
         rows: vec![
             row("plain", 100_000, Some(64.0), |letter, _| letter),
             row("plain", 1_000_000, Some(64.0), |letter, _| letter),
-            row("repeating", 1_000_000, None, |letter, _| letter.every(Duration::from_secs(1))),
-            row("keyed", 1_000_000, None, |letter, serial| letter.keep_latest(Key::new(serial))),
-            row("unique", 1_000_000, None, |letter, _| letter.unique()),
+            row("repeating", 1_000_000, Some(64.0), |letter, _| {
+                letter.every(Duration::from_secs(1))
+            }),
+            row("keyed", 1_000_000, Some(64.0), |letter, serial| {
+                letter.keep_latest(Key::new(serial))
+            }),
+            row("unique", 1_000_000, Some(64.0), |letter, _| letter.unique()),
         ],
     }
 }

@@ -1,0 +1,157 @@
+//! One ring of the wheel's buckets.
+
+use std::{iter, mem};
+
+use super::chunks::{CHUNK, Chunks, List, Role};
+use super::store::Store;
+use crate::Clock;
+
+pub(super) const RING: u64 = 128;
+
+#[derive(Clone, Copy)]
+struct Bucket {
+    list: List,
+    /// A timer that was due at `earliest` has left, so the rest may all be later.
+    stale: bool,
+    earliest: u64,
+}
+
+impl Bucket {
+    const EMPTY: Self = Self { list: List::EMPTY, stale: false, earliest: u64::MAX };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    clock: Clock,
+    number: u8,
+    occupied: u128,
+    buckets: [Bucket; RING as usize],
+}
+
+impl Level {
+    pub(super) fn new(clock: Clock, number: u8) -> Self {
+        Self { clock, number, occupied: 0, buckets: [Bucket::EMPTY; RING as usize] }
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.occupied == 0
+    }
+
+    /// The timers in one bucket.
+    #[inline]
+    pub(super) fn len(&self, index: usize) -> usize {
+        self.buckets[index].list.len()
+    }
+
+    #[inline]
+    pub(super) fn prefetch<M>(&self, tick: u64, store: &Store<M>) {
+        let list = &self.buckets[(tick % RING) as usize].list;
+        if list.len() > 0 {
+            store.prefetch(list.front().start, CHUNK);
+        }
+    }
+
+    /// The occupied buckets among the `count` that follow `tick`, in order.
+    #[inline]
+    pub(super) fn after(&self, tick: u64, count: u64) -> impl Iterator<Item = usize> + use<> {
+        let start = (tick.wrapping_add(1) % RING) as u32;
+        let wanted = u128::MAX.unbounded_shr((RING - count.min(RING)) as u32);
+        let mut bits = self.occupied.rotate_right(start) & wanted;
+        iter::from_fn(move || {
+            (bits != 0).then(|| {
+                let offset = bits.trailing_zeros();
+                bits &= bits - 1;
+                (start + offset) as usize % RING as usize
+            })
+        })
+    }
+
+    /// A slot in the bucket of `tick`, which the caller must fill.
+    #[inline(always)]
+    pub(super) fn claim<M>(&mut self, tick: u64, due: u64, store: &mut Store<M>) -> u32 {
+        let index = (tick % RING) as usize;
+        if self.buckets[index].list.is_full() {
+            self.extend(index as u8, store);
+        }
+        let bucket = &mut self.buckets[index];
+        bucket.earliest = bucket.earliest.min(due);
+        bucket.list.push()
+    }
+
+    #[inline(never)]
+    fn extend<M>(&mut self, index: u8, store: &mut Store<M>) {
+        let list = &mut self.buckets[usize::from(index) % RING as usize].list;
+        self.occupied |= 1 << index;
+        store.extend(list, self.clock, Role::Bucket { level: self.number, index });
+    }
+
+    /// Gives up the last slot of a bucket that has lost a timer with this due time.
+    #[inline]
+    pub(super) fn pop(&mut self, index: usize, due: u64, chunks: &mut Chunks) -> u32 {
+        let bucket = &mut self.buckets[index];
+        bucket.stale |= due == bucket.earliest;
+        let last = chunks.pop(&mut bucket.list);
+        if bucket.list.len() == 0 {
+            self.take(index);
+        }
+        last
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, index: usize) -> List {
+        self.occupied &= !(1 << index);
+        mem::replace(&mut self.buckets[index], Bucket::EMPTY).list
+    }
+
+    /// Moves timers to the level `below`, whose buckets span `2^shift`, until the bucket has `keep`
+    /// at most.
+    #[inline(never)]
+    pub(super) fn lower<M>(
+        &mut self,
+        index: usize,
+        keep: usize,
+        (below, shift): (&mut Self, u32),
+        store: &mut Store<M>,
+    ) {
+        let Bucket { list, stale, earliest } = &mut self.buckets[index];
+        while list.len() > keep {
+            let slots = store.chunks.shift(list);
+            store.prefetch(list.front().start, CHUNK);
+            for slot in slots.clone() {
+                let due = store.get(slot).due;
+                if due == *earliest {
+                    *stale = true;
+                }
+                let to = below.claim(due >> shift, due, store);
+                store.shift(slot, to);
+            }
+            store.chunks.free(slots.start);
+        }
+        if list.len() == 0 {
+            self.take(index);
+        }
+    }
+
+    /// The earlier of `best` and the due times here, in a ring that stands at `tick`.
+    pub(super) fn earliest<M>(
+        &self,
+        tick: u64,
+        best: Option<u64>,
+        store: &Store<M>,
+    ) -> Option<u64> {
+        let Some(index) = self.after(tick, RING).next() else { return best };
+        let Bucket { list, stale, earliest } = &self.buckets[index];
+        let mut best = best.unwrap_or(u64::MAX);
+        if !stale {
+            return Some(best.min(*earliest));
+        }
+        let mut slots = store.chunks.slots(list);
+        while best > *earliest
+            && let Some(slot) = slots.next()
+        {
+            best = best.min(store.get(slot).due);
+        }
+        Some(best)
+    }
+}

@@ -1,0 +1,230 @@
+//! The timers themselves, by slot.
+
+use std::mem;
+use std::ops::Range;
+
+use prefetch_index::prefetch_index;
+
+use super::chunks::{CHUNK, Chunks, List, Role};
+use super::tables::Tables;
+use super::{Entry, grow};
+use crate::mail::{Envelope, Header};
+use crate::{Clock, TimerId};
+
+/// What every timer has. The rest is in the [`Tables`].
+#[derive(Clone)]
+pub(super) struct Record<M> {
+    pub(super) envelope: Envelope<M>,
+    pub(super) due: u64,
+    /// The [`TimerId`] taken apart, so that `sequence` fits in what would be its padding.
+    count: u64,
+    origin: u32,
+    /// The order of intake, which breaks ties.
+    pub(super) sequence: u32,
+}
+
+impl<M> Record<M> {
+    #[inline]
+    pub(super) fn new(id: TimerId, due: u64, sequence: u32, envelope: Envelope<M>) -> Self {
+        Self { envelope, due, count: id.count, origin: id.origin, sequence }
+    }
+
+    #[inline]
+    pub(super) fn id(&self) -> TimerId {
+        TimerId { origin: self.origin, count: self.count }
+    }
+
+    #[inline]
+    pub(super) fn entry(&self, slot: u32) -> Entry {
+        Entry::new(self.due, self.sequence, slot)
+    }
+}
+
+/// The caller claims and gives up slots through `chunks`. The store keeps its tables in step.
+pub(super) struct Store<M> {
+    records: Vec<Option<Record<M>>>,
+    pub(super) chunks: Chunks,
+    pub(super) tables: Tables,
+    len: usize,
+}
+
+impl<M: Clone> Clone for Store<M> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        let records = &mut self.records;
+        records.truncate(source.records.len());
+        records.reserve(source.records.len() - records.len());
+        let chunks = source.records.as_chunks::<{ CHUNK as usize }>().0;
+        for ((number, slots), (ours, theirs)) in
+            chunks.iter().enumerate().zip(self.chunks.follow(&source.chunks))
+        {
+            let old = records.as_chunks_mut::<{ CHUNK as usize }>().0.get_mut(number);
+            let differs = match theirs {
+                Some(theirs) => {
+                    ours.follow(old.as_ref().map_or(&[], |old| &old[..]), (theirs, slots))
+                }
+                None => {
+                    ours.change();
+                    true
+                }
+            };
+            match old {
+                Some(old) if differs => old.clone_from_slice(slots),
+                Some(_) => {}
+                None => records.extend_from_slice(slots),
+            }
+        }
+        self.tables.clone_from(&source.tables);
+        self.len = source.len;
+    }
+}
+
+impl<M> Store<M> {
+    pub(super) fn new() -> Self {
+        Self { records: Vec::new(), chunks: Chunks::new(), tables: Tables::default(), len: 0 }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn get(&self, slot: u32) -> &Record<M> {
+        self.records[slot as usize].as_ref().expect("the slot is in use")
+    }
+
+    /// Whether the timer that `entry` was made for is still in its slot.
+    #[inline]
+    pub(super) fn holds(&self, entry: Entry) -> bool {
+        let record = self.records[entry.slot() as usize].as_ref();
+        record.is_some_and(|record| record.sequence == entry.sequence())
+    }
+
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = (u32, &Record<M>)> {
+        (0..self.records.len() as u32)
+            .zip(&self.records)
+            .filter_map(|(slot, record)| Some((slot, record.as_ref()?)))
+    }
+
+    /// The entries of slots that are all in use.
+    #[inline]
+    pub(super) fn entries(&self, slots: Range<u32>) -> impl Iterator<Item = Entry> {
+        let records = &self.records[slots.start as usize..slots.end as usize];
+        let pairs = records.iter().zip(slots);
+        pairs.map(|(record, slot)| record.as_ref().expect("the slot is in use").entry(slot))
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, first: u32, count: u32) {
+        (0..count as usize).for_each(|slot| prefetch_index(&self.records, first as usize + slot));
+    }
+
+    /// Fills a slot that was just claimed. The caller adds it to the tables.
+    #[inline(always)]
+    pub(super) fn insert(&mut self, slot: u32, record: Record<M>) {
+        self.len += 1;
+        self.put(slot, record);
+    }
+
+    #[inline(always)]
+    fn put(&mut self, slot: u32, record: Record<M>) {
+        let records = &mut self.records[..];
+        // It is empty, and a drop would have to read it from memory to see that.
+        mem::forget(records[slot as usize].replace(record));
+        // A list is filled in order, but among too many others for the processor to notice.
+        prefetch_index(records, slot as usize + 2);
+    }
+
+    /// Adds a chunk to a list that is [full](List::is_full).
+    #[inline]
+    pub(super) fn extend(&mut self, list: &mut List, clock: Clock, role: Role) {
+        self.keep_spare_chunk();
+        self.chunks.extend(list, clock, role);
+        self.prefetch(self.chunks.next_free(), 2);
+    }
+
+    /// See [`Chunks::claim_loose`].
+    pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
+        self.keep_spare_chunk();
+        self.chunks.claim_loose(hint, clock)
+    }
+
+    #[inline]
+    fn keep_spare_chunk(&mut self) {
+        if !self.chunks.has_free() {
+            self.add_chunk();
+        }
+    }
+
+    #[cold]
+    fn add_chunk(&mut self) {
+        self.chunks.add();
+        (0..CHUNK).for_each(|_| grow(&mut self.records, None));
+    }
+
+    #[inline(always)]
+    fn vacate(&mut self, slot: u32) -> Record<M> {
+        self.records[slot as usize].take().expect("the slot is in use")
+    }
+
+    /// Empties a slot, which the caller must give up or fill.
+    #[inline(always)]
+    pub(super) fn remove(&mut self, slot: u32) -> Record<M> {
+        self.len -= 1;
+        let record = self.vacate(slot);
+        self.tables.remove(slot, record.envelope.header);
+        record
+    }
+
+    /// The first of `entries` that neither repeat nor have a key, taken out of the tables.
+    #[inline]
+    pub(super) fn unlist_plain<'a>(&mut self, entries: &'a [Entry]) -> &'a [Entry] {
+        if self.tables.in_use {
+            for (count, entry) in entries.iter().enumerate() {
+                let header = self.get(entry.slot()).envelope.header;
+                if header.has(Header::REPEATS | Header::KEYED) {
+                    return &entries[..count];
+                }
+                self.tables.remove(entry.slot(), header);
+            }
+        }
+        entries
+    }
+
+    /// Empties and gives up loose slots that are in no table. The caller must take them all.
+    #[inline(always)]
+    pub(super) fn take_loose(&mut self, entries: &[Entry]) -> impl Iterator<Item = Record<M>> {
+        self.len -= entries.len();
+        self.chunks.release(entries.iter().map(|entry| entry.slot()));
+        let records = &mut self.records[..];
+        entries
+            .iter()
+            .map(move |entry| records[entry.slot() as usize].take().expect("the slot is in use"))
+    }
+
+    /// Moves a timer to an empty slot. The caller must give up the old one.
+    #[inline(always)]
+    pub(super) fn shift(&mut self, from: u32, to: u32) {
+        if self.tables.in_use {
+            self.tables.shift(from, to, self.get(from).envelope.header);
+        }
+        let record = self.vacate(from);
+        self.put(to, record);
+    }
+
+    #[inline]
+    pub(super) fn set_due(&mut self, slot: u32, due: u64) {
+        self.records[slot as usize].as_mut().expect("the slot is in use").due = due;
+    }
+
+    /// Empties a slot and leaves the tables as they are, for a store that is about to be dropped.
+    pub(super) fn plunder(&mut self, slot: u32) -> Envelope<M> {
+        self.vacate(slot).envelope
+    }
+}

@@ -1,0 +1,75 @@
+//! What only some timers or some games need, kept by slot beside the records.
+
+use super::chains::Chains;
+use super::set_at;
+use crate::Key;
+use crate::mail::Header;
+use crate::util::clone_in_place;
+
+/// The indexes by id and of twins are built by the first search, and discarded when they are
+/// outgrown. So each grows once for a whole burst, and a game that never searches does not pay.
+#[derive(Default)]
+pub(super) struct Tables {
+    /// Until one is, moving or ending a timer costs a single test here.
+    pub(super) in_use: bool,
+    /// For timers marked `REPEATS`.
+    pub(super) periods: Vec<u64>,
+    /// For timers marked `KEYED`.
+    pub(super) keys: Vec<Key>,
+    pub(super) by_id: Chains,
+    /// By address and key.
+    pub(super) by_key: Chains,
+    /// By sender, address and rough due time.
+    pub(super) twins: Chains,
+}
+
+clone_in_place!(Tables { in_use, periods, keys, by_id, by_key, twins });
+
+impl Tables {
+    #[inline]
+    pub(super) fn period(&self, slot: u32, header: Header) -> Option<u64> {
+        header.has(Header::REPEATS).then(|| self.periods[slot as usize])
+    }
+
+    #[inline]
+    pub(super) fn key(&self, slot: u32, header: Header) -> Option<Key> {
+        header.has(Header::KEYED).then(|| self.keys[slot as usize])
+    }
+
+    #[inline(always)]
+    pub(super) fn remove(&mut self, slot: u32, header: Header) {
+        if self.in_use {
+            self.unlink(slot, header);
+        }
+    }
+
+    #[inline(never)]
+    fn unlink(&mut self, slot: u32, header: Header) {
+        self.indexes(header, |index| index.remove(slot));
+    }
+
+    #[inline(never)]
+    pub(super) fn shift(&mut self, from: u32, to: u32, header: Header) {
+        if let Some(period) = self.period(from, header) {
+            set_at(&mut self.periods, to, period);
+        }
+        if let Some(key) = self.key(from, header) {
+            set_at(&mut self.keys, to, key);
+        }
+        self.indexes(header, |index| index.shift(from, to));
+    }
+
+    /// Visits the indexes that have a timer with this header.
+    #[inline(always)]
+    fn indexes(&mut self, header: Header, visit: impl Fn(&mut Chains)) {
+        if self.by_id.is_built() {
+            visit(&mut self.by_id);
+        }
+        if header.has(Header::KEYED) {
+            visit(&mut self.by_key);
+        }
+        if self.twins.is_built() {
+            visit(&mut self.twins);
+        }
+    }
+}

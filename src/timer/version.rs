@@ -1,0 +1,66 @@
+//! A name for the contents of a chunk, so that a copy can skip what it holds already. From one frame
+//! to the next, most timers do not change.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::chunks::CHUNK;
+
+const UNNAMED: u64 = 0;
+/// The low part of a name is how many slots were filled when it was given.
+const FILLS: u64 = 2 * CHUNK as u64;
+
+/// For a chunk that is filled from its start. Filling one more slot needs no call of
+/// [`change`](Self::change), which keeps that out of the hot loops: the slot itself shows it.
+///
+/// Atomic only so that a copy can name its source. Relaxed: if two race, both names are true.
+#[derive(Default)]
+pub(super) struct Version(AtomicU64);
+
+impl Version {
+    #[inline]
+    pub(super) fn change(&mut self) {
+        *self.0.get_mut() = UNNAMED;
+    }
+
+    #[inline]
+    fn name<T>(&self, slots: &[Option<T>]) -> Option<u64> {
+        let name = self.0.load(Relaxed);
+        let has_grown = || slots.get((name % FILLS) as usize).is_some_and(Option::is_some);
+        (name != UNNAMED && !has_grown()).then_some(name)
+    }
+
+    /// Takes the name of `source`. False if it had that name, and the slots need no copying.
+    #[inline]
+    pub(super) fn follow<T>(
+        &mut self,
+        slots: &[Option<T>],
+        (source, source_slots): (&Self, &[Option<T>]),
+    ) -> bool {
+        let name = source.name(source_slots).unwrap_or_else(|| {
+            let filled = source_slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+            let name = new_number() * FILLS + filled as u64;
+            source.0.store(name, Relaxed);
+            name
+        });
+        let differs = *self.0.get_mut() != name || self.name(slots).is_none();
+        *self.0.get_mut() = name;
+        differs
+    }
+}
+
+/// Unique across all buses and snapshots. Threads take them in blocks, as an atomic write for each
+/// would cost a good part of the copy.
+#[inline]
+fn new_number() -> u64 {
+    const BLOCK: u64 = 1 << 16;
+    static BLOCKS: AtomicU64 = AtomicU64::new(1);
+    thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
+    let mut number = NEXT.get();
+    if number.is_multiple_of(BLOCK) {
+        number = BLOCKS.fetch_add(1, Relaxed) * BLOCK;
+    }
+    NEXT.set(number + 1);
+    number
+}
