@@ -37,7 +37,7 @@ use crate::mail::{Envelope, Outbox, Request};
 
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
-pub(crate) use writer::Writer;
+pub(crate) use writer::{Watch, Writer};
 
 /// What a lane's channel carries, after how many of the lane's single messages.
 type Placed<M> = (u64, Parcel<M>);

@@ -72,21 +72,33 @@ impl<M> Writer<M> {
     /// Takes room for one message.
     #[inline]
     pub(crate) fn reserve(&mut self) -> Result<(), SendError<()>> {
-        if self.reserved == self.limit || self.signals.peek().has(State::CLOSED | State::SHRINK) {
-            self.refresh()?;
-        }
+        self.room_beyond(0)?;
         self.reserved += 1;
         Ok(())
     }
 
+    /// How many more messages are sure to fit after `buffered` in a block: at least one.
+    #[inline]
+    pub(crate) fn room_beyond(&mut self, buffered: u64) -> Result<u64, SendError<()>> {
+        let used = self.reserved + buffered;
+        if used == self.limit || self.signals.peek().has(State::CLOSED | State::SHRINK) {
+            self.refresh(used)?;
+        }
+        Ok(self.limit - used)
+    }
+
     #[cold]
-    fn refresh(&mut self) -> Result<(), SendError<()>> {
+    fn refresh(&mut self, used: u64) -> Result<(), SendError<()>> {
         if self.signals.peek().has(State::CLOSED) {
             return Err(SendError::Closed(()));
         }
         self.shrink_if_asked();
         self.limit = self.signals.taken().saturating_add(self.hub.lane_capacity);
-        if self.reserved == self.limit { Err(SendError::Full(())) } else { Ok(()) }
+        if used == self.limit { Err(SendError::Full(())) } else { Ok(()) }
+    }
+
+    pub(crate) fn watch(&self) -> Watch {
+        Watch(Arc::clone(&self.signals))
     }
 
     /// Takes room for one message, sleeping up to `timeout` for it.
@@ -138,7 +150,9 @@ impl<M> Writer<M> {
         self.publish(0);
     }
 
+    /// Takes the block's room, which [`room_beyond`](Self::room_beyond) has found.
     pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
+        self.reserved += block.len() as u64;
         self.put(Parcel::Block(block));
         self.publish(0);
     }
@@ -209,6 +223,16 @@ impl<M> Writer<M> {
                 panic::resume_unwind(panic);
             }
         }
+    }
+}
+
+/// A way to see what would make [`Writer::room_beyond`] answer differently, without the writer.
+pub(crate) struct Watch(Arc<Signals>);
+
+impl Watch {
+    #[inline]
+    pub(crate) fn has_news(&self) -> bool {
+        self.0.peek().has(State::CLOSED | State::SHRINK)
     }
 }
 

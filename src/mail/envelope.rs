@@ -64,6 +64,12 @@ impl Header {
         ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC))
     }
 
+    /// Where the receiver is likely to be, for a prefetch.
+    #[inline]
+    pub(crate) fn slot_hint(self) -> usize {
+        self.to as u32 as usize
+    }
+
     /// The sender, and the timer's occurrence if this is one: what a handler is told.
     #[inline]
     pub(crate) fn source(self, notes: &[Note]) -> (Option<ListenerId>, Option<&Firing>) {

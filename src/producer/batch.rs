@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use super::Sink;
 use super::seats::Lease;
-use crate::lane::Writer;
+use crate::lane::{Watch, Writer};
 use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
+use crate::util::prefetch_ahead;
 use crate::{Address, Letter, SendError, TimerId};
 
 /// Buffers sends and publishes them in blocks, the last one when it is dropped.
 ///
-/// A send here is a push to a `Vec`, with no atomic write. It reserves its room in the lane at
-/// once, so publishing cannot fail. A drain sees a message only after its block is published.
+/// A send here is a push to a `Vec`, with no atomic write. It makes sure of its room in the lane
+/// at once, so publishing cannot fail. A drain sees a message only after its block is published.
 ///
 /// ```
 /// let mut bus = tickbus::Bus::<(u32, u32)>::new();
@@ -34,6 +35,9 @@ pub struct Batch<'a, M> {
     buffer: Outbox<M>,
     /// The box that `buffer` came in and will leave in.
     block: Option<Box<Outbox<M>>>,
+    /// Sends that are sure to fit in both the block and the lane. Zero if there is no block.
+    room: u64,
+    watch: Watch,
 }
 
 enum Lane<'a, M> {
@@ -53,11 +57,16 @@ impl<M> Lane<'_, M> {
 
 impl<'a, M> Batch<'a, M> {
     pub(super) fn borrowing(writer: &'a mut Writer<M>) -> Self {
-        Self { lane: Lane::Borrowed(writer), buffer: Outbox::default(), block: None }
+        Self::new(Lane::Borrowed(writer))
     }
 
     pub(super) fn leasing(lease: Lease<'a, M>) -> Self {
-        Self { lane: Lane::Leased(lease), buffer: Outbox::default(), block: None }
+        Self::new(Lane::Leased(lease))
+    }
+
+    fn new(mut lane: Lane<'a, M>) -> Self {
+        let watch = lane.writer().watch();
+        Self { lane, buffer: Outbox::default(), block: None, room: 0, watch }
     }
 
     /// Like [`Producer::send`](crate::Producer::send).
@@ -202,46 +211,50 @@ impl<'a, M> Batch<'a, M> {
     /// ```
     pub fn flush(&mut self) {
         if let Some(mut block) = self.block.take() {
+            self.room = 0;
             mem::swap(&mut *block, &mut self.buffer);
             self.lane.writer().send_block(block);
         }
     }
 
-    #[inline]
-    fn buffer(&mut self) -> &mut Outbox<M> {
-        if self.block.is_none() {
-            self.start_block();
-        }
-        &mut self.buffer
-    }
-
     #[cold]
-    fn start_block(&mut self) {
-        let mut block = self.lane.writer().spare_block().unwrap_or_default();
-        mem::swap(&mut *block, &mut self.buffer);
-        self.block = Some(block);
+    fn find_room(&mut self) -> Result<(), SendError<()>> {
+        // A full block goes first: publishing runs the user's waker, which may panic.
+        if self.buffer.len() == BLOCK {
+            self.flush();
+        }
+        // The drain can free only the room of what it sees.
+        let buffered = self.buffer.len() as u64;
+        let room = self.lane.writer().room_beyond(buffered).inspect_err(|_| self.flush())?;
+        if self.block.is_none() {
+            let mut block = self.lane.writer().spare_block().unwrap_or_default();
+            mem::swap(&mut *block, &mut self.buffer);
+            self.block = Some(block);
+        }
+        self.room = room.min(BLOCK as u64 - buffered);
+        Ok(())
     }
 }
 
 impl<M> Sink<M> for Batch<'_, M> {
     #[inline]
     fn reserve(&mut self) -> Result<(), SendError<()>> {
-        // A full block goes first: publishing runs the user's waker, which may panic.
-        if self.buffer.len() == BLOCK {
-            self.flush();
+        if self.room == 0 || self.watch.has_news() {
+            self.find_room()?;
         }
-        // The drain can free only the room of what it sees.
-        self.lane.writer().reserve().inspect_err(|_| self.flush())
+        self.room -= 1;
+        Ok(())
     }
 
     #[inline]
     fn put_mail(&mut self, envelope: Envelope<M>) {
-        self.buffer().mail.push(envelope);
+        prefetch_ahead(&self.buffer.mail, self.buffer.mail.len());
+        self.buffer.mail.push(envelope);
     }
 
     #[inline]
     fn put_request(&mut self, request: Request<M>) {
-        self.buffer().request(request);
+        self.buffer.request(request);
     }
 
     #[inline]

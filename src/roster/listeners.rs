@@ -5,7 +5,7 @@ use std::mem;
 use rayon::prelude::*;
 
 use crate::ListenerId;
-use crate::util::{Map, clone_in_place};
+use crate::util::{Map, clone_in_place, prefetch};
 
 /// A slot's generation, and two flags that make it differ from every automatic id's.
 #[derive(Clone, Copy)]
@@ -60,6 +60,15 @@ impl<L> Slot<L> {
                 Some((stamp, listener))
             }
             _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(slots: &[Self], index: usize) {
+        prefetch(slots, index);
+        // A small slot may end in the line where the next one starts.
+        if size_of::<Self>() <= 64 {
+            prefetch(slots, index + 1);
         }
     }
 

@@ -11,6 +11,7 @@ mod deal;
 mod deal_tests;
 mod desk;
 mod dispatch;
+mod hurry;
 mod parallel;
 mod serial;
 
@@ -72,6 +73,12 @@ pub(crate) struct Cursor {
 impl Cursor {
     fn envelope_start(&self) -> u64 {
         self.position - self.reached
+    }
+
+    /// The first of `items`, as many as there are positions before `stop`.
+    #[inline]
+    fn up_to<'a, T>(&self, stop: u64, items: &'a [T]) -> &'a [T] {
+        &items[..(stop - self.position).min(items.len() as u64) as usize]
     }
 }
 

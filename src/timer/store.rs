@@ -3,12 +3,11 @@
 use std::mem;
 use std::ops::Range;
 
-use prefetch_index::prefetch_index;
-
 use super::chunks::{CHUNK, Chunks, List, Role};
 use super::tables::Tables;
 use super::{Entry, grow};
 use crate::mail::{Envelope, Header};
+use crate::util::prefetch;
 use crate::{Clock, TimerId};
 
 /// What every timer has. The rest is in the [`Tables`].
@@ -122,7 +121,7 @@ impl<M> Store<M> {
 
     #[inline]
     pub(super) fn prefetch(&self, first: u32, count: u32) {
-        (0..count as usize).for_each(|slot| prefetch_index(&self.records, first as usize + slot));
+        (0..count as usize).for_each(|slot| prefetch(&self.records, first as usize + slot));
     }
 
     /// Fills a slot that was just claimed. The caller adds it to the tables.
@@ -138,7 +137,7 @@ impl<M> Store<M> {
         // It is empty, and a drop would have to read it from memory to see that.
         mem::forget(records[slot as usize].replace(record));
         // A list is filled in order, but among too many others for the processor to notice.
-        prefetch_index(records, slot as usize + 2);
+        prefetch(records, slot as usize + 2);
     }
 
     /// Adds a chunk to a list that is [full](List::is_full).

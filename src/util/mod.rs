@@ -2,10 +2,12 @@
 
 mod faults;
 mod hash;
+mod prefetch;
 mod tide;
 
 pub(crate) use faults::{Faults, Panic};
 pub(crate) use hash::{Map, Set, WordHasher, mix};
+pub(crate) use prefetch::{prefetch, prefetch_ahead};
 pub(crate) use tide::Tide;
 
 /// Implements `Clone` with a `clone_from` that goes field by field. The derived one drops the old

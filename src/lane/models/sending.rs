@@ -109,7 +109,6 @@ fn a_thread_that_hears_of_a_shrink_finds_the_lane_that_was_asked() {
         let mut lanes = Lanes::new(ROOMY);
         let hub = Arc::clone(lanes.hub());
         let mut writer = Writer::open(&hub, None);
-        writer.reserve().unwrap();
         let mut block = Box::new(Outbox::default());
         block.mail.extend([1, 2].map(|n| Envelope::new(TO.into(), None, n)));
         writer.send_block(block);
