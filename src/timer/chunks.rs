@@ -200,19 +200,15 @@ impl Chunks {
         *hint * CHUNK
     }
 
-    /// Gives up loose slots.
+    /// Gives up a loose slot.
     #[inline]
-    pub(super) fn release(&mut self, slots: impl IntoIterator<Item = u32>) {
-        let (chunks, mut free) = (&mut self.chunks[..], self.free);
-        for slot in slots {
-            let (chunk, _) = &mut chunks[(slot / CHUNK) as usize];
-            debug_assert!(chunk.role == Role::Loose);
-            chunk.previous -= 1 << (slot % CHUNK);
-            if chunk.previous == 0 {
-                (chunk.role, chunk.next, free) = (Role::Free, free, slot / CHUNK);
-            }
+    pub(super) fn release(&mut self, slot: u32) {
+        let chunk = self.chunk(slot / CHUNK);
+        debug_assert!(chunk.role == Role::Loose);
+        chunk.previous -= 1 << (slot % CHUNK);
+        if chunk.previous == 0 {
+            self.free(slot);
         }
-        self.free = free;
     }
 
     pub(super) fn slots(&self, list: &List) -> impl Iterator<Item = u32> {

@@ -115,7 +115,7 @@ impl<M> Timers<M> {
         };
         store.set_due(slot, due);
         store.shift(slot, new);
-        store.chunks.release([slot]);
+        store.chunks.release(slot);
         if store.tables.twins.is_built() {
             store.tables.twins.remove(new);
             let header = store.get(new).envelope.header;
@@ -151,7 +151,7 @@ impl<M> Timers<M> {
             return faults.guard(|| (Envelope { header, message: clone(message) }, firing));
         }
         let envelope = self.store.remove(slot).envelope;
-        self.store.chunks.release([slot]);
+        self.store.chunks.release(slot);
         Some((envelope, firing))
     }
 

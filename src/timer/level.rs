@@ -18,6 +18,12 @@ struct Bucket {
 
 impl Bucket {
     const EMPTY: Self = Self { list: List::EMPTY, stale: false, earliest: u64::MAX };
+
+    #[inline(always)]
+    fn push(&mut self, due: u64) -> u32 {
+        self.earliest = self.earliest.min(due);
+        self.list.push()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -74,9 +80,7 @@ impl Level {
         if self.buckets[index].list.is_full() {
             self.extend(index as u8, store);
         }
-        let bucket = &mut self.buckets[index];
-        bucket.earliest = bucket.earliest.min(due);
-        bucket.list.push()
+        self.buckets[index].push(due)
     }
 
     #[inline(never)]
@@ -118,13 +122,18 @@ impl Level {
         while list.len() > keep {
             let slots = store.chunks.shift(list);
             store.prefetch(list.front().start, CHUNK);
-            for slot in slots.clone() {
-                let due = store.get(slot).due;
-                if due == *earliest {
-                    *stale = true;
-                }
+            let mut rest = slots.clone();
+            while !rest.is_empty() {
+                let due = store.get(rest.start).due;
+                *stale |= due == *earliest;
                 let to = below.claim(due >> shift, due, store);
-                store.shift(slot, to);
+                store.shift(rest.start, to);
+                rest.start += 1;
+                let earliest = *earliest;
+                store.shift_while(&mut rest, |due| {
+                    let bucket = &mut below.buckets[((due >> shift) % RING) as usize];
+                    (!bucket.list.is_full() && due != earliest).then(|| bucket.push(due))
+                });
             }
             store.chunks.free(slots.start);
         }

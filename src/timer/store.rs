@@ -128,16 +128,7 @@ impl<M> Store<M> {
     #[inline(always)]
     pub(super) fn insert(&mut self, slot: u32, record: Record<M>) {
         self.len += 1;
-        self.put(slot, record);
-    }
-
-    #[inline(always)]
-    fn put(&mut self, slot: u32, record: Record<M>) {
-        let records = &mut self.records[..];
-        // It is empty, and a drop would have to read it from memory to see that.
-        mem::forget(records[slot as usize].replace(record));
-        // A list is filled in order, but among too many others for the processor to notice.
-        prefetch(records, slot as usize + 2);
+        put(&mut self.records, slot, record);
     }
 
     /// Adds a chunk to a list that is [full](List::is_full).
@@ -200,11 +191,11 @@ impl<M> Store<M> {
     #[inline(always)]
     pub(super) fn take_loose(&mut self, entries: &[Entry]) -> impl Iterator<Item = Record<M>> {
         self.len -= entries.len();
-        self.chunks.release(entries.iter().map(|entry| entry.slot()));
-        let records = &mut self.records[..];
-        entries
-            .iter()
-            .map(move |entry| records[entry.slot() as usize].take().expect("the slot is in use"))
+        let (records, chunks) = (&mut self.records[..], &mut self.chunks);
+        entries.iter().map(move |entry| {
+            chunks.release(entry.slot());
+            records[entry.slot() as usize].take().expect("the slot is in use")
+        })
     }
 
     /// Moves a timer to an empty slot. The caller must give up the old one.
@@ -214,7 +205,29 @@ impl<M> Store<M> {
             self.tables.shift(from, to, self.get(from).envelope.header);
         }
         let record = self.vacate(from);
-        self.put(to, record);
+        put(&mut self.records, to, record);
+    }
+
+    /// Like [`shift`](Self::shift), for each of `slots` while `claim` has a slot for its due time.
+    /// Takes those out of `slots`. With no chunk to be added, the loop is a quarter shorter.
+    #[inline(always)]
+    pub(super) fn shift_while(
+        &mut self,
+        slots: &mut Range<u32>,
+        mut claim: impl FnMut(u64) -> Option<u32>,
+    ) {
+        let (records, indexed) = (&mut self.records[..], self.tables.in_use);
+        for from in slots.clone() {
+            let record = records[from as usize].as_ref().expect("the slot is in use");
+            let Some(to) = claim(record.due) else { return slots.start = from };
+            if indexed {
+                self.tables.shift(from, to, record.envelope.header);
+            }
+            assert!((to as usize) < records.len());
+            let record = records[from as usize].take().expect("the slot is in use");
+            put(records, to, record);
+        }
+        slots.start = slots.end;
     }
 
     #[inline]
@@ -226,4 +239,12 @@ impl<M> Store<M> {
     pub(super) fn plunder(&mut self, slot: u32) -> Envelope<M> {
         self.vacate(slot).envelope
     }
+}
+
+#[inline(always)]
+fn put<M>(records: &mut [Option<Record<M>>], slot: u32, record: Record<M>) {
+    // It is empty, and a drop would have to read it from memory to see that.
+    mem::forget(records[slot as usize].replace(record));
+    // A list is filled in order, but among too many others for the processor to notice.
+    prefetch(records, slot as usize + 2);
 }

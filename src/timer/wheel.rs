@@ -98,7 +98,7 @@ impl Wheel {
                 self.levels[usize::from(level)].pop(index.into(), due, &mut store.chunks)
             }
             Role::EveryDrain => store.chunks.pop(&mut self.every_drain),
-            Role::Loose | Role::Free => return store.chunks.release([slot]),
+            Role::Loose | Role::Free => return store.chunks.release(slot),
         };
         store.prefetch(last.wrapping_sub(2), 1);
         if last != slot {
