@@ -3,8 +3,8 @@
 //! With a `Vec` for each bucket, every bucket would allocate as the wheel turned to it, keep up to
 //! twice what it held, and need a copy of its own in a snapshot.
 
-use std::iter;
 use std::ops::Range;
+use std::{iter, mem};
 
 use super::version::Version;
 use super::{NONE, grow};
@@ -118,7 +118,7 @@ impl Chunks {
     #[inline]
     fn claim(&mut self, chunk: Chunk) -> u32 {
         let number = self.free;
-        self.free = std::mem::replace(self.chunk(number), chunk).next;
+        self.free = mem::replace(self.chunk(number), chunk).next;
         number
     }
 
@@ -219,7 +219,7 @@ impl Chunks {
     }
 
     /// Becomes a copy of `source` but for the versions, which it gives in pairs, chunk by chunk.
-    /// A loose chunk has none.
+    /// That of `source` is left out if either chunk is loose, and so may have gaps.
     pub(super) fn follow<'a>(
         &'a mut self,
         source: &'a Self,
@@ -229,8 +229,8 @@ impl Chunks {
         self.chunks.extend(new.map(|&(chunk, _)| (chunk, Version::default())));
         self.free = source.free;
         self.chunks.iter_mut().zip(&source.chunks).map(|(ours, theirs)| {
-            ours.0 = theirs.0;
-            (&mut ours.1, (theirs.0.role != Role::Loose).then_some(&theirs.1))
+            let roles = [mem::replace(&mut ours.0, theirs.0).role, theirs.0.role];
+            (&mut ours.1, (!roles.contains(&Role::Loose)).then_some(&theirs.1))
         })
     }
 }

@@ -55,27 +55,16 @@ impl<M: Clone> Clone for Store<M> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        let records = &mut self.records;
-        records.truncate(source.records.len());
-        records.reserve(source.records.len() - records.len());
-        let chunks = source.records.as_chunks::<{ CHUNK as usize }>().0;
-        for ((number, slots), (ours, theirs)) in
-            chunks.iter().enumerate().zip(self.chunks.follow(&source.chunks))
-        {
-            let old = records.as_chunks_mut::<{ CHUNK as usize }>().0.get_mut(number);
-            let differs = match theirs {
-                Some(theirs) => {
-                    ours.follow(old.as_ref().map_or(&[], |old| &old[..]), (theirs, slots))
-                }
-                None => {
+        self.records.resize_with(source.records.len(), || None);
+        let chunks = self.records.chunks_exact_mut(CHUNK as usize);
+        let pairs = chunks.zip(source.records.chunks_exact(CHUNK as usize));
+        for ((slots, source_slots), versions) in pairs.zip(self.chunks.follow(&source.chunks)) {
+            match versions {
+                (ours, Some(theirs)) => ours.follow(slots, (theirs, source_slots)),
+                (ours, None) => {
                     ours.change();
-                    true
+                    slots.clone_from_slice(source_slots);
                 }
-            };
-            match old {
-                Some(old) if differs => old.clone_from_slice(slots),
-                Some(_) => {}
-                None => records.extend_from_slice(slots),
             }
         }
         self.tables.clone_from(&source.tables);

@@ -31,22 +31,28 @@ impl Version {
         (name != UNNAMED && !has_grown()).then_some(name)
     }
 
-    /// Takes the name of `source`. False if it had that name, and the slots need no copying.
+    /// Makes `slots` a copy of those of `source`, and takes its name.
     #[inline]
-    pub(super) fn follow<T>(
+    pub(super) fn follow<T: Clone>(
         &mut self,
-        slots: &[Option<T>],
+        slots: &mut [Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
-    ) -> bool {
-        let name = source.name(source_slots).unwrap_or_else(|| {
-            let filled = source_slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+    ) {
+        let name = source.name(source_slots);
+        if name.is_some_and(|name| name == *self.0.get_mut() && self.name(slots).is_some()) {
+            return;
+        }
+        let mut filled = 0;
+        for (slot, item) in slots.iter_mut().zip(source_slots.iter().map_while(Option::as_ref)) {
+            *slot = Some(item.clone());
+            filled += 1;
+        }
+        slots[filled..].iter_mut().map_while(Option::take).for_each(drop);
+        *self.0.get_mut() = name.unwrap_or_else(|| {
             let name = new_number() * FILLS + filled as u64;
             source.0.store(name, Relaxed);
             name
         });
-        let differs = *self.0.get_mut() != name || self.name(slots).is_none();
-        *self.0.get_mut() = name;
-        differs
     }
 }
 
