@@ -56,8 +56,8 @@ pub enum Lookup {
 
 /// Looks timers up in random order, with a drain after each thousand.
 ///
-/// A run makes as many lookups as there are timers pending, so that it includes its share of
-/// sweeping, which a median of short samples would leave out.
+/// A run makes as many lookups as there are timers pending, so that it includes its share of any
+/// work that comes in one piece, which a median of short samples would leave out.
 pub struct Lookups {
     bus: Bus<Payload, Tally>,
     lookup: Lookup,

@@ -6,8 +6,7 @@ use super::{Firing, Note};
 use crate::{Address, ListenerId, Topic};
 
 /// The order of the fields is fixed so that `meta`, where enums keep their tag, comes last. With it
-/// in the middle, a move out of a `Result` reads across the stores that wrote it, and the stalls
-/// double the cost of receiving from a lane.
+/// in the middle, a move out of an enum reads across the stores that wrote it, and stalls.
 #[derive(Clone)]
 #[repr(C)]
 pub(crate) struct Envelope<M> {

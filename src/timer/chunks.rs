@@ -109,7 +109,7 @@ impl Chunks {
         (chunk.clock, chunk.role)
     }
 
-    /// Notes that a slot of a list has been emptied.
+    /// Notes a change other than a slot added to the end of a list.
     #[inline]
     pub(super) fn touch(&mut self, slot: u32) {
         self.chunks[(slot / CHUNK) as usize].1.change();

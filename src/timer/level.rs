@@ -122,6 +122,7 @@ impl Level {
         while list.len() > keep {
             let slots = store.chunks.shift(list);
             store.prefetch(list.front().start, CHUNK);
+            // One timer in a way that covers every case, then all that need nothing special.
             let mut rest = slots.clone();
             while !rest.is_empty() {
                 let due = store.get(rest.start).due;

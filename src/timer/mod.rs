@@ -186,8 +186,8 @@ impl<M> Timers<M> {
         Some(Time::join(self.store.chunks.home(slot).0, self.store.get(slot).due))
     }
 
-    /// The earliest due time on `clock` that is `from` or later. That is at most one after the time
-    /// of the last drain.
+    /// The earliest due time on `clock` that is `from` or later. `from` must be at most one after
+    /// the time of the last drain.
     pub(crate) fn next_due(&self, clock: Clock, from: u64) -> Option<u64> {
         let due = self.dials.get(clock.index())?.wheel.earliest(from, &self.store);
         due.filter(|&due| due != NEVER)

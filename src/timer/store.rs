@@ -161,7 +161,7 @@ impl<M> Store<M> {
         record
     }
 
-    /// The first of `entries` that neither repeat nor have a key, taken out of the tables.
+    /// Takes `entries` out of the tables, up to one that repeats or has a key, and returns those.
     #[inline]
     pub(super) fn unlist_plain<'a>(&mut self, entries: &'a [Entry]) -> &'a [Entry] {
         if self.tables.in_use {

@@ -77,7 +77,7 @@ impl Wheel {
         slot
     }
 
-    /// The slot for a timer that is not to come due.
+    /// A loose slot with no entry, as for a timer that is held over.
     pub(super) fn claim_aside<M>(&mut self, store: &mut Store<M>) -> u32 {
         store.claim_loose(&mut self.loose_chunk, self.clock)
     }
@@ -193,7 +193,7 @@ impl Wheel {
         }
     }
 
-    /// The earliest due time that is `from` or later. That is no later than the next tick's start.
+    /// The earliest due time that is `from` or later. `from` must not be past the next tick's start.
     pub(super) fn earliest<M>(&self, from: u64, store: &Store<M>) -> Option<u64> {
         let near = self.near.earliest(|entry| entry.due >= from && store.holds(entry));
         self.levels.iter().enumerate().fold(near, |best, (number, level)| {

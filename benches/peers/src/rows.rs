@@ -210,8 +210,9 @@ fn history() -> Table {
     ];
     let about = "\
         The snapshot holds 1,000 listeners and 10,000 timers, and the time is that of one \
-        `snapshot_into` and one `restore`, which skip the timers that have not changed. The other side copies the same listeners and payloads there and back with \
-        `Vec::clone_from`. In the other rows the owner sends 10,000 messages a frame. A \
-        recording grows with every frame, so its time includes getting that memory.";
+        `snapshot_into` and one `restore`, which skip the timers that have not changed. The other \
+        side copies the same listeners and payloads there and back with `Vec::clone_from`. In the \
+        other rows the owner sends 10,000 messages a frame. A recording grows with every frame, so \
+        its time includes getting that memory.";
     versus("Snapshots, trace and recording", about, Charted::None, rows)
 }

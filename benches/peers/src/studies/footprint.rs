@@ -28,6 +28,7 @@ pub fn table() -> Table {
         columns: &["Timers", "Bytes each", "At most"],
         charted: Charted::None,
         rows: vec![
+            row("plain", 10_000, Some(64.0), |letter, _| letter),
             row("plain", 100_000, Some(64.0), |letter, _| letter),
             row("plain", 1_000_000, Some(64.0), |letter, _| letter),
             row("repeating", 1_000_000, Some(64.0), |letter, _| {
