@@ -131,6 +131,7 @@ fn timers_that_do_not_add_up_are_refused() {
         ("/state/timers/1/repeat", json!("each_drain"), "fired before it was due"),
         ("/state/now", json!(0), "fired before it was due"),
         ("/state/timers/4/repeat", json!("never"), "occurrences of TimerId(owner #3) do not match"),
+        ("/state/timers/4/repeat/every", json!(0), "occurrences of TimerId(owner #3) do not match"),
         ("/state/timers/4/due", json!(4), "occurrences of TimerId(owner #3) do not match"),
         ("/state/queue/1/occurrence/timer", json!("owner:1"), "held over, but is not pending"),
     ];

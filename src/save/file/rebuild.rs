@@ -167,6 +167,8 @@ impl<M> Timer<M> {
         let (period, place, held_fits) = match self.repeat {
             Repeat::Never if held.is_empty() => (None, Place::Wheel, true),
             Repeat::Never => (None, Place::Queue, held == [due]),
+            // From its first occurrence on, it would be `EachDrain`.
+            Repeat::Every(0) => (Some(0), Place::Wheel, held.is_empty()),
             Repeat::Every(period) => (Some(period), Place::Wheel, held.iter().all(|&at| at < due)),
             Repeat::EachDrain => (Some(0), Place::EveryDrain, held.iter().all(|&at| at == due)),
         };
