@@ -128,6 +128,18 @@ struct AListenerMustBeSend;
 /// ```
 struct TheWorldMustBeSync;
 
+/// An engine's resources must be `Send` and `Sync`, and programs rely on what is.
+///
+/// ```
+/// use tickbus::*;
+/// fn sent<T: Send>() {}
+/// fn shared<T: Send + Sync>() {}
+/// sent::<Bus<String>>();
+/// shared::<(Producer<String>, SharedProducer<String>, Batch<'_, String>)>();
+/// shared::<(Snapshot<String>, Recording<String>, Letter<String>)>();
+/// ```
+struct WhatMayCrossThreads;
+
 /// ```compile_fail,E0594
 /// fn handle(cx: &mut tickbus::Context<'_, u32, u32>, copy: &mut u32) {
 ///     *cx.world() = *copy;

@@ -39,7 +39,7 @@ pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
 pub(crate) use writer::{Watch, Writer};
 
-/// What a lane's channel carries, after how many of the lane's single messages.
+/// How many single messages were sent before a parcel, and the parcel.
 type Placed<M> = (u64, Parcel<M>);
 
 enum Parcel<M> {

@@ -9,7 +9,8 @@ use super::sync::{self, AtomicCell, AtomicU64, Thread};
 /// The count of single messages published, above four flags.
 ///
 /// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
-/// order: either the producer sees the flag, or the bus sees what was sent.
+/// order: either the producer sees the flag, or the bus sees what was sent. A parcel has a count of
+/// its own, and is covered by the publish of no messages that follows it.
 #[derive(Clone, Copy)]
 pub(super) struct State(u64);
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rtrb::PushError;
 
 use super::pipe::{Head, Tail, pipe};
@@ -25,7 +26,8 @@ const FIRST_PARCELS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 /// Aligned so that two producers side by side in a `Vec` do not share a cache line.
 #[repr(align(128))]
 pub(crate) struct Writer<M> {
-    ring: Producer<Envelope<M>>,
+    /// Never locked. It makes the ring `Sync`, and so a producer fit for an engine's resources.
+    ring: Mutex<Producer<Envelope<M>>>,
     parcels: Tail<Placed<M>>,
     spare_blocks: Head<Box<Outbox<M>>>,
     signals: Arc<Signals>,
@@ -54,7 +56,7 @@ impl<M> Writer<M> {
             signals.raise(State::CLOSED);
         }
         Self {
-            ring,
+            ring: Mutex::new(ring),
             parcels,
             spare_blocks,
             signals,
@@ -126,7 +128,7 @@ impl<M> Writer<M> {
 
     #[inline]
     pub(crate) fn send(&mut self, envelope: Envelope<M>) {
-        if let Err(PushError::Full(envelope)) = self.ring.push(envelope) {
+        if let Err(PushError::Full(envelope)) = self.ring.get_mut().push(envelope) {
             self.outgrow_ring(envelope);
         }
         self.publish(1);
@@ -134,15 +136,16 @@ impl<M> Writer<M> {
 
     #[cold]
     fn outgrow_ring(&mut self, envelope: Envelope<M>) {
-        self.change_ring(2 * self.ring.buffer().capacity());
-        let pushed = self.ring.push(envelope).is_ok();
+        let capacity = self.ring.get_mut().buffer().capacity();
+        self.change_ring(2 * capacity);
+        let pushed = self.ring.get_mut().push(envelope).is_ok();
         debug_assert!(pushed, "a new ring is empty");
     }
 
     fn change_ring(&mut self, capacity: usize) {
         let (ring, head) = RingBuffer::new(capacity);
         self.put(Parcel::Ring(head));
-        self.ring = ring;
+        *self.ring.get_mut() = ring;
     }
 
     pub(crate) fn request(&mut self, request: Request<M>) {
@@ -190,7 +193,7 @@ impl<M> Writer<M> {
         if self.signals.peek().has(State::SHRINK) {
             self.signals.lower(State::SHRINK);
             self.parcels.shrink();
-            if self.ring.buffer().capacity() > FIRST_SINGLES {
+            if self.ring.get_mut().buffer().capacity() > FIRST_SINGLES {
                 self.change_ring(FIRST_SINGLES);
             }
             while self.spare_block().is_some() {}
@@ -211,7 +214,7 @@ impl<M> Writer<M> {
     fn attend(&mut self, state: State) {
         if state.has(State::CLOSED) {
             // The bus went without seeing this send. Letting go of the lane drops it.
-            (self.ring, self.parcels) = (RingBuffer::new(1).0, pipe(1).0);
+            (*self.ring.get_mut(), self.parcels) = (RingBuffer::new(1).0, pipe(1).0);
             return;
         }
         // In this order: if the owner sleeps again between the two, it is woken, not missed.
