@@ -255,6 +255,33 @@ fn a_warm_snapshot_and_restore_allocate_nothing() {
     (0..20).for_each(|_| assert_eq!(roll_back(), (0, 0)));
 }
 
+#[test]
+fn timers_that_are_set_and_rolled_back_in_every_frame_keep_their_store() {
+    let mut game = Game::new();
+    let (start, first) = (game.bus.snapshot(), game.ids[0]);
+    let mut frames = || {
+        for _ in 0..300 {
+            (0..10_000).for_each(|_| _ = game.bus.send_after(FRAME * 2, first, PLAIN));
+            game.bus.restore(&start);
+            game.bus.drain(FRAME);
+        }
+    };
+    frames();
+    assert_eq!(game.heap.allocations(frames), 0);
+}
+
+#[test]
+fn a_few_large_timers_take_little_and_give_it_back() {
+    let heap = Watch::start();
+    let mut bus: Bus<[u8; 512]> = Bus::new();
+    let id = bus.add(());
+    (1..=250).for_each(|n| _ = bus.send_after(FRAME * n * n / 8, id, [0; 512]));
+    assert!(heap.bytes() < 512 << 10, "{} bytes", heap.bytes());
+    bus.drain(MINUTE * 10);
+    (0..300).for_each(|_| _ = bus.drain(FRAME));
+    assert!(heap.bytes() < 256 << 10, "{} bytes", heap.bytes());
+}
+
 mod memory_returns_after_a_burst {
     use super::*;
 
@@ -331,6 +358,38 @@ mod memory_returns_after_a_burst {
             |(serial, id)| game.bus.send_after(MINUTE + Duration::from_millis(serial), id, PLAIN);
         let timers: Vec<_> = (0..).zip(targets).map(set).collect();
         timers.into_iter().for_each(|timer| assert!(game.bus.cancel(timer)));
+        game.shrinks(|| {});
+    }
+
+    #[test]
+    fn of_timers_that_are_cancelled_just_before_they_are_due() {
+        let mut game = Game::new();
+        let due = FRAME * 10 + Duration::from_nanos(1);
+        let timers: Vec<_> =
+            game.targets(MILLION / 2).map(|id| game.bus.send_after(due, id, PLAIN)).collect();
+        (0..10).for_each(|_| game.deliver(0));
+        timers.into_iter().for_each(|timer| assert!(game.bus.cancel(timer)));
+        game.shrinks(|| {});
+    }
+
+    #[test]
+    fn of_timers_that_a_restore_undoes() {
+        let mut game = Game::new();
+        let before = game.bus.snapshot();
+        game.targets(MILLION / 2).for_each(|id| _ = game.bus.send_after(MINUTE, id, PLAIN));
+        game.bus.restore(&before);
+        game.shrinks(|| {});
+    }
+
+    #[test]
+    fn of_timers_that_had_just_fired_when_a_snapshot_was_taken() {
+        let mut game = Game::new();
+        game.targets(MILLION / 2).for_each(|id| _ = game.bus.send_after(FRAME, id, PLAIN));
+        game.deliver(MILLION / 2);
+        let after = game.bus.snapshot();
+        (0..300).for_each(|_| game.deliver(0));
+        game.bus.restore(&after);
+        drop(after);
         game.shrinks(|| {});
     }
 }

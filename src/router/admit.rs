@@ -29,7 +29,6 @@ impl<M, L> Router<M, L> {
     }
 
     fn queue_occurrences(&mut self, clock: Clock, list: &mut DueList) {
-        self.timer_tide.note(self.state.timers.len());
         let limits = self.limits;
         // An accepted timer has its own allowance, so a flood of mail cannot push it out.
         let ceiling = limits.max_queued + limits.max_timers - self.blocks.len();

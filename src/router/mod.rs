@@ -21,6 +21,9 @@ pub(crate) use accept::Source;
 pub(crate) use admit::Survivors;
 pub(crate) use state::{Limits, State};
 
+/// A store of timers this small is not worth compacting.
+const TIMER_FLOOR_BYTES: usize = 256 << 10;
+
 pub(crate) struct Router<M, L> {
     /// First, so that producers are told of the end before any listener is dropped.
     pub(crate) lanes: Lanes<M>,
@@ -39,7 +42,7 @@ pub(crate) struct Router<M, L> {
     /// Holds new mail while it is looked at one by one.
     spare: Vec<Envelope<M>>,
     pub(crate) mail_tide: Tide,
-    /// Noted just before the timers become fewer, which spares each new one the cost.
+    /// In bytes.
     timer_tide: Tide,
 }
 
@@ -159,7 +162,6 @@ impl<M, L> Router<M, L> {
     /// Call after replacing the state, which may be larger than any before it.
     pub(crate) fn restored(&mut self) {
         self.mail_tide.note(self.state.queue.len());
-        self.timer_tide.note(self.state.timers.len());
         self.forget_tags();
     }
 
@@ -172,17 +174,20 @@ impl<M, L> Router<M, L> {
         }
     }
 
-    /// Ends a window of drains, and gives back the memory that it did not need. True if the buffers
-    /// for mail were shrunk.
+    /// Ends a window of drains, and gives back the memory that it did not need. True if it did,
+    /// and the drain's own buffers should go too.
     #[cold]
     pub(crate) fn end_window(&mut self) -> bool {
         let state = &mut self.state;
         self.lanes.end_window();
         state.inboxes.end_window();
         state.topics.shrink();
-        self.timer_tide.note(state.timers.len());
+        let (capacity, peak) = state.timers.take_usage();
+        self.timer_tide.note(peak);
+        self.timer_tide.set_high(capacity);
         // Compacting moves every timer in one frame, so it waits until they are few.
-        if self.timer_tide.ebbed_below(Tide::FLOOR, 8) {
+        let compacted = self.timer_tide.ebbed_below(TIMER_FLOOR_BYTES, 8);
+        if compacted {
             state.timers.compact();
         }
         let ebbed = self.mail_tide.ebbed(Tide::FLOOR);
@@ -191,6 +196,6 @@ impl<M, L> Router<M, L> {
             self.listeners.removed.shrink_to_fit();
             (self.blocks, self.spare) = (Blocks::default(), Vec::new());
         }
-        ebbed
+        ebbed || compacted
     }
 }

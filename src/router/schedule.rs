@@ -116,7 +116,6 @@ impl<M, L> Router<M, L> {
     #[inline(always)]
     fn discard_timer(&mut self, ended: Option<Ended<M>>, fate: Fate) -> bool {
         let Some(ended) = ended else { return false };
-        self.timer_tide.note(self.state.timers.len() + 1);
         if ended.held == 0 && self.tracer.is_none() {
             self.tally(fate);
             self.faults.discard(ended.envelope.message);

@@ -67,7 +67,7 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    /// The most that `max_queued` and `max_timers` can be, so that 32 bits index a round or a slab.
+    /// The most that `max_queued` and `max_timers` can be, so that 32 bits index a round or the timers.
     pub(crate) const CEILING: usize = 1 << 30;
 
     pub(crate) const DEFAULT: Self = Self {

@@ -1,8 +1,9 @@
-//! Handing out slots, 32 neighbours at a time. It knows nothing of what is in them.
+//! Handing out slots, a chunk of neighbours at a time. Of what is in them it knows only the size.
 //!
 //! With a `Vec` for each bucket, every bucket would allocate as the wheel turned to it, keep up to
 //! twice what it held, and need a copy of its own in a snapshot.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::{iter, mem};
 
@@ -10,7 +11,10 @@ use super::version::Version;
 use super::{NONE, grow};
 use crate::Clock;
 
-pub(super) const CHUNK: u32 = 32;
+/// The most slots in a chunk.
+pub(super) const MAX_SLOTS: u32 = u32::BITS;
+/// Each bucket has a chunk that is part empty, so large items get fewer slots.
+const CHUNK_BYTES: usize = 2048;
 
 /// What a chunk is used for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,20 +58,7 @@ impl List {
         self.len as usize
     }
 
-    /// Whether it needs another chunk to take a slot, as an empty one does.
-    #[inline]
-    pub(super) fn is_full(&self) -> bool {
-        self.end.is_multiple_of(CHUNK)
-    }
-
-    /// The slots of its first chunk.
-    #[inline]
-    pub(super) fn front(&self) -> Range<u32> {
-        let start = self.head.wrapping_mul(CHUNK);
-        start..start + self.len.min(CHUNK)
-    }
-
-    /// Adds a slot at the end of a list that is not [full](Self::is_full), or was just extended.
+    /// Adds a slot at the end of a list that is not [full](Chunks::is_full), or was just extended.
     #[inline]
     pub(super) fn push(&mut self) -> u32 {
         self.len += 1;
@@ -76,14 +67,42 @@ impl List {
     }
 }
 
-pub(super) struct Chunks {
+pub(super) struct Chunks<T> {
     chunks: Vec<(Chunk, Version)>,
     free: u32,
+    used: usize,
+    /// The most in use since [`take_peak`](Self::take_peak). A copy from another leaves it.
+    peak: usize,
+    item: PhantomData<fn() -> T>,
 }
 
-impl Chunks {
+impl<T> Chunks<T> {
+    /// The slots in each chunk.
+    pub(super) const SLOTS: u32 = match (CHUNK_BYTES / size_of::<T>()) as u32 {
+        ..4 => 4,
+        fit @ ..MAX_SLOTS => 1 << fit.ilog2(),
+        _ => MAX_SLOTS,
+    };
+
     pub(super) const fn new() -> Self {
-        Self { chunks: Vec::new(), free: NONE }
+        Self { chunks: Vec::new(), free: NONE, used: 0, peak: 0, item: PhantomData }
+    }
+
+    pub(super) fn take_peak(&mut self) -> usize {
+        mem::replace(&mut self.peak, self.used)
+    }
+
+    /// Whether a list needs another chunk to take a slot, as an empty one does.
+    #[inline]
+    pub(super) fn is_full(list: &List) -> bool {
+        list.end.is_multiple_of(Self::SLOTS)
+    }
+
+    /// The slots of a list's first chunk.
+    #[inline]
+    pub(super) fn front(list: &List) -> Range<u32> {
+        let start = list.head.wrapping_mul(Self::SLOTS);
+        start..start + list.len.min(Self::SLOTS)
     }
 
     /// Whatever may need a chunk needs this to be true.
@@ -95,7 +114,7 @@ impl Chunks {
     /// The first slot of the chunk that will be used next, if any is free.
     #[inline]
     pub(super) fn next_free(&self) -> u32 {
-        self.free.wrapping_mul(CHUNK)
+        self.free.wrapping_mul(Self::SLOTS)
     }
 
     #[inline]
@@ -105,18 +124,20 @@ impl Chunks {
 
     #[inline]
     pub(super) fn home(&self, slot: u32) -> (Clock, Role) {
-        let (chunk, _) = self.chunks[(slot / CHUNK) as usize];
+        let (chunk, _) = self.chunks[(slot / Self::SLOTS) as usize];
         (chunk.clock, chunk.role)
     }
 
     /// Notes a change other than a slot added to the end of a list.
     #[inline]
     pub(super) fn touch(&mut self, slot: u32) {
-        self.chunks[(slot / CHUNK) as usize].1.change();
+        self.chunks[(slot / Self::SLOTS) as usize].1.change();
     }
 
     #[inline]
     fn claim(&mut self, chunk: Chunk) -> u32 {
+        self.used += 1;
+        self.peak = self.peak.max(self.used);
         let number = self.free;
         self.free = mem::replace(self.chunk(number), chunk).next;
         number
@@ -124,7 +145,10 @@ impl Chunks {
 
     /// Adds a chunk, when none is free.
     pub(super) fn add(&mut self) {
-        assert!(self.chunks.len() < (1 << 31) / CHUNK as usize, "the timers have run out of slots");
+        assert!(
+            self.chunks.len() < (1 << 31) / Self::SLOTS as usize,
+            "the timers have run out of slots"
+        );
         self.free = self.chunks.len() as u32;
         let chunk = Chunk { clock: Clock::BUS, role: Role::Free, previous: NONE, next: NONE };
         grow(&mut self.chunks, (chunk, Version::default()));
@@ -133,23 +157,24 @@ impl Chunks {
     /// Frees the chunk of `slot`, which is in no list.
     #[inline]
     pub(super) fn free(&mut self, slot: u32) {
-        let (chunk, version) = &mut self.chunks[(slot / CHUNK) as usize];
+        let (chunk, version) = &mut self.chunks[(slot / Self::SLOTS) as usize];
         (chunk.role, chunk.next) = (Role::Free, self.free);
         version.change();
-        self.free = slot / CHUNK;
+        self.free = slot / Self::SLOTS;
+        self.used -= 1;
     }
 
-    /// Adds a chunk to a list that is [full](List::is_full).
+    /// Adds a chunk to a list that is [full](Self::is_full).
     #[inline]
     pub(super) fn extend(&mut self, list: &mut List, clock: Clock, role: Role) {
-        let previous = (list.end / CHUNK).wrapping_sub(1);
+        let previous = (list.end / Self::SLOTS).wrapping_sub(1);
         let number = self.claim(Chunk { clock, role, previous, next: NONE });
         if list.len == 0 {
             list.head = number;
         } else {
             self.chunk(previous).next = number;
         }
-        list.end = number * CHUNK;
+        list.end = number * Self::SLOTS;
     }
 
     /// Gives up the last slot of a list that is not empty.
@@ -157,8 +182,8 @@ impl Chunks {
     pub(super) fn pop(&mut self, list: &mut List) -> u32 {
         (list.end, list.len) = (list.end - 1, list.len - 1);
         let slot = list.end;
-        if list.is_full() {
-            list.end = self.chunk(slot / CHUNK).previous.wrapping_add(1) * CHUNK;
+        if Self::is_full(list) {
+            list.end = self.chunk(slot / Self::SLOTS).previous.wrapping_add(1) * Self::SLOTS;
             self.free(slot);
         }
         self.touch(slot);
@@ -169,7 +194,7 @@ impl Chunks {
     /// [`loosen`](Self::loosen) it.
     #[inline]
     pub(super) fn shift(&mut self, list: &mut List) -> Range<u32> {
-        let slots = list.front();
+        let slots = Self::front(list);
         list.len -= slots.len() as u32;
         list.head = self.chunk(list.head).next;
         if list.len == 0 {
@@ -180,7 +205,7 @@ impl Chunks {
 
     #[inline]
     pub(super) fn loosen(&mut self, slots: Range<u32>) {
-        let (chunk, version) = &mut self.chunks[(slots.start / CHUNK) as usize];
+        let (chunk, version) = &mut self.chunks[(slots.start / Self::SLOTS) as usize];
         (chunk.role, chunk.previous) =
             (Role::Loose, u32::MAX >> (u32::BITS - (slots.end - slots.start)));
         version.change();
@@ -190,22 +215,23 @@ impl Chunks {
     pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
         if let Some((chunk, _)) = self.chunks.get_mut(*hint as usize)
             && (chunk.role, chunk.clock) == (Role::Loose, clock)
-            && let vacant @ ..CHUNK = chunk.previous.trailing_ones()
+            && let vacant = chunk.previous.trailing_ones()
+            && vacant < Self::SLOTS
         {
             chunk.previous |= 1 << vacant;
-            return *hint * CHUNK + vacant;
+            return *hint * Self::SLOTS + vacant;
         }
         *hint = self.claim(Chunk { clock, role: Role::Loose, previous: 1, next: NONE });
-        self.touch(*hint * CHUNK);
-        *hint * CHUNK
+        self.touch(*hint * Self::SLOTS);
+        *hint * Self::SLOTS
     }
 
     /// Gives up a loose slot.
     #[inline]
     pub(super) fn release(&mut self, slot: u32) {
-        let chunk = self.chunk(slot / CHUNK);
+        let chunk = self.chunk(slot / Self::SLOTS);
         debug_assert!(chunk.role == Role::Loose);
-        chunk.previous -= 1 << (slot % CHUNK);
+        chunk.previous -= 1 << (slot % Self::SLOTS);
         if chunk.previous == 0 {
             self.free(slot);
         }
@@ -214,8 +240,8 @@ impl Chunks {
     pub(super) fn slots(&self, list: &List) -> impl Iterator<Item = u32> {
         let next = |&number: &u32| Some(self.chunks.get(number as usize)?.0.next);
         let chunks =
-            iter::successors(Some(list.head), next).take(list.len().div_ceil(CHUNK as usize));
-        chunks.flat_map(|number| number * CHUNK..(number + 1) * CHUNK).take(list.len())
+            iter::successors(Some(list.head), next).take(list.len().div_ceil(Self::SLOTS as usize));
+        chunks.flat_map(|number| number * Self::SLOTS..(number + 1) * Self::SLOTS).take(list.len())
     }
 
     /// Becomes a copy of `source` but for the versions, which it gives in pairs, chunk by chunk.
@@ -227,7 +253,8 @@ impl Chunks {
         self.chunks.truncate(source.chunks.len());
         let new = source.chunks[self.chunks.len()..].iter();
         self.chunks.extend(new.map(|&(chunk, _)| (chunk, Version::default())));
-        self.free = source.free;
+        (self.free, self.used) = (source.free, source.used);
+        self.peak = self.peak.max(self.used);
         self.chunks.iter_mut().zip(&source.chunks).map(|(ours, theirs)| {
             let roles = [mem::replace(&mut ours.0, theirs.0).role, theirs.0.role];
             (&mut ours.1, (!roles.contains(&Role::Loose)).then_some(&theirs.1))

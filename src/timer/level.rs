@@ -2,8 +2,8 @@
 
 use std::{iter, mem};
 
-use super::chunks::{CHUNK, Chunks, List, Role};
-use super::store::Store;
+use super::chunks::{List, Role};
+use super::store::{Slots, Store};
 use crate::Clock;
 
 pub(super) const RING: u64 = 128;
@@ -19,6 +19,7 @@ struct Bucket {
 impl Bucket {
     const EMPTY: Self = Self { list: List::EMPTY, stale: false, earliest: u64::MAX };
 
+    /// With no branch, for the small buckets of a lower level, where a new earliest is common.
     #[inline(always)]
     fn push(&mut self, due: u64) -> u32 {
         self.earliest = self.earliest.min(due);
@@ -54,7 +55,7 @@ impl Level {
     pub(super) fn prefetch<M>(&self, tick: u64, store: &Store<M>) {
         let list = &self.buckets[(tick % RING) as usize].list;
         if list.len() > 0 {
-            store.prefetch(list.front().start, CHUNK);
+            store.prefetch(Slots::<M>::front(list).start, Slots::<M>::SLOTS);
         }
     }
 
@@ -77,10 +78,14 @@ impl Level {
     #[inline(always)]
     pub(super) fn claim<M>(&mut self, tick: u64, due: u64, store: &mut Store<M>) -> u32 {
         let index = (tick % RING) as usize;
-        if self.buckets[index].list.is_full() {
+        if Slots::<M>::is_full(&self.buckets[index].list) {
             self.extend(index as u8, store);
         }
-        self.buckets[index].push(due)
+        let bucket = &mut self.buckets[index];
+        if due <= bucket.earliest {
+            (bucket.earliest, bucket.stale) = (due, false);
+        }
+        bucket.list.push()
     }
 
     #[inline(never)]
@@ -92,7 +97,7 @@ impl Level {
 
     /// Gives up the last slot of a bucket that has lost a timer with this due time.
     #[inline]
-    pub(super) fn pop(&mut self, index: usize, due: u64, chunks: &mut Chunks) -> u32 {
+    pub(super) fn pop<M>(&mut self, index: usize, due: u64, chunks: &mut Slots<M>) -> u32 {
         let bucket = &mut self.buckets[index];
         bucket.stale |= due == bucket.earliest;
         let last = chunks.pop(&mut bucket.list);
@@ -121,7 +126,7 @@ impl Level {
         let Bucket { list, stale, earliest } = &mut self.buckets[index];
         while list.len() > keep {
             let slots = store.chunks.shift(list);
-            store.prefetch(list.front().start, CHUNK);
+            store.prefetch(Slots::<M>::front(list).start, Slots::<M>::SLOTS);
             // One timer in a way that covers every case, then all that need nothing special.
             let mut rest = slots.clone();
             while !rest.is_empty() {
@@ -133,7 +138,8 @@ impl Level {
                 let earliest = *earliest;
                 store.shift_while(&mut rest, |due| {
                     let bucket = &mut below.buckets[((due >> shift) % RING) as usize];
-                    (!bucket.list.is_full() && due != earliest).then(|| bucket.push(due))
+                    (!Slots::<M>::is_full(&bucket.list) && due != earliest)
+                        .then(|| bucket.push(due))
                 });
             }
             store.chunks.free(slots.start);

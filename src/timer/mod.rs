@@ -3,7 +3,7 @@
 //! The timers of one bucket of a [`wheel`] lie side by side in the [`store`], messages and all, so
 //! they are written and read in order. A timer moves when its bucket goes down a level, when it
 //! repeats, and to fill the gap that a cancel leaves. The [`tables`] follow it. Once its tick has
-//! begun it stays in its slot, and an [`Entry`] is sorted in its place.
+//! begun it is *loose*: in no bucket, and fixed in its slot while an [`Entry`] is sorted for it.
 
 mod chains;
 mod chunks;
@@ -102,6 +102,11 @@ impl<M> Timers<M> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.store.len()
+    }
+
+    /// See [`Store::take_usage`].
+    pub(crate) fn take_usage(&mut self) -> (usize, usize) {
+        self.store.take_usage()
     }
 
     pub(crate) fn contains(&mut self, id: TimerId) -> bool {

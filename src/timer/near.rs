@@ -7,7 +7,7 @@ use super::Entry;
 use super::sort::Sorter;
 use crate::util::clone_in_place;
 
-/// Entries of ended timers that may outnumber the others, so that a few are not swept at each cancel.
+/// By how many the entries of ended timers may outnumber the others before they are swept.
 pub(super) const SWEEP_SLACK: usize = 1024;
 
 /// A timer that ends early leaves its entry, so the methods take a test for whether one `is_live`.

@@ -3,7 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
-use super::chunks::{CHUNK, Chunks, List, Role};
+use super::chunks::{Chunks, List, Role};
 use super::tables::Tables;
 use super::{Entry, grow};
 use crate::mail::{Envelope, Header};
@@ -39,10 +39,12 @@ impl<M> Record<M> {
     }
 }
 
+pub(super) type Slots<M> = Chunks<Record<M>>;
+
 /// The caller claims and gives up slots through `chunks`. The store keeps its tables in step.
 pub(super) struct Store<M> {
     records: Vec<Option<Record<M>>>,
-    pub(super) chunks: Chunks,
+    pub(super) chunks: Slots<M>,
     pub(super) tables: Tables,
     len: usize,
 }
@@ -56,8 +58,8 @@ impl<M: Clone> Clone for Store<M> {
 
     fn clone_from(&mut self, source: &Self) {
         self.records.resize_with(source.records.len(), || None);
-        let chunks = self.records.chunks_exact_mut(CHUNK as usize);
-        let pairs = chunks.zip(source.records.chunks_exact(CHUNK as usize));
+        let chunks = self.records.chunks_exact_mut(Slots::<M>::SLOTS as usize);
+        let pairs = chunks.zip(source.records.chunks_exact(Slots::<M>::SLOTS as usize));
         for ((slots, source_slots), versions) in pairs.zip(self.chunks.follow(&source.chunks)) {
             match versions {
                 (ours, Some(theirs)) => ours.follow(slots, (theirs, source_slots)),
@@ -80,6 +82,12 @@ impl<M> Store<M> {
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.len
+    }
+
+    /// The bytes of records that there is room for, and the most needed since the last call.
+    pub(super) fn take_usage(&mut self) -> (usize, usize) {
+        let peak = self.chunks.take_peak() * Slots::<M>::SLOTS as usize;
+        (self.records.capacity() * size_of::<Record<M>>(), peak * size_of::<Record<M>>())
     }
 
     #[inline]
@@ -120,7 +128,7 @@ impl<M> Store<M> {
         put(&mut self.records, slot, record);
     }
 
-    /// Adds a chunk to a list that is [full](List::is_full).
+    /// Adds a chunk to a list that is [full](Chunks::is_full).
     #[inline]
     pub(super) fn extend(&mut self, list: &mut List, clock: Clock, role: Role) {
         self.keep_spare_chunk();
@@ -144,7 +152,7 @@ impl<M> Store<M> {
     #[cold]
     fn add_chunk(&mut self) {
         self.chunks.add();
-        (0..CHUNK).for_each(|_| grow(&mut self.records, None));
+        (0..Slots::<M>::SLOTS).for_each(|_| grow(&mut self.records, None));
     }
 
     #[inline(always)]
@@ -198,7 +206,7 @@ impl<M> Store<M> {
     }
 
     /// Like [`shift`](Self::shift), for each of `slots` while `claim` has a slot for its due time.
-    /// Takes those out of `slots`. With no chunk to be added, the loop is a quarter shorter.
+    /// Takes those out of `slots`. As no chunk is added meanwhile, it needs fewer checks.
     #[inline(always)]
     pub(super) fn shift_while(
         &mut self,

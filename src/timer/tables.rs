@@ -10,7 +10,7 @@ use crate::util::clone_in_place;
 /// outgrown. So each grows once for a whole burst, and a game that never searches does not pay.
 #[derive(Default)]
 pub(super) struct Tables {
-    /// Until one is, moving or ending a timer costs a single test here.
+    /// False until a table is first used. Till then, moving or ending a timer costs one test here.
     pub(super) in_use: bool,
     /// For timers marked `REPEATS`.
     pub(super) periods: Vec<u64>,

@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 
-use super::chunks::CHUNK;
 use super::near::SWEEP_SLACK;
+use super::store::Slots;
 use super::*;
 use crate::Topic;
 use crate::id::Issuer;
 
 const SECOND: u64 = 1_000_000_000;
+const CHUNK: u32 = Slots::<Counted>::SLOTS;
 const FULL: u64 = CHUNK as u64;
 
 thread_local! {
@@ -110,6 +111,17 @@ fn a_copy_can_find_every_timer_after_the_index_has_changed() {
         let last = saved.end(id(sparse(999)));
         assert_eq!(last.map(|ended| ended.envelope.message.0), Some(sparse(999)));
     }
+}
+
+#[test]
+fn a_chunk_has_fewer_slots_for_larger_messages() {
+    let slots = [
+        Slots::<()>::SLOTS,
+        Slots::<[u8; 24]>::SLOTS,
+        Slots::<[u8; 64]>::SLOTS,
+        Slots::<[u8; 4096]>::SLOTS,
+    ];
+    assert_eq!(slots, [32, 32, 16, 4]);
 }
 
 #[test]

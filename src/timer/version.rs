@@ -5,11 +5,11 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::chunks::CHUNK;
+use super::chunks::MAX_SLOTS;
 
 const UNNAMED: u64 = 0;
 /// The low part of a name is how many slots were filled when it was given.
-const FILLS: u64 = 2 * CHUNK as u64;
+const FILLS: u64 = 2 * MAX_SLOTS as u64;
 
 /// For a chunk that is filled from its start. Filling one more slot needs no call of
 /// [`change`](Self::change), which keeps that out of the hot loops: the slot itself shows it.

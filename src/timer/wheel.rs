@@ -10,7 +10,7 @@ use super::chunks::{List, Role};
 use super::level::{Level, RING};
 use super::near::Near;
 use super::sort::Sorter;
-use super::store::{Record, Store};
+use super::store::{Record, Slots, Store};
 use super::{Entry, NONE};
 use crate::Clock;
 use crate::util::clone_in_place;
@@ -84,7 +84,7 @@ impl Wheel {
 
     /// The slot for a timer that is to be due at each advance.
     pub(super) fn claim_every_drain<M>(&mut self, store: &mut Store<M>) -> u32 {
-        if self.every_drain.is_full() {
+        if Slots::<M>::is_full(&self.every_drain) {
             store.extend(&mut self.every_drain, self.clock, Role::EveryDrain);
         }
         self.every_drain.push()

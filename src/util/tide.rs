@@ -21,6 +21,11 @@ impl Tide {
         self.peak = self.peak.max(used);
     }
 
+    /// For buffers whose size is known, and can change without being used.
+    pub(crate) fn set_high(&mut self, capacity: usize) {
+        self.high = capacity;
+    }
+
     pub(crate) fn high(&self) -> usize {
         self.high.max(self.peak)
     }

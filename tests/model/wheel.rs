@@ -20,7 +20,13 @@ const LULL: usize = 200;
 
 /// Runs the program that `bytes` spell, and panics if the bus and the map differ.
 pub fn check(bytes: &[u8]) {
-    let mut run = Run::new(Dice::new(bytes));
+    let mut dice = Dice::new(bytes);
+    // The size of a message sets that of a chunk.
+    if dice.one_in(3) { play::<40>(dice) } else { play::<1>(dice) }
+}
+
+fn play<const WORDS: usize>(dice: Dice<'_>) {
+    let mut run = Run::<WORDS>::new(dice);
     for _ in 0..MAX_STEPS {
         if run.dice.is_spent() {
             break;
@@ -33,9 +39,9 @@ pub fn check(bytes: &[u8]) {
     run.compare_listing();
 }
 
-struct Run<'a> {
+struct Run<'a, const WORDS: usize> {
     dice: Dice<'a>,
-    bus: Bus<usize>,
+    bus: Bus<[usize; WORDS]>,
     inbox: Inbox,
     /// `None` for bus time.
     clock: Option<Clock>,
@@ -47,7 +53,7 @@ struct Run<'a> {
     repeats: usize,
 }
 
-impl<'a> Run<'a> {
+impl<'a, const WORDS: usize> Run<'a, WORDS> {
     fn new(mut dice: Dice<'a>) -> Self {
         let mut bus = Bus::builder()
             .dispatch(Dispatch::Serial)
@@ -152,7 +158,7 @@ impl<'a> Run<'a> {
 
     fn schedule(&mut self, due: u64, period: Option<u64>) {
         let number = self.made.len();
-        let mut letter = Letter::new(self.inbox, number);
+        let mut letter = Letter::new(self.inbox, [number; WORDS]);
         letter = match due.checked_sub(self.now) {
             Some(delay) if number.is_multiple_of(2) => letter.after(self.time(delay)),
             _ => letter.at(self.time(due)),
@@ -203,7 +209,7 @@ impl<'a> Run<'a> {
         let (fired, skipped) = self.fire();
         for (due, number) in fired {
             let mail = self.bus.take_mail(self.inbox).map(|mail| (mail.due, mail.message));
-            assert_eq!(mail, Some((self.time(due), number)), "at {}", self.now);
+            assert_eq!(mail, Some((self.time(due), [number; WORDS])), "at {}", self.now);
         }
         assert_eq!(
             self.bus.take_mail(self.inbox).map(|mail| mail.message),
@@ -244,7 +250,7 @@ impl<'a> Run<'a> {
 
     fn compare_listing(&self) {
         let listed: Vec<_> =
-            self.bus.timers().iter().map(|timer| (timer.due, *timer.message)).collect();
+            self.bus.timers().iter().map(|timer| (timer.due, timer.message[0])).collect();
         let expected: Vec<_> =
             self.pending.keys().map(|&(due, number)| (self.time(due), number)).collect();
         assert_eq!(listed, expected);
