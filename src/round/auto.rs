@@ -30,6 +30,13 @@ impl Cost {
         Self { time: self.time - earlier.time, deliveries: self.deliveries - earlier.deliveries }
     }
 
+    /// Without the time that reading messages of this size from memory may take: half a nanosecond
+    /// for each byte past a cache line. Threads that each read a part of the mail take even longer.
+    pub(super) fn less_reading(self, bytes: usize) -> Self {
+        let reading = self.deliveries.saturating_mul(bytes.saturating_sub(64) as u64) / 2;
+        Self { time: self.time.saturating_sub(Duration::from_nanos(reading)), ..self }
+    }
+
     /// How many deliveries to time after these: just enough to confirm them if they are promising,
     /// and otherwise many more, so that a round of trivial handlers reads the clock a few times.
     pub(super) fn next_stretch(self) -> u64 {
@@ -124,6 +131,14 @@ mod tests {
         assert!(!cost(79, 1000).pays_for(1_000_000));
         assert!(cost(1_000_000, 1).pays_for(2));
         assert!(!cost(1_000_000, 1).pays_for(1));
+    }
+
+    #[test]
+    fn a_large_message_needs_a_slower_handler() {
+        assert!(cost(80, 1000).less_reading(64).is_promising());
+        assert!(!cost(175, 1000).less_reading(256).is_promising());
+        assert!(cost(176, 1000).less_reading(256).is_promising());
+        assert_eq!(cost(10, 1000).less_reading(256), cost(0, 1000));
     }
 
     fn rounds_until_a_probe(gauge: &mut Gauge, expected: &Plan) -> usize {

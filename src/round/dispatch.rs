@@ -222,7 +222,7 @@ impl<M: Send + Sync> Dispatcher<M> {
             if round.is_done() {
                 return self.gauges[gauge].measured_serial(so_far);
             }
-            let stretch = so_far.since(total);
+            let stretch = so_far.since(total).less_reading(size_of::<M>());
             if last.is_promising() && stretch.is_promising() {
                 let end = *end.get_or_insert_with(|| round.view.end(&round.cursor));
                 if stretch.pays_for(end - round.cursor.position) {

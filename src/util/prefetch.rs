@@ -9,5 +9,8 @@ const AHEAD_BYTES: usize = 1024;
 /// For a loop that goes through `items` in order, and is at `index`.
 #[inline(always)]
 pub(crate) fn prefetch_ahead<T>(items: &[T], index: usize) {
-    prefetch(items, index + AHEAD_BYTES.div_ceil(size_of::<T>()));
+    // Asking for one line of each larger item was measured to slow the processor's prefetcher.
+    if size_of::<T>() <= 64 {
+        prefetch(items, index + AHEAD_BYTES.div_ceil(size_of::<T>()));
+    }
 }
