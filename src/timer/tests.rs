@@ -155,6 +155,30 @@ fn entries_of_cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_sla
 }
 
 #[test]
+fn a_held_timer_is_still_held_after_compacting_and_does_not_come_due_again() {
+    let (mut timers, mut list) = (timers([1, SECOND]), DueList::default());
+    timers.advance(Clock::BUS, 1);
+    timers.collect_due(Clock::BUS, &mut list);
+    let occurrence = timers.next_occurrence(Clock::BUS, &mut list, 1).unwrap();
+    assert_eq!(timers.hold(occurrence), (id(0), 1));
+    timers.compact();
+    assert_eq!([0, 1].map(|count| timers.is_held(id(count))), [true, false]);
+    assert_eq!(advance(&mut timers, 1), 0);
+}
+
+#[test]
+fn keys_spread_over_the_chains_of_their_index() {
+    let mut timers = timers([]);
+    for count in 0..1000 {
+        let key = Some(Key::new(count));
+        let timing = Timing { id: id(count), clock: Clock::BUS, due: SECOND, period: None, key };
+        timers.insert(timing, Place::Wheel, envelope(count));
+    }
+    let index = &timers.store.tables.by_key;
+    assert!((0..index.width() as u64).all(|chain| index.chain(chain).count() < 10));
+}
+
+#[test]
 fn the_lowest_ring_ends_127_ticks_ahead() {
     let timers = timers([0, 1, 127, 128].map(|tick| tick << BUS_TICK_BITS));
     assert_eq!((timers.dials[0].wheel.near.len(), levels(&timers)), (1, [2, 1]));

@@ -70,3 +70,16 @@ fn new_number() -> u64 {
     NEXT.set(number + 1);
     number
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::thread;
+
+    #[test]
+    fn no_two_threads_are_given_the_same_number() {
+        let many = || Vec::from_iter((0..100_000).map(|_| super::new_number()));
+        let numbers = [(); 3].map(|()| thread::spawn(many).join().unwrap()).concat();
+        assert_eq!(HashSet::<&u64>::from_iter(&numbers).len(), numbers.len());
+    }
+}
