@@ -1,4 +1,4 @@
-//! A global allocator that counts, for `tests/memory.rs` and the comparison.
+//! A global allocator that counts, for `tests/memory` and the comparison.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

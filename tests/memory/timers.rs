@@ -1,0 +1,32 @@
+//! What pending timers take.
+
+use super::*;
+
+#[test]
+fn a_pending_timer_takes_at_most_64_bytes_beyond_its_payload() {
+    let mut game = Game::new();
+    let mut rng = fastrand::Rng::with_seed(1);
+    // At every size over more than a doubling, since buffers that double are half empty at some.
+    for step in 1..=25 {
+        for id in game.targets(10_000) {
+            game.bus.send_after(MINUTE.mul_f64(rng.f64()) + FRAME, id, PLAIN);
+        }
+        game.bus.drain(Duration::ZERO);
+        let timers = game.bus.pending_timers();
+        assert_eq!(timers, step * 10_000);
+        let each = game.heap.bytes() as usize / timers - size_of::<Message>();
+        assert!(timers < 100_000 || each <= 64, "{each} bytes for each of {timers} timers");
+    }
+}
+
+#[test]
+fn a_few_large_timers_take_little_and_give_it_back() {
+    let heap = Watch::start();
+    let mut bus: Bus<[u8; 512]> = Bus::new();
+    let id = bus.add(());
+    (1..=250).for_each(|n| _ = bus.send_after(FRAME * n * n / 8, id, [0; 512]));
+    assert!(heap.bytes() < 512 << 10, "{} bytes", heap.bytes());
+    bus.drain(MINUTE * 10);
+    (0..300).for_each(|_| _ = bus.drain(FRAME));
+    assert!(heap.bytes() < 256 << 10, "{} bytes", heap.bytes());
+}
