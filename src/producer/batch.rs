@@ -8,7 +8,6 @@ use super::Sink;
 use super::seats::Lease;
 use crate::lane::{Watch, Writer};
 use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
-use crate::util::prefetch_ahead;
 use crate::{Address, Letter, SendError, TimerId};
 
 /// Buffers sends and publishes them in blocks, the last one when it is dropped.
@@ -248,7 +247,6 @@ impl<M> Sink<M> for Batch<'_, M> {
 
     #[inline]
     fn put_mail(&mut self, envelope: Envelope<M>) {
-        prefetch_ahead(&self.buffer.mail, self.buffer.mail.len());
         self.buffer.mail.push(envelope);
     }
 

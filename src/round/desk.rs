@@ -147,7 +147,7 @@ impl Desk {
         to: Address,
         firing: Option<&Firing>,
     ) -> Option<Why> {
-        if self.mutes.is_empty() { None } else { self.find_mute(me, to, firing) }
+        if self.has_mutes() { self.find_mute(me, to, firing) } else { None }
     }
 
     #[inline(never)]

@@ -42,8 +42,8 @@ impl<M> Timers<M> {
     }
 
     /// Fires up to `most` occurrences into `queue`, for as long as they are of one-shot timers without
-    /// a key: the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in a
-    /// third of the time.
+    /// a key: the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in two
+    /// tight loops.
     #[inline(never)]
     pub(crate) fn fire_plain(
         &mut self,

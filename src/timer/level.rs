@@ -55,7 +55,7 @@ impl Level {
     pub(super) fn prefetch<M>(&self, tick: u64, store: &Store<M>) {
         let list = &self.buckets[(tick % RING) as usize].list;
         if list.len() > 0 {
-            store.prefetch(Slots::<M>::front(list).start, Slots::<M>::SLOTS);
+            store.prefetch_front(list);
         }
     }
 
@@ -126,7 +126,7 @@ impl Level {
         let Bucket { list, stale, earliest } = &mut self.buckets[index];
         while list.len() > keep {
             let slots = store.chunks.shift(list);
-            store.prefetch(Slots::<M>::front(list).start, Slots::<M>::SLOTS);
+            store.prefetch_front(list);
             // One timer in a way that covers every case, then all that need nothing special.
             let mut rest = slots.clone();
             while !rest.is_empty() {

@@ -121,6 +121,11 @@ impl<M> Store<M> {
         (0..count as usize).for_each(|slot| prefetch(&self.records, first as usize + slot));
     }
 
+    #[inline]
+    pub(super) fn prefetch_front(&self, list: &List) {
+        self.prefetch(Slots::<M>::front(list).start, Slots::<M>::SLOTS);
+    }
+
     /// Fills a slot that was just claimed. The caller adds it to the tables.
     #[inline(always)]
     pub(super) fn insert(&mut self, slot: u32, record: Record<M>) {

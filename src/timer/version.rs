@@ -1,7 +1,6 @@
 //! A name for the contents of a chunk, so that a copy can skip what it holds already. From one frame
 //! to the next, most timers do not change.
 
-use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -56,19 +55,11 @@ impl Version {
     }
 }
 
-/// Unique across all buses and snapshots. Threads take them in blocks, as an atomic write for each
-/// would cost a good part of the copy.
+/// Unique across all buses and snapshots.
 #[inline]
 fn new_number() -> u64 {
-    const BLOCK: u64 = 1 << 16;
-    static BLOCKS: AtomicU64 = AtomicU64::new(1);
-    thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
-    let mut number = NEXT.get();
-    if number.is_multiple_of(BLOCK) {
-        number = BLOCKS.fetch_add(1, Relaxed) * BLOCK;
-    }
-    NEXT.set(number + 1);
-    number
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
 }
 
 #[cfg(test)]
