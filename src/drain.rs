@@ -9,7 +9,7 @@ use crate::router::{Router, Source, Survivors};
 use crate::save::Step;
 use crate::time::later;
 use crate::timer::DueList;
-use crate::util::{Tide, span};
+use crate::util::{PeakUsage, span};
 use crate::{Clock, Listener, ListenerId, Report, Topic};
 
 /// The buffers that drains reuse. Between drains they are empty, and no part of the bus's state.
@@ -237,7 +237,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Drain<'_, M, L, C> {
     fn tidy(&mut self) {
         self.router.state.queue.collect_notes();
         self.shop.drains = self.shop.drains.wrapping_add(1);
-        if self.shop.drains.is_multiple_of(Tide::WINDOW) {
+        if self.shop.drains.is_multiple_of(PeakUsage::WINDOW) {
             self.shop.dispatcher.end_window();
             if self.router.end_window() {
                 self.shop.buffers = Buffers::default();

@@ -6,7 +6,7 @@
 //! *after* each send ([`signals`]). The drain reads the counts once and receives exactly that many.
 //!
 //! A channel's send and receive cost more than all the rest of a message's way, so messages share
-//! them: each [`Parcel`] that holds mail holds many. A batch sends a block once it is full. Single
+//! them: each [`LaneItem`] that holds mail holds many. A batch sends a block once it is full. Single
 //! messages must not wait for others, so their ring, which is wait-free, is sent first and filled
 //! afterwards.
 //!
@@ -39,10 +39,10 @@ pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
 pub(crate) use writer::{Watch, Writer};
 
-/// How many single messages were sent before a parcel, and the parcel.
-type Placed<M> = (u64, Parcel<M>);
+/// How many single messages were sent before a item, and the item.
+type Placed<M> = (u64, LaneItem<M>);
 
-enum Parcel<M> {
+enum LaneItem<M> {
     Request(Request<M>),
     /// Part of a batch. The box goes back to the producer when it is empty.
     Block(Box<Outbox<M>>),

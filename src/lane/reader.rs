@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::pipe::{Head, Tail};
 use super::signals::{Signals, State};
 use super::sync::Consumer;
-use super::{Parcel, Placed};
+use super::{LaneItem, Placed};
 use crate::mail::{Blocks, Envelope, Outbox};
-use crate::util::{Set, Tide};
+use crate::util::{PeakUsage, Set};
 
 /// Under loom one message is a burst.
-const MESSAGE_FLOOR: usize = if cfg!(tickbus_loom) { 0 } else { Tide::FLOOR };
+const MESSAGE_FLOOR: usize = if cfg!(tickbus_loom) { 0 } else { PeakUsage::FLOOR };
 /// This many spare blocks are too few to be worth freeing.
 const BLOCK_FLOOR: usize = 8;
 
@@ -20,10 +20,10 @@ pub(super) struct Reader<M> {
     pub(super) place: (u64, u64),
     signals: Arc<Signals>,
     ring: Consumer<Envelope<M>>,
-    parcels: Head<Placed<M>>,
+    items: Head<Placed<M>>,
     spare_blocks: Tail<Box<Outbox<M>>>,
     singles_received: u64,
-    parcels_received: u64,
+    items_received: u64,
     taken: u64,
     returned: u64,
     /// The producer is gone, and all that it sent has been taken in.
@@ -32,10 +32,10 @@ pub(super) struct Reader<M> {
     arrived: u64,
     /// The counts of timers that were cancelled before they arrived.
     withdrawn: Set<u64>,
-    tide: Tide,
+    usage: PeakUsage,
     /// Spare blocks are reused in turn, so those of a burst of small batches would each grow to full
     /// size if large batches followed, although the count of messages never fell.
-    block_tide: Tide,
+    block_usage: PeakUsage,
 }
 
 impl<M> Reader<M> {
@@ -43,24 +43,24 @@ impl<M> Reader<M> {
         place: (u64, u64),
         signals: Arc<Signals>,
         ring: Consumer<Envelope<M>>,
-        parcels: Head<Placed<M>>,
+        items: Head<Placed<M>>,
         spare_blocks: Tail<Box<Outbox<M>>>,
     ) -> Self {
         Self {
             place,
             signals,
             ring,
-            parcels,
+            items,
             spare_blocks,
             singles_received: 0,
-            parcels_received: 0,
+            items_received: 0,
             taken: 0,
             returned: 0,
             finished: false,
             arrived: 0,
             withdrawn: Set::default(),
-            tide: Tide::default(),
-            block_tide: Tide::default(),
+            usage: PeakUsage::default(),
+            block_usage: PeakUsage::default(),
         }
     }
 
@@ -84,20 +84,20 @@ impl<M> Reader<M> {
 
     #[inline]
     fn is_behind(&self, state: State) -> bool {
-        state.singles() > self.singles_received || self.signals.parcels() > self.parcels_received
+        state.singles() > self.singles_received || self.signals.items() > self.items_received
     }
 
-    /// The parcels are counted after `state` was read, so they include every ring that it needs.
+    /// The items are counted after `state` was read, so they include every ring that it needs.
     fn receive(&mut self, state: State, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) {
         let (before, returned_before) = (outbox.len() + blocks.len(), self.returned);
-        let parcels = self.signals.parcels();
-        for _ in mem::replace(&mut self.parcels_received, parcels)..parcels {
-            let (singles, parcel) = self.parcels.pop();
+        let items = self.signals.items();
+        for _ in mem::replace(&mut self.items_received, items)..items {
+            let (singles, item) = self.items.pop();
             self.receive_singles(singles, outbox);
-            match parcel {
-                Parcel::Request(request) => outbox.request(request),
-                Parcel::Ring(ring) => self.ring = ring,
-                Parcel::Block(mut block) => {
+            match item {
+                LaneItem::Request(request) => outbox.request(request),
+                LaneItem::Ring(ring) => self.ring = ring,
+                LaneItem::Block(mut block) => {
                     blocks.accept(&mut block, outbox);
                     self.spare_blocks.push(block);
                     self.returned += 1;
@@ -107,9 +107,9 @@ impl<M> Reader<M> {
         self.receive_singles(state.singles(), outbox);
         let messages = outbox.len() + blocks.len() - before;
         self.taken += messages as u64;
-        self.tide.note(messages);
-        self.block_tide.note((self.returned - returned_before) as usize);
-        self.parcels.release();
+        self.usage.note(messages);
+        self.block_usage.note((self.returned - returned_before) as usize);
+        self.items.release();
         self.signals.set_returned(self.returned);
         self.signals.set_taken(self.taken);
         self.signals.wake_waiter();
@@ -144,13 +144,14 @@ impl<M> Reader<M> {
 
     /// Ends a window of drains. True if the producer has been asked to shrink the lane.
     pub(super) fn end_window(&mut self) -> bool {
-        self.parcels.release();
-        let ebbed = self.tide.ebbed(MESSAGE_FLOOR) | self.block_tide.ebbed(BLOCK_FLOOR);
-        if ebbed {
+        self.items.release();
+        let shrink =
+            self.usage.should_shrink(MESSAGE_FLOOR) | self.block_usage.should_shrink(BLOCK_FLOOR);
+        if shrink {
             self.withdrawn.shrink_to_fit();
             self.spare_blocks.shrink();
             self.signals.raise(State::SHRINK);
         }
-        ebbed
+        shrink
     }
 }

@@ -9,7 +9,7 @@ use super::sync::{self, AtomicCell, AtomicU64, Thread};
 /// The count of single messages published, above four flags.
 ///
 /// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
-/// order: either the producer sees the flag, or the bus sees what was sent. A parcel has a count of
+/// order: either the producer sees the flag, or the bus sees what was sent. A item has a count of
 /// its own, and is covered by the publish of no messages that follows it.
 #[derive(Clone, Copy)]
 pub(super) struct State(u64);
@@ -39,7 +39,7 @@ impl State {
 pub(super) struct Signals {
     state: CachePadded<AtomicU64>,
     /// Parcels in the channel, ever.
-    parcels: AtomicU64,
+    items: AtomicU64,
     /// Messages that the bus has taken in, which frees their room.
     taken: AtomicU64,
     /// The thread that waits for room. Both ends only swap it, and a swap acquires and releases:
@@ -56,7 +56,7 @@ impl Signals {
     pub(super) fn new() -> Self {
         Self {
             state: CachePadded::new(AtomicU64::new(State::ALERT)),
-            parcels: AtomicU64::new(0),
+            items: AtomicU64::new(0),
             taken: AtomicU64::new(0),
             waiter: AtomicCell::new(None),
             returned: AtomicU64::new(0),
@@ -67,7 +67,7 @@ impl Signals {
     /// Ends a send, which added `singles` to the ring, and returns the flags.
     #[inline]
     pub(super) fn publish(&self, singles: u64) -> State {
-        // Release: a bus that comes later finds the message in its ring, and the parcels counted.
+        // Release: a bus that comes later finds the message in its ring, and the items counted.
         State(self.state.fetch_add(singles * State::SINGLE, Release))
     }
 
@@ -98,15 +98,15 @@ impl Signals {
     }
 
     #[inline]
-    pub(super) fn parcels(&self) -> u64 {
-        // Acquire: pairs with `set_parcels`.
-        self.parcels.load(Acquire)
+    pub(super) fn items(&self) -> u64 {
+        // Acquire: pairs with `set_items`.
+        self.items.load(Acquire)
     }
 
     #[inline]
-    pub(super) fn set_parcels(&self, count: u64) {
-        // Release: the parcel, and every message before it, is in place before the bus can count it.
-        self.parcels.store(count, Release);
+    pub(super) fn set_items(&self, count: u64) {
+        // Release: the item, and every message before it, is in place before the bus can count it.
+        self.items.store(count, Release);
     }
 
     pub(super) fn taken(&self) -> u64 {

@@ -12,14 +12,14 @@ use super::pipe::{Head, Tail, pipe};
 use super::reader::Reader;
 use super::signals::{Signals, State};
 use super::sync::{self, Producer, RingBuffer};
-use super::{Hub, Parcel, Placed};
+use super::{Hub, LaneItem, Placed};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Outbox, Post, Request};
 use crate::{Letter, SendError, TimerId};
 
 /// Under loom everything starts at one slot, so that two sends are enough to make it grow.
 const FIRST_SINGLES: usize = if cfg!(tickbus_loom) { 1 } else { 32 };
-const FIRST_PARCELS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
+const FIRST_ITEMS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 
 /// Each message is first [`reserve`](Self::reserve)d, which can fail, and then sent, which cannot.
 ///
@@ -28,13 +28,13 @@ const FIRST_PARCELS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 pub(crate) struct Writer<M> {
     /// Never locked. It makes the ring `Sync`, and so a producer fit for an engine's resources.
     ring: Mutex<Producer<Envelope<M>>>,
-    parcels: Tail<Placed<M>>,
+    items: Tail<Placed<M>>,
     spare_blocks: Head<Box<Outbox<M>>>,
     signals: Arc<Signals>,
     hub: Arc<Hub<M>>,
     serial: u64,
     singles_sent: u64,
-    parcels_sent: u64,
+    items_sent: u64,
     reserved: u64,
     /// Up to this count, there is known to be room.
     limit: u64,
@@ -48,22 +48,22 @@ impl<M> Writer<M> {
         let serial = hub.next_serial();
         let signals = Arc::new(Signals::new());
         let (ring, ring_head) = RingBuffer::new(FIRST_SINGLES);
-        let (parcels, parcels_head) = pipe(FIRST_PARCELS);
-        let (spare_tail, spare_blocks) = pipe(FIRST_PARCELS);
+        let (items, items_head) = pipe(FIRST_ITEMS);
+        let (spare_tail, spare_blocks) = pipe(FIRST_ITEMS);
         let place = (rank.unwrap_or(serial), serial);
-        let reader = Reader::new(place, Arc::clone(&signals), ring_head, parcels_head, spare_tail);
+        let reader = Reader::new(place, Arc::clone(&signals), ring_head, items_head, spare_tail);
         if !hub.register(reader) {
             signals.raise(State::CLOSED);
         }
         Self {
             ring: Mutex::new(ring),
-            parcels,
+            items,
             spare_blocks,
             signals,
             hub: Arc::clone(hub),
             serial,
             singles_sent: 0,
-            parcels_sent: 0,
+            items_sent: 0,
             reserved: 0,
             limit: hub.lane_capacity,
             issued: 0,
@@ -144,27 +144,27 @@ impl<M> Writer<M> {
 
     fn change_ring(&mut self, capacity: usize) {
         let (ring, head) = RingBuffer::new(capacity);
-        self.put(Parcel::Ring(head));
+        self.put(LaneItem::Ring(head));
         *self.ring.get_mut() = ring;
     }
 
     pub(crate) fn request(&mut self, request: Request<M>) {
-        self.put(Parcel::Request(request));
+        self.put(LaneItem::Request(request));
         self.publish(0);
     }
 
     /// Takes the block's room, which [`room_beyond`](Self::room_beyond) has found.
     pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
         self.reserved += block.len() as u64;
-        self.put(Parcel::Block(block));
+        self.put(LaneItem::Block(block));
         self.publish(0);
     }
 
     #[inline]
-    fn put(&mut self, parcel: Parcel<M>) {
-        self.parcels.push((self.singles_sent, parcel));
-        self.parcels_sent += 1;
-        self.signals.set_parcels(self.parcels_sent);
+    fn put(&mut self, item: LaneItem<M>) {
+        self.items.push((self.singles_sent, item));
+        self.items_sent += 1;
+        self.signals.set_items(self.items_sent);
     }
 
     /// Gives a delayed letter its id.
@@ -192,7 +192,7 @@ impl<M> Writer<M> {
     pub(crate) fn shrink_if_asked(&mut self) {
         if self.signals.peek().has(State::SHRINK) {
             self.signals.lower(State::SHRINK);
-            self.parcels.shrink();
+            self.items.shrink();
             if self.ring.get_mut().buffer().capacity() > FIRST_SINGLES {
                 self.change_ring(FIRST_SINGLES);
             }
@@ -214,7 +214,7 @@ impl<M> Writer<M> {
     fn attend(&mut self, state: State) {
         if state.has(State::CLOSED) {
             // The bus went without seeing this send. Letting go of the lane drops it.
-            (*self.ring.get_mut(), self.parcels) = (RingBuffer::new(1).0, pipe(1).0);
+            (*self.ring.get_mut(), self.items) = (RingBuffer::new(1).0, pipe(1).0);
             return;
         }
         // In this order: if the owner sleeps again between the two, it is woken, not missed.

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use super::{Firing, Note};
+use super::{Extras, Firing};
 use crate::{Address, ListenerId, Topic};
 
 /// The order of the fields is fixed so that `meta`, where enums keep their tag, comes last. With it
@@ -22,13 +22,13 @@ impl<M> Envelope<M> {
 }
 
 /// Every byte here is written and read once for each message, so whatever is rare lives in a
-/// [`Note`] instead.
+/// [`Extras`] instead.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Header {
     /// A listener's id or a topic's number.
     to: u64,
-    /// Six flags, above the sender's id or, with `NOTED`, the index of a note.
+    /// Six flags, above the sender's id or, with `HAS_EXTRAS`, the index of its extras.
     meta: NonZeroU64,
 }
 
@@ -36,7 +36,7 @@ impl Header {
     /// Always set, so that an enum around an envelope needs no room for its tag.
     const PRESENT: NonZeroU64 = NonZeroU64::new(1 << 63).unwrap();
     const TOPIC: u64 = 1 << 62;
-    const NOTED: u64 = 1 << 61;
+    const HAS_EXTRAS: u64 = 1 << 61;
     pub(crate) const HARMLESS: u64 = 1 << 60;
     /// Only on a pending timer.
     pub(crate) const REPEATS: u64 = 1 << 59;
@@ -71,9 +71,9 @@ impl Header {
 
     /// The sender, and the timer's occurrence if this is one: what a handler is told.
     #[inline]
-    pub(crate) fn source(self, notes: &[Note]) -> (Option<ListenerId>, Option<&Firing>) {
+    pub(crate) fn source(self, notes: &[Extras]) -> (Option<ListenerId>, Option<&Firing>) {
         // With no way to panic, all of this is dropped for a handler that does not ask.
-        match self.note_index().and_then(|index| notes.get(index)) {
+        match self.extras_index().and_then(|index| notes.get(index)) {
             Some(note) => (note.from, note.firing()),
             None => (self.sender(), None),
         }
@@ -92,7 +92,7 @@ impl Header {
     /// The sender of an envelope that has no note.
     #[inline]
     pub(crate) fn sender(self) -> Option<ListenerId> {
-        debug_assert!(!self.has(Self::NOTED));
+        debug_assert!(!self.has(Self::HAS_EXTRAS));
         ListenerId::from_bits(self.meta.get() & ListenerId::MASK)
     }
 
@@ -102,19 +102,19 @@ impl Header {
     }
 
     #[inline]
-    pub(crate) fn note_index(self) -> Option<usize> {
-        self.has(Self::NOTED).then_some((self.meta.get() & ListenerId::MASK) as usize)
+    pub(crate) fn extras_index(self) -> Option<usize> {
+        self.has(Self::HAS_EXTRAS).then_some((self.meta.get() & ListenerId::MASK) as usize)
     }
 
     #[inline]
-    pub(crate) fn with_note(self, index: usize) -> Self {
-        self.with_low_bits(index as u64).with(Self::NOTED)
+    pub(crate) fn with_extras(self, index: usize) -> Self {
+        self.with_low_bits(index as u64).with(Self::HAS_EXTRAS)
     }
 
     /// The envelope's note, or a blank one with its sender.
     #[inline]
-    pub(crate) fn read(self, notes: &[Note]) -> Note {
-        self.note_index().map_or_else(|| Note::blank(self.sender()), |index| notes[index])
+    pub(crate) fn read(self, notes: &[Extras]) -> Extras {
+        self.extras_index().map_or_else(|| Extras::blank(self.sender()), |index| notes[index])
     }
 
     #[inline]

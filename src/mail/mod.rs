@@ -2,14 +2,14 @@
 
 mod blocks;
 mod envelope;
-mod note;
+mod extras;
 mod options;
 mod outbox;
 mod queue;
 
 pub(crate) use blocks::{BLOCK, Blocks};
 pub(crate) use envelope::{Envelope, Header};
-pub(crate) use note::{Detail, Firing, Note, Tag};
+pub(crate) use extras::{Detail, Extras, Firing, Tag};
 pub(crate) use options::{Keep, Options, Start};
 pub(crate) use outbox::{Outbox, Post, Request};
 pub(crate) use queue::{Queue, Waiting};

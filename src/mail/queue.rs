@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use super::{Envelope, Header, Note, Outbox};
+use super::{Envelope, Extras, Header, Outbox};
 use crate::util::clone_in_place;
 use crate::{Clock, TimerId};
 
@@ -28,7 +28,7 @@ pub(crate) struct Queue<M> {
     pub(crate) backlog_live: usize,
     /// Its requests are empty except while a round or a lane is being settled.
     pub(crate) outbox: Outbox<M>,
-    pub(crate) notes: Vec<Note>,
+    pub(crate) notes: Vec<Extras>,
     /// How many of the waiting letters have a key.
     pub(crate) keyed: usize,
 }
@@ -55,9 +55,9 @@ impl<M> Queue<M> {
 
     /// Files `note`, and returns `header` pointing to it.
     #[inline(always)]
-    pub(crate) fn annotate(&mut self, header: Header, note: Note) -> Header {
+    pub(crate) fn annotate(&mut self, header: Header, note: Extras) -> Header {
         self.notes.push(note);
-        header.with_note(self.notes.len() - 1)
+        header.with_extras(self.notes.len() - 1)
     }
 
     /// Moves the newer mail to the backlog, so that something can follow it there.
@@ -85,10 +85,10 @@ impl<M> Queue<M> {
         });
         let mut kept = 0;
         for Envelope { header, .. } in backlog.chain(&mut self.outbox.mail) {
-            if let Some(index) = header.note_index() {
+            if let Some(index) = header.extras_index() {
                 debug_assert!(kept <= index);
                 notes[kept] = notes[index];
-                *header = header.with_note(kept);
+                *header = header.with_extras(kept);
                 kept += 1;
             }
         }
@@ -113,7 +113,7 @@ mod tests {
     fn notes_left(waiting: usize) -> Vec<u32> {
         let mut queue = Queue::default();
         for number in 0..10 {
-            let note = Note::blank(Some(ListenerId::fixed(number)));
+            let note = Extras::blank(Some(ListenerId::fixed(number)));
             let header = queue.annotate(Header::new(Topic::new(0).into(), None), note);
             queue.outbox.mail.push(Envelope { header, message: number });
         }

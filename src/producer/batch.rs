@@ -5,7 +5,7 @@ use std::mem;
 use std::time::Duration;
 
 use super::Sink;
-use super::seats::Lease;
+use super::thread_lanes::Lease;
 use crate::lane::{Watch, Writer};
 use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
 use crate::{Address, Letter, SendError, TimerId};

@@ -1,10 +1,10 @@
 //! The handles that other threads send through.
 
 mod batch;
-mod seats;
 mod shared;
 mod single;
 mod thread_index;
+mod thread_lanes;
 
 use std::time::Duration;
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::seats::Seats;
+use super::thread_lanes::ThreadLanes;
 use super::{Batch, Producer, Sink, post_timeout};
 use crate::lane::Hub;
 use crate::{Address, Letter, SendError, TimerId};
@@ -41,12 +41,12 @@ use crate::{Address, Letter, SendError, TimerId};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct SharedProducer<M> {
-    seats: Arc<Seats<M>>,
+    lanes: Arc<ThreadLanes<M>>,
 }
 
 impl<M> SharedProducer<M> {
     pub(crate) fn new(hub: &Arc<Hub<M>>) -> Self {
-        Self { seats: Arc::new(Seats::new(hub)) }
+        Self { lanes: Arc::new(ThreadLanes::new(hub)) }
     }
 
     /// Makes a [`Producer`] for the same bus, from any thread.
@@ -63,7 +63,7 @@ impl<M> SharedProducer<M> {
     /// ```
     #[must_use]
     pub fn producer(&self) -> Producer<M> {
-        Producer::new(&self.seats.hub)
+        Producer::new(&self.lanes.hub)
     }
 
     /// Like [`Producer::send`].
@@ -85,7 +85,7 @@ impl<M> SharedProducer<M> {
     #[inline]
     pub fn send(&self, to: impl Into<Address>, message: M) -> Result<(), SendError<M>> {
         let to = to.into();
-        self.seats.with(|writer| writer.try_send(to, message))
+        self.lanes.with(|writer| writer.try_send(to, message))
     }
 
     /// Like [`Producer::send_after`].
@@ -111,7 +111,7 @@ impl<M> SharedProducer<M> {
         message: M,
     ) -> Result<TimerId, SendError<M>> {
         let letter = Letter::new(to, message).after(delay);
-        self.seats.with(|writer| writer.try_schedule(letter))
+        self.lanes.with(|writer| writer.try_schedule(letter))
     }
 
     /// Like [`Producer::send_every`].
@@ -139,7 +139,7 @@ impl<M> SharedProducer<M> {
         M: Clone,
     {
         let letter = Letter::new(to, message).every(period);
-        self.seats.with(|writer| writer.try_schedule(letter))
+        self.lanes.with(|writer| writer.try_schedule(letter))
     }
 
     /// Like [`Producer::post`].
@@ -162,7 +162,7 @@ impl<M> SharedProducer<M> {
     ///
     /// Hands the letter back if this thread's lane is full or the bus is gone.
     pub fn post(&self, letter: Letter<M>) -> Result<Option<TimerId>, SendError<Letter<M>>> {
-        self.seats.with(|writer| writer.try_post(letter))
+        self.lanes.with(|writer| writer.try_post(letter))
     }
 
     /// Like [`Producer::cancel`].
@@ -182,7 +182,7 @@ impl<M> SharedProducer<M> {
     ///
     /// Hands the id back if this thread's lane is full or the bus is gone.
     pub fn cancel(&self, timer: TimerId) -> Result<(), SendError<TimerId>> {
-        self.seats.with(|writer| writer.try_cancel(timer))
+        self.lanes.with(|writer| writer.try_cancel(timer))
     }
 
     /// Like [`Producer::send_timeout`].
@@ -237,7 +237,7 @@ impl<M> SharedProducer<M> {
         letter: Letter<M>,
         timeout: Duration,
     ) -> Result<Option<TimerId>, SendError<Letter<M>>> {
-        post_timeout(self.seats.lease().writer(), letter, timeout)
+        post_timeout(self.lanes.lease().writer(), letter, timeout)
     }
 
     /// Starts a batch on this thread's lane.
@@ -259,13 +259,13 @@ impl<M> SharedProducer<M> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn batch(&self) -> Batch<'_, M> {
-        Batch::leasing(self.seats.lease())
+        Batch::leasing(self.lanes.lease())
     }
 }
 
 impl<M> Clone for SharedProducer<M> {
     fn clone(&self) -> Self {
-        Self { seats: Arc::clone(&self.seats) }
+        Self { lanes: Arc::clone(&self.lanes) }
     }
 }
 

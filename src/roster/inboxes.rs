@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crate::util::Tide;
+use crate::util::PeakUsage;
 use crate::{Address, ListenerId, Time};
 
 /// A message taken from an [`Inbox`](crate::Inbox).
@@ -38,19 +38,19 @@ const SMALL: usize = 4;
 
 struct Tray<M> {
     mail: VecDeque<Mail<M>>,
-    tide: Tide,
+    usage: PeakUsage,
 }
 
 impl<M> Default for Tray<M> {
     fn default() -> Self {
-        Self { mail: VecDeque::new(), tide: Tide::default() }
+        Self { mail: VecDeque::new(), usage: PeakUsage::default() }
     }
 }
 
 pub(crate) struct Inboxes<M> {
     trays: Vec<Tray<M>>,
     free: Vec<u32>,
-    /// The trays whose tide has been above `SMALL`, so that shrinking never visits an idle one.
+    /// The trays whose usage has been above `SMALL`, so that shrinking never visits an idle one.
     large: Vec<u32>,
     /// Known from the first subscription on.
     pub(crate) clone_message: Option<fn(&M) -> M>,
@@ -95,21 +95,21 @@ impl<M> Inboxes<M> {
     #[inline]
     fn note(&mut self, inbox: u32) {
         let tray = &mut self.trays[inbox as usize];
-        if tray.mail.len() > SMALL && tray.tide.high() <= SMALL {
+        if tray.mail.len() > SMALL && tray.usage.high() <= SMALL {
             self.large.push(inbox);
         }
-        tray.tide.note(tray.mail.len());
+        tray.usage.note(tray.mail.len());
     }
 
     /// Ends a window of drains, and gives back the memory that it did not need.
     pub(crate) fn end_window(&mut self) {
         self.large.retain(|&inbox| {
             let tray = &mut self.trays[inbox as usize];
-            tray.tide.note(tray.mail.len());
-            if tray.tide.ebbed(SMALL) {
-                tray.mail.shrink_to(tray.tide.high());
+            tray.usage.note(tray.mail.len());
+            if tray.usage.should_shrink(SMALL) {
+                tray.mail.shrink_to(tray.usage.high());
             }
-            tray.tide.high() > SMALL
+            tray.usage.high() > SMALL
         });
     }
 }
@@ -121,7 +121,7 @@ impl<M: Clone> Clone for Inboxes<M> {
         copy
     }
 
-    /// The tides stay with the buffers that they describe.
+    /// The peaks stay with the buffers that they describe.
     fn clone_from(&mut self, source: &Self) {
         self.large.retain(|&inbox| (inbox as usize) < source.trays.len());
         self.trays.resize_with(source.trays.len(), Tray::default);

@@ -11,7 +11,7 @@ use super::Round;
 use super::auto::{Cost, Gauge, Plan};
 use super::deal::Deal;
 use crate::Listener;
-use crate::util::Tide;
+use crate::util::PeakUsage;
 
 /// Whether a drain uses more than the owner's thread. The result is the same either way.
 ///
@@ -131,7 +131,7 @@ pub(crate) struct Dispatcher<M> {
     /// The last serves all later rounds.
     gauges: [Gauge; 4],
     deal: Deal<M>,
-    tide: Tide,
+    usage: PeakUsage,
 }
 
 impl<M> Dispatcher<M> {
@@ -142,7 +142,7 @@ impl<M> Dispatcher<M> {
             pool,
             gauges: Default::default(),
             deal: Deal::default(),
-            tide: Tide::default(),
+            usage: PeakUsage::default(),
         }
     }
 
@@ -157,7 +157,7 @@ impl<M> Dispatcher<M> {
 
     /// Ends a window of drains, and gives back the memory that it did not need.
     pub(crate) fn end_window(&mut self) {
-        if self.tide.ebbed(Tide::FLOOR) {
+        if self.usage.should_shrink(PeakUsage::FLOOR) {
             self.deal = Deal::default();
         }
     }
@@ -242,7 +242,7 @@ impl<M: Send + Sync> Dispatcher<M> {
         let most = if self.dispatch == Dispatch::Auto { *CORES - 1 } else { usize::MAX };
         let deliveries = end - round.cursor.position;
         let time = round.spread(end, &mut self.deal, Crew::new(&self.pool, most));
-        self.tide.note(usize::try_from(deliveries).unwrap_or(usize::MAX).max(round.outbox.len()));
+        self.usage.note(usize::try_from(deliveries).unwrap_or(usize::MAX).max(round.outbox.len()));
         Cost { time, deliveries }
     }
 }

@@ -38,7 +38,7 @@ impl Desk {
             }
             let Some(me) = header.receiver() else { return index };
             let Some((stamp, listener)) = Slot::find_staying(slots, me) else { return index };
-            if self.has_mutes() && header.note_index().is_some() {
+            if self.has_mutes() && header.extras_index().is_some() {
                 return index;
             }
             let ((from, firing), position) = (header.source(view.notes), first + index as u64);

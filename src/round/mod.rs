@@ -16,7 +16,7 @@ mod parallel;
 mod serial;
 
 use crate::Address;
-use crate::mail::{Blocks, Envelope, Note, Outbox};
+use crate::mail::{Blocks, Envelope, Extras, Outbox};
 use crate::roster::{Directory, Slot, Topics};
 use crate::timer::Timers;
 
@@ -29,7 +29,7 @@ pub(crate) struct View<'a, M, C: ?Sized> {
     pub(crate) mail: &'a [Envelope<M>],
     /// More of the round, to go among `mail`. Only [`Round::walk_pieces`] reads it.
     pub(crate) blocks: &'a Blocks<M>,
-    pub(crate) notes: &'a [Note],
+    pub(crate) notes: &'a [Extras],
     pub(crate) topics: &'a Topics,
     pub(crate) directory: &'a Directory,
     pub(crate) timers: &'a Timers<M>,

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Opened, Router};
-use crate::mail::{Detail, Envelope, Note, Post, Request};
+use crate::mail::{Detail, Envelope, Extras, Post, Request};
 use crate::save::Step;
 use crate::{DeadReason, Fate, Letter, TimerId};
 
@@ -106,7 +106,7 @@ impl<M, L> Router<M, L> {
     }
 
     fn enqueue(&mut self, mut envelope: Envelope<M>, detail: Detail) {
-        let note = Note { detail, ..self.first_note(&envelope) };
+        let note = Extras { detail, ..self.first_note(&envelope) };
         if self.state.queue.len() >= self.limits.max_queued {
             return self.bury(Opened::new(envelope, note), DeadReason::QueueFull);
         }
@@ -124,7 +124,7 @@ impl<M, L> Router<M, L> {
     #[inline]
     pub(crate) fn settle(&mut self, first: usize, source: Source) {
         let queue = &self.state.queue;
-        self.mail_tide.note(queue.backlog.len() + queue.outbox.len());
+        self.mail_usage.note(queue.backlog.len() + queue.outbox.len());
         if queue.len() >= self.unwatched || !queue.outbox.requests.is_empty() {
             self.settle_requests(first, source);
         }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Opened, Router};
-use crate::mail::{Detail, Envelope, Firing, Keep, Note, Waiting};
+use crate::mail::{Detail, Envelope, Extras, Firing, Keep, Waiting};
 use crate::timer::DueList;
 use crate::util::{Map, span};
 use crate::{Address, Clock, DeadReason, Fate, Key};
@@ -19,7 +19,7 @@ impl<M, L> Router<M, L> {
         let mut any = false;
         for clock in self.state.timers.clocks() {
             let due = self.state.timers.collect_due(clock, list);
-            self.mail_tide.note(due);
+            self.mail_usage.note(due);
             if due > 0 {
                 any = true;
                 self.queue_occurrences(clock, list);
@@ -60,16 +60,16 @@ impl<M, L> Router<M, L> {
     }
 
     #[inline(always)]
-    fn timer_note(&mut self, envelope: &Envelope<M>, firing: Firing) -> Note {
+    fn timer_note(&mut self, envelope: &Envelope<M>, firing: Firing) -> Extras {
         let tag = self.tracer.as_mut().map(|tracer| tracer.timer_tag(firing.id, firing.repeats));
-        Note { from: envelope.header.sender(), tag, detail: Detail::Timer(firing) }
+        Extras { from: envelope.header.sender(), tag, detail: Detail::Timer(firing) }
     }
 
     /// Moves up to `allowance` messages to the empty `round`. True if any is a held-over timer.
     #[inline]
     pub(crate) fn admit(&mut self, round: &mut Vec<Envelope<M>>, allowance: usize) -> bool {
         let queue = &mut self.state.queue;
-        self.mail_tide.note(queue.backlog.len() + queue.outbox.mail.len());
+        self.mail_usage.note(queue.backlog.len() + queue.outbox.mail.len());
         if queue.backlog.is_empty() && queue.outbox.mail.len() <= allowance {
             mem::swap(round, &mut queue.outbox.mail);
             return false;
@@ -105,7 +105,7 @@ impl<M, L> Router<M, L> {
     pub(crate) fn merge_keyed(&mut self, round: &mut Vec<Envelope<M>>, survivors: &mut Survivors) {
         let queue = &mut self.state.queue;
         let key_of =
-            |envelope: &Envelope<M>| match queue.notes[envelope.header.note_index()?].detail {
+            |envelope: &Envelope<M>| match queue.notes[envelope.header.extras_index()?].detail {
                 Detail::Keyed(key, keep) => Some(((envelope.header.to(), key), keep)),
                 Detail::None | Detail::Timer(_) => None,
             };
@@ -137,7 +137,7 @@ impl<M, L> Router<M, L> {
         for Envelope { header, .. } in round {
             let note = header.read(&queue.notes);
             if note.tag.is_none() {
-                *header = queue.annotate(*header, Note { tag: Some(tracer.new_tag()), ..note });
+                *header = queue.annotate(*header, Extras { tag: Some(tracer.new_tag()), ..note });
             }
         }
     }

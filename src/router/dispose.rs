@@ -29,7 +29,7 @@ impl<M, L> Router<M, L> {
     }
 
     fn trace_calls(&mut self, round: &[Envelope<M>], desk: &Desk) {
-        self.mail_tide.note(desk.marks.len());
+        self.mail_usage.note(desk.marks.len());
         for mark in &desk.marks {
             let Envelope { header, message } = &round[mark.target.envelope];
             let (note, by) = (header.read(&self.state.queue.notes), mark.target.listener);
@@ -45,7 +45,7 @@ impl<M, L> Router<M, L> {
     }
 
     fn dispose_leftovers(&mut self, round: &mut Vec<Envelope<M>>, leftovers: &[Leftover]) -> u64 {
-        self.mail_tide.note(leftovers.len());
+        self.mail_usage.note(leftovers.len());
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
         for group in leftovers.chunk_by(|a, b| a.envelope == b.envelope) {
             self.faults.discard_all(mail.by_ref().take(group[0].envelope - next));
@@ -112,7 +112,7 @@ impl<M, L> Router<M, L> {
 
     #[inline]
     fn firing(&self, header: Header) -> Option<Firing> {
-        self.state.queue.notes[header.note_index()?].firing().copied()
+        self.state.queue.notes[header.extras_index()?].firing().copied()
     }
 
     /// Ends a message that found nobody.

@@ -29,7 +29,7 @@ impl<M, L> Router<M, L> {
                 self.settle(first, Source::Outside);
             }
         }
-        self.mail_tide.note(self.state.queue.len() + self.blocks.len());
+        self.mail_usage.note(self.state.queue.len() + self.blocks.len());
         self.lanes.tidy();
     }
 

@@ -10,11 +10,11 @@ mod schedule;
 mod state;
 
 use crate::lane::Lanes;
-use crate::mail::{Blocks, Envelope, Note, Tag};
+use crate::mail::{Blocks, Envelope, Extras, Tag};
 use crate::roster::Listeners;
 use crate::save::{Copier, Journal, Step};
 use crate::trace::Tracer;
-use crate::util::{Faults, Tide};
+use crate::util::{Faults, PeakUsage};
 use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId};
 
 pub(crate) use accept::Source;
@@ -41,9 +41,9 @@ pub(crate) struct Router<M, L> {
     pub(crate) blocks: Blocks<M>,
     /// Holds new mail while it is looked at one by one.
     spare: Vec<Envelope<M>>,
-    pub(crate) mail_tide: Tide,
+    pub(crate) mail_usage: PeakUsage,
     /// In bytes.
-    timer_tide: Tide,
+    timer_usage: PeakUsage,
 }
 
 /// A message out of its envelope, on the way to its end.
@@ -56,7 +56,7 @@ struct Opened<M> {
 
 impl<M> Opened<M> {
     #[inline]
-    fn new(envelope: Envelope<M>, note: Note) -> Self {
+    fn new(envelope: Envelope<M>, note: Extras) -> Self {
         Self { to: envelope.header.to(), from: note.from, tag: note.tag, message: envelope.message }
     }
 }
@@ -75,8 +75,8 @@ impl<M, L> Router<M, L> {
             unwatched_timers: limits.max_timers,
             blocks: Blocks::default(),
             spare: Vec::new(),
-            mail_tide: Tide::default(),
-            timer_tide: Tide::default(),
+            mail_usage: PeakUsage::default(),
+            timer_usage: PeakUsage::default(),
         }
     }
 
@@ -105,13 +105,13 @@ impl<M, L> Router<M, L> {
 
     /// The note for an envelope that is new to the bus.
     #[inline]
-    fn first_note(&mut self, envelope: &Envelope<M>) -> Note {
+    fn first_note(&mut self, envelope: &Envelope<M>) -> Extras {
         let tag = self.tracer.as_mut().map(|tracer| tracer.new_tag());
-        Note { tag, ..Note::blank(envelope.header.sender()) }
+        Extras { tag, ..Extras::blank(envelope.header.sender()) }
     }
 
     #[inline]
-    fn trace(&mut self, to: Address, note: &Note, message: &M, fate: impl FnOnce() -> Fate) {
+    fn trace(&mut self, to: Address, note: &Extras, message: &M, fate: impl FnOnce() -> Fate) {
         if let Some(tracer) = &mut self.tracer {
             tracer.record((note.tag, note.from, to), message, fate(), &mut self.faults);
         }
@@ -119,7 +119,7 @@ impl<M, L> Router<M, L> {
 
     #[cold]
     fn trace_opened(&mut self, opened: &Opened<M>, fate: Fate) {
-        let note = Note { tag: opened.tag, ..Note::blank(opened.from) };
+        let note = Extras { tag: opened.tag, ..Extras::blank(opened.from) };
         self.trace(opened.to, &note, &opened.message, || fate);
     }
 
@@ -161,7 +161,7 @@ impl<M, L> Router<M, L> {
 
     /// Call after replacing the state, which may be larger than any before it.
     pub(crate) fn restored(&mut self) {
-        self.mail_tide.note(self.state.queue.len());
+        self.mail_usage.note(self.state.queue.len());
         self.forget_tags();
     }
 
@@ -183,19 +183,19 @@ impl<M, L> Router<M, L> {
         state.inboxes.end_window();
         state.topics.shrink();
         let (capacity, peak) = state.timers.take_usage();
-        self.timer_tide.note(peak);
-        self.timer_tide.set_high(capacity);
+        self.timer_usage.note(peak);
+        self.timer_usage.set_high(capacity);
         // Compacting moves every timer in one frame, so it waits until they are few.
-        let compacted = self.timer_tide.ebbed_below(TIMER_FLOOR_BYTES, 8);
+        let compacted = self.timer_usage.should_shrink_below(TIMER_FLOOR_BYTES, 8);
         if compacted {
             state.timers.compact();
         }
-        let ebbed = self.mail_tide.ebbed(Tide::FLOOR);
-        if ebbed {
+        let shrink = self.mail_usage.should_shrink(PeakUsage::FLOOR);
+        if shrink {
             state.queue.shrink();
             self.listeners.removed.shrink_to_fit();
             (self.blocks, self.spare) = (Blocks::default(), Vec::new());
         }
-        ebbed || compacted
+        shrink || compacted
     }
 }

@@ -1,7 +1,7 @@
 //! Starting and ending timers.
 
 use super::{Opened, Router};
-use crate::mail::{Envelope, Keep, Note, Post, Request, Waiting};
+use crate::mail::{Envelope, Extras, Keep, Post, Request, Waiting};
 use crate::timer::{Ended, Place, Timing};
 use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
@@ -84,7 +84,7 @@ impl<M, L> Router<M, L> {
         let Letter { envelope, options } = letter;
         let Some(equal) = options.equal else { return false };
         let equal = |other: &M| self.faults.guard(|| equal(other, &envelope.message)) == Some(true);
-        self.state.timers.has_twin(envelope.header, when, options.window_on(when.0), equal)
+        self.state.timers.has_duplicate(envelope.header, when, options.window_on(when.0), equal)
     }
 
     /// Replaces a unique letter's test with its outcome, which unlike a function can be saved.
@@ -133,7 +133,7 @@ impl<M, L> Router<M, L> {
             self.forget_held(held);
         }
         let tag = self.tracer.as_mut().map(|tracer| tracer.timer_tag(id, false));
-        let note = Note { tag, ..Note::blank(envelope.header.sender()) };
+        let note = Extras { tag, ..Extras::blank(envelope.header.sender()) };
         Opened::new(envelope, note)
     }
 

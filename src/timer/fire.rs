@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::sort::Sorter;
 use super::{Entry, Record, Role, Timers};
-use crate::mail::{Detail, Envelope, Firing, Header, Note, Queue};
+use crate::mail::{Detail, Envelope, Extras, Firing, Header, Queue};
 use crate::util::Faults;
 use crate::{Clock, TimerId};
 
@@ -34,10 +34,10 @@ impl<M> Timers<M> {
     /// Fills `list` with what is due on `clock`, and says how many timers that is.
     #[inline]
     pub(crate) fn collect_due(&mut self, clock: Clock, list: &mut DueList) -> usize {
-        let dial = &mut self.dials[clock.index()];
+        let state = &mut self.clocks[clock.index()];
         list.first.clear();
         list.taken = 0;
-        dial.wheel.advance(dial.now, &mut self.store, &mut list.sorter, &mut list.first);
+        state.wheel.advance(state.now, &mut self.store, &mut list.sorter, &mut list.first);
         list.first.len()
     }
 
@@ -60,11 +60,14 @@ impl<M> Timers<M> {
             let record = self.store.get(entry.slot());
             let firing =
                 Firing { id: record.id(), clock, due: entry.due, key: None, repeats: false };
-            Note { detail: Detail::Timer(firing), ..Note::blank(record.envelope.header.sender()) }
+            Extras {
+                detail: Detail::Timer(firing),
+                ..Extras::blank(record.envelope.header.sender())
+            }
         }));
         queue.outbox.mail.extend(self.store.take_loose(due).enumerate().map(|(index, record)| {
             let Envelope { header, message } = record.envelope;
-            Envelope { header: header.with_note(first + index), message }
+            Envelope { header: header.with_extras(first + index), message }
         }));
     }
 
@@ -104,22 +107,22 @@ impl<M> Timers<M> {
     /// occurrences are due.
     #[inline(never)]
     fn rearm(&mut self, clock: Clock, entry: Entry) -> (u32, u64) {
-        let (slot, dial, store) = (entry.slot(), &mut self.dials[clock.index()], &mut self.store);
+        let (slot, state, store) = (entry.slot(), &mut self.clocks[clock.index()], &mut self.store);
         let period = store.tables.periods[slot as usize];
-        let missed = (dial.now - entry.due).checked_div(period).unwrap_or(0);
+        let missed = (state.now - entry.due).checked_div(period).unwrap_or(0);
         let due = (entry.due + missed * period).saturating_add(period);
         let new = match (period, store.chunks.home(slot)) {
             (_, (_, Role::EveryDrain)) => return (slot, 1),
-            (0, _) => dial.wheel.claim_every_drain(store),
-            _ => dial.wheel.claim(due, entry.sequence(), store),
+            (0, _) => state.wheel.claim_every_drain(store),
+            _ => state.wheel.claim(due, entry.sequence(), store),
         };
         store.set_due(slot, due);
         store.shift(slot, new);
         store.chunks.release(slot);
-        if store.tables.twins.is_built() {
-            store.tables.twins.remove(new);
+        if store.tables.duplicates.is_built() {
+            store.tables.duplicates.remove(new);
             let header = store.get(new).envelope.header;
-            self.add_twin(new, header, clock, due);
+            self.add_duplicate(new, header, clock, due);
         }
         (new, missed + 1)
     }

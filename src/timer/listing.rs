@@ -109,10 +109,10 @@ impl<M> Timers<M> {
     /// Moves the timers to a new store, which is no larger than they need and numbers them from one.
     #[cold]
     pub(crate) fn compact(&mut self) {
-        let mut compact = Self::new(self.dials.iter().map(|dial| dial.now));
+        let mut compact = Self::new(self.clocks.iter().map(|state| state.now));
         compact.clone_message = self.clone_message;
         for slot in self.slots() {
-            compact.insert_listed(self.describe(slot), self.store.plunder(slot));
+            compact.insert_listed(self.describe(slot), self.store.take_unindexed(slot));
         }
         *self = compact;
     }

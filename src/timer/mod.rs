@@ -58,16 +58,16 @@ pub(crate) struct Ended<M> {
 }
 
 /// A clock and its timers.
-struct Dial {
+struct ClockState {
     now: u64,
     wheel: Wheel,
-    /// In the index of twins, a cell of time spans `2^cell_bits`.
+    /// In the index of duplicates, a cell of time spans `2^cell_bits`.
     cell_bits: u32,
 }
 
-clone_in_place!(Dial { now, wheel, cell_bits });
+clone_in_place!(ClockState { now, wheel, cell_bits });
 
-impl Dial {
+impl ClockState {
     fn new(clock: Clock, now: u64) -> Self {
         let tick_bits = if clock == Clock::BUS { BUS_TICK_BITS } else { 0 };
         Self { now, wheel: Wheel::new(clock, tick_bits, now), cell_bits: 0 }
@@ -77,7 +77,7 @@ impl Dial {
 pub(crate) struct Timers<M> {
     store: Store<M>,
     /// By clock.
-    dials: Vec<Dial>,
+    clocks: Vec<ClockState>,
     /// How many of a timer's occurrences are due but wait in the queue.
     held: Map<TimerId, usize>,
     next_sequence: u32,
@@ -85,14 +85,17 @@ pub(crate) struct Timers<M> {
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
-clone_in_place!(Timers<M> { store, dials, held, next_sequence, clone_message });
+clone_in_place!(Timers<M> { store, clocks, held, next_sequence, clone_message });
 
 impl<M> Timers<M> {
     /// No timers, on clocks with these readings. The first is the bus's time.
     pub(crate) fn new(readings: impl IntoIterator<Item = u64>) -> Self {
         Self {
             store: Store::new(),
-            dials: (0..).zip(readings).map(|(clock, now)| Dial::new(Clock(clock), now)).collect(),
+            clocks: (0..)
+                .zip(readings)
+                .map(|(clock, now)| ClockState::new(Clock(clock), now))
+                .collect(),
             held: Map::default(),
             next_sequence: 0,
             clone_message: None,
@@ -114,30 +117,33 @@ impl<M> Timers<M> {
     }
 
     pub(crate) fn add_clock(&mut self) -> Clock {
-        let clock = Clock(u32::try_from(self.dials.len()).expect("fewer than 2^32 clocks"));
-        self.dials.push(Dial::new(clock, 0));
+        let clock = Clock(u32::try_from(self.clocks.len()).expect("fewer than 2^32 clocks"));
+        self.clocks.push(ClockState::new(clock, 0));
         clock
     }
 
     #[inline]
     pub(crate) fn clocks(&self) -> impl Iterator<Item = Clock> + use<M> {
-        (0..self.dials.len() as u32).map(Clock)
+        (0..self.clocks.len() as u32).map(Clock)
     }
 
     #[inline]
     pub(crate) fn now(&self) -> u64 {
-        self.dials[Clock::BUS.index()].now
+        self.clocks[Clock::BUS.index()].now
     }
 
     #[inline]
     pub(crate) fn now_on(&self, clock: Clock) -> Option<u64> {
-        self.dials.get(clock.index()).map(|dial| dial.now)
+        self.clocks.get(clock.index()).map(|state| state.now)
     }
 
     /// False if there is no such clock.
     #[inline]
     pub(crate) fn advance(&mut self, clock: Clock, units: u64) -> bool {
-        self.dials.get_mut(clock.index()).map(|dial| dial.now = later(dial.now, units)).is_some()
+        self.clocks
+            .get_mut(clock.index())
+            .map(|state| state.now = later(state.now, units))
+            .is_some()
     }
 
     /// Adds a timer. Its clock must exist, and its id and key must be free.
@@ -151,7 +157,7 @@ impl<M> Timers<M> {
         let flags = period.map_or(0, |_| Header::REPEATS) | key.map_or(0, |_| Header::KEYED);
         let header = envelope.header.with_sender(envelope.header.sender()).with(flags);
         envelope.header = header;
-        let (wheel, store) = (&mut self.dials[clock.index()].wheel, &mut self.store);
+        let (wheel, store) = (&mut self.clocks[clock.index()].wheel, &mut self.store);
         let slot = match place {
             Place::Wheel => wheel.claim(due, sequence, store),
             Place::EveryDrain => wheel.claim_every_drain(store),
@@ -175,7 +181,7 @@ impl<M> Timers<M> {
     #[inline(always)]
     fn end_slot(&mut self, slot: u32) -> Ended<M> {
         let (clock, role) = self.store.chunks.home(slot);
-        let wheel = &mut self.dials[clock.index()].wheel;
+        let wheel = &mut self.clocks[clock.index()].wheel;
         let record = self.store.remove(slot);
         wheel.close_gap(slot, role, record.due, &mut self.store);
         let id = record.id();
@@ -194,16 +200,16 @@ impl<M> Timers<M> {
     /// The earliest due time on `clock` that is `from` or later. `from` must be at most one after
     /// the time of the last drain.
     pub(crate) fn next_due(&self, clock: Clock, from: u64) -> Option<u64> {
-        let due = self.dials.get(clock.index())?.wheel.earliest(from, &self.store);
+        let due = self.clocks.get(clock.index())?.wheel.earliest(from, &self.store);
         due.filter(|&due| due != NEVER)
     }
 
     /// Whether a drain now would find a timer due, on any clock.
     pub(crate) fn any_due(&self) -> bool {
-        let is_due = |(clock, dial): (Clock, &Dial)| {
-            self.next_due(clock, 0).is_some_and(|due| due <= dial.now)
+        let is_due = |(clock, state): (Clock, &ClockState)| {
+            self.next_due(clock, 0).is_some_and(|due| due <= state.now)
         };
-        self.clocks().zip(&self.dials).any(is_due)
+        self.clocks().zip(&self.clocks).any(is_due)
     }
 }
 

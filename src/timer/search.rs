@@ -21,7 +21,7 @@ fn id_hash(id: TimerId, chains: usize) -> u64 {
 
 /// The cell is added last, so that neighbouring ones share a cache line.
 #[inline]
-fn twin_hash(header: Header, clock: Clock, cell: u64) -> u64 {
+fn duplicate_hash(header: Header, clock: Clock, cell: u64) -> u64 {
     hash((header.to(), header.sender(), clock)).wrapping_add(cell)
 }
 
@@ -46,7 +46,7 @@ impl<M> Timers<M> {
             }
             self.store.tables.by_key.insert(hash((header.to(), key)), slot);
         }
-        self.add_twin(slot, header, timing.clock, timing.due);
+        self.add_duplicate(slot, header, timing.clock, timing.due);
     }
 
     #[inline]
@@ -92,13 +92,15 @@ impl<M> Timers<M> {
     }
 
     #[inline]
-    pub(super) fn add_twin(&mut self, slot: u32, header: Header, clock: Clock, due: u64) {
-        let twins = &mut self.store.tables.twins;
-        if twins.is_full() {
-            twins.discard();
+    pub(super) fn add_duplicate(&mut self, slot: u32, header: Header, clock: Clock, due: u64) {
+        let duplicates = &mut self.store.tables.duplicates;
+        if duplicates.is_full() {
+            duplicates.discard();
         } else {
-            twins
-                .insert(twin_hash(header, clock, due >> self.dials[clock.index()].cell_bits), slot);
+            duplicates.insert(
+                duplicate_hash(header, clock, due >> self.clocks[clock.index()].cell_bits),
+                slot,
+            );
         }
     }
 
@@ -106,7 +108,7 @@ impl<M> Timers<M> {
     /// with a message that is `equal`.
     ///
     /// Time is cut into cells at least twice the widest window asked for, so it reads two chains.
-    pub(crate) fn has_twin(
+    pub(crate) fn has_duplicate(
         &mut self,
         header: Header,
         (clock, due): (Clock, u64),
@@ -114,14 +116,15 @@ impl<M> Timers<M> {
         mut equal: impl FnMut(&M) -> bool,
     ) -> bool {
         let wanted = (u64::BITS + 1 - window.leading_zeros()).min(u64::BITS - 1);
-        let bits = self.dials[clock.index()].cell_bits.max(wanted);
-        if bits != self.dials[clock.index()].cell_bits || !self.store.tables.twins.is_built() {
-            self.dials[clock.index()].cell_bits = bits;
-            self.build_twin_index();
+        let bits = self.clocks[clock.index()].cell_bits.max(wanted);
+        if bits != self.clocks[clock.index()].cell_bits || !self.store.tables.duplicates.is_built()
+        {
+            self.clocks[clock.index()].cell_bits = bits;
+            self.build_duplicate_index();
         }
         let store = &self.store;
         let mut search = |cell: u64| {
-            store.tables.twins.chain(twin_hash(header, clock, cell)).any(|slot| {
+            store.tables.duplicates.chain(duplicate_hash(header, clock, cell)).any(|slot| {
                 let other = store.get(slot);
                 let route = (other.envelope.header.to(), other.envelope.header.sender());
                 (other.due.abs_diff(due) <= window) & (route == (header.to(), header.sender()))
@@ -129,7 +132,7 @@ impl<M> Timers<M> {
                     && equal(&other.envelope.message)
             })
         };
-        // A twin is most likely in the letter's own cell.
+        // A duplicate is most likely in the letter's own cell.
         let ends = [due.saturating_sub(window), due.saturating_add(window)];
         let mut others =
             ends.into_iter().map(|end| end >> bits).filter(|&cell| cell != due >> bits);
@@ -137,12 +140,12 @@ impl<M> Timers<M> {
     }
 
     #[cold]
-    fn build_twin_index(&mut self) {
+    fn build_duplicate_index(&mut self) {
         self.store.tables.in_use = true;
-        self.store.tables.twins.build(self.store.len());
+        self.store.tables.duplicates.build(self.store.len());
         for slot in self.slots() {
             let (record, (clock, _)) = (self.store.get(slot), self.store.chunks.home(slot));
-            self.add_twin(slot, record.envelope.header, clock, record.due);
+            self.add_duplicate(slot, record.envelope.header, clock, record.due);
         }
     }
 }

@@ -238,7 +238,7 @@ impl<M> Store<M> {
     }
 
     /// Empties a slot and leaves the tables as they are, for a store that is about to be dropped.
-    pub(super) fn plunder(&mut self, slot: u32) -> Envelope<M> {
+    pub(super) fn take_unindexed(&mut self, slot: u32) -> Envelope<M> {
         self.vacate(slot).envelope
     }
 }

@@ -6,7 +6,7 @@ use crate::Key;
 use crate::mail::Header;
 use crate::util::clone_in_place;
 
-/// The indexes by id and of twins are built by the first search, and discarded when they are
+/// The indexes by id and of duplicates are built by the first search, and discarded when they are
 /// outgrown. So each grows once for a whole burst, and a game that never searches does not pay.
 #[derive(Default)]
 pub(super) struct Tables {
@@ -20,10 +20,10 @@ pub(super) struct Tables {
     /// By address and key.
     pub(super) by_key: Chains,
     /// By sender, address and rough due time.
-    pub(super) twins: Chains,
+    pub(super) duplicates: Chains,
 }
 
-clone_in_place!(Tables { in_use, periods, keys, by_id, by_key, twins });
+clone_in_place!(Tables { in_use, periods, keys, by_id, by_key, duplicates });
 
 impl Tables {
     #[inline]
@@ -68,8 +68,8 @@ impl Tables {
         if header.has(Header::KEYED) {
             visit(&mut self.by_key);
         }
-        if self.twins.is_built() {
-            visit(&mut self.twins);
+        if self.duplicates.is_built() {
+            visit(&mut self.duplicates);
         }
     }
 }

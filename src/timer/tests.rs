@@ -149,9 +149,9 @@ fn entries_of_cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_sla
     let total = 2 * live + SWEEP_SLACK;
     let mut timers = timers(vec![1; total]);
     (live..total).for_each(|n| assert!(timers.end(id(n as u64)).is_some()));
-    assert_eq!(timers.dials[0].wheel.near.len(), total);
+    assert_eq!(timers.clocks[0].wheel.near.len(), total);
     timers.end(id(0));
-    assert_eq!(timers.dials[0].wheel.near.len(), live - 1);
+    assert_eq!(timers.clocks[0].wheel.near.len(), live - 1);
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn keys_spread_over_the_chains_of_their_index() {
 #[test]
 fn the_lowest_ring_ends_127_ticks_ahead() {
     let timers = timers([0, 1, 127, 128].map(|tick| tick << BUS_TICK_BITS));
-    assert_eq!((timers.dials[0].wheel.near.len(), levels(&timers)), (1, [2, 1]));
+    assert_eq!((timers.clocks[0].wheel.near.len(), levels(&timers)), (1, [2, 1]));
 }
 
 #[test]
@@ -218,7 +218,7 @@ fn a_search_for_twins_reads_only_timers_that_are_near() {
     let header = envelope(0).header;
     for (window, expected) in [(100_000_000, 1), (2 * SECOND, 5), (0, 1)] {
         let mut compared = 0;
-        timers.has_twin(header, (Clock::BUS, 5000 * SECOND), window, |_| {
+        timers.has_duplicate(header, (Clock::BUS, 5000 * SECOND), window, |_| {
             compared += 1;
             false
         });
@@ -230,8 +230,8 @@ fn a_search_for_twins_reads_only_timers_that_are_near() {
 fn cells_are_at_least_twice_the_widest_window_so_far() {
     let mut timers = timers([]);
     let cell_bits = [100, 127, 5, 128].map(|window| {
-        timers.has_twin(envelope(0).header, (Clock::BUS, 0), window, |_| false);
-        timers.dials[0].cell_bits
+        timers.has_duplicate(envelope(0).header, (Clock::BUS, 0), window, |_| false);
+        timers.clocks[0].cell_bits
     });
     assert_eq!(cell_bits, [8, 8, 8, 9]);
 }

@@ -3,12 +3,12 @@
 mod faults;
 mod hash;
 mod prefetch;
-mod tide;
+mod usage;
 
 pub(crate) use faults::{Faults, Panic};
 pub(crate) use hash::{Map, Set, WordHasher, mix};
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
-pub(crate) use tide::Tide;
+pub(crate) use usage::PeakUsage;
 
 /// Implements `Clone` with a `clone_from` that goes field by field. The derived one drops the old
 /// buffers, and a rollback game copies the state several times a frame.

@@ -7,7 +7,7 @@ use std::{iter, mem};
 
 use super::error::{LoadError, check_counter, ensure, refuse};
 use crate::id::Issuer;
-use crate::mail::{Detail, Envelope, Header, Keep, Note, Waiting};
+use crate::mail::{Detail, Envelope, Extras, Header, Keep, Waiting};
 use crate::roster::{Listeners, Slot, Stamp};
 use crate::router::State;
 use crate::save::image::{
@@ -188,7 +188,7 @@ fn enqueue<M>(
         Queued::Mail { key, letter } => {
             let (from, mut envelope) = (letter.from, letter.into_envelope());
             if let Some((key, keep)) = key.map(Keyed::split) {
-                let note = Note { detail: Detail::Keyed(key, keep), ..Note::blank(from) };
+                let note = Extras { detail: Detail::Keyed(key, keep), ..Extras::blank(from) };
                 envelope.header = queue.annotate(envelope.header, note);
                 queue.keyed += 1;
             }

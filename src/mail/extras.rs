@@ -4,13 +4,13 @@ use super::Keep;
 use crate::{Clock, Key, ListenerId, MessageId, TimerId};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Note {
+pub(crate) struct Extras {
     pub(crate) from: Option<ListenerId>,
     pub(crate) tag: Option<Tag>,
     pub(crate) detail: Detail,
 }
 
-impl Note {
+impl Extras {
     #[inline]
     pub(crate) fn blank(from: Option<ListenerId>) -> Self {
         Self { from, tag: None, detail: Detail::None }

@@ -1,6 +1,6 @@
-//! The lanes of a shared producer: one seat for each thread index.
+//! The lanes of a shared producer: one lane for each thread index.
 //!
-//! Only producers take these locks, and nearly always just the seat's own thread.
+//! Only producers take these locks, and nearly always just the lane's own thread.
 
 use std::array;
 use std::cell::Cell;
@@ -13,58 +13,58 @@ use super::thread_index;
 use crate::lane::sync::{AtomicU64, OnceLock, ReentrantMutex};
 use crate::lane::{Hub, Writer};
 
-struct Seat<M> {
+struct ThreadLane<M> {
     /// Reentrant, because a waker or a message's `Drop` can send in the middle of a send.
-    tenancy: ReentrantMutex<Tenancy<M>>,
+    access: ReentrantMutex<LaneAccess<M>>,
     /// For a send that finds the writer leased.
-    overflow: LazySeat<M>,
+    overflow: LazyLane<M>,
 }
 
-/// Who may use a seat. A thread that changed lanes would lose its order, so nothing that an exiting
-/// thread does may move the heir to its index from one seat to another.
-struct Tenancy<M> {
+/// Who may use a lane. A thread that changed lanes would lose its order, so nothing that an exiting
+/// thread does may move the heir to its index from one lane to another.
+struct LaneAccess<M> {
     /// Empty while the writer is in use.
     writer: Cell<Option<Box<Writer<M>>>>,
-    /// The tenure of the latest thread to come here.
-    tenant: Cell<u64>,
+    /// The epoch of the latest thread to come here.
+    latest_epoch: Cell<u64>,
     /// The tenant first found the writer leased to an earlier thread, and stays with the overflow.
-    shunned: Cell<bool>,
+    uses_overflow: Cell<bool>,
 }
 
-impl<M> Tenancy<M> {
+impl<M> LaneAccess<M> {
     /// The writer, for one send.
     #[inline]
-    fn borrow(&self, tenure: u64) -> Option<Box<Writer<M>>> {
+    fn borrow(&self, epoch: u64) -> Option<Box<Writer<M>>> {
         let writer = self.writer.take();
-        if tenure > self.tenant.get() {
-            self.tenant.set(tenure);
-            self.shunned.set(writer.is_none());
-        } else if self.shunned.get() && tenure == self.tenant.get() {
+        if epoch > self.latest_epoch.get() {
+            self.latest_epoch.set(epoch);
+            self.uses_overflow.set(writer.is_none());
+        } else if self.uses_overflow.get() && epoch == self.latest_epoch.get() {
             self.writer.set(writer);
             return None;
         }
         writer
     }
 
-    /// The writer, to keep while the seat is unlocked: not for a thread whose heir has come.
-    fn lease(&self, tenure: u64) -> Option<Box<Writer<M>>> {
-        if tenure < self.tenant.get() { None } else { self.borrow(tenure) }
+    /// The writer, to keep while the lane is unlocked: not for a thread whose heir has come.
+    fn lease(&self, epoch: u64) -> Option<Box<Writer<M>>> {
+        if epoch < self.latest_epoch.get() { None } else { self.borrow(epoch) }
     }
 }
 
-type LazySeat<M> = OnceLock<Box<CachePadded<Seat<M>>>>;
+type LazyLane<M> = OnceLock<Box<CachePadded<ThreadLane<M>>>>;
 
-pub(super) struct Seats<M> {
+pub(super) struct ThreadLanes<M> {
     pub(super) hub: Arc<Hub<M>>,
     /// This producer's place among the bus's producers.
     rank: u64,
-    /// Row `r` has `2^r` seats, so that the table grows without moving any.
-    rows: [OnceLock<Box<[LazySeat<M>]>>; 32],
+    /// Row `r` has `2^r` lanes, so that the table grows without moving any.
+    rows: [OnceLock<Box<[LazyLane<M>]>>; 32],
     /// The hub's count of requests to shrink, as last acted on. Relaxed: it guards no data.
     shrinks: AtomicU64,
 }
 
-impl<M> Seats<M> {
+impl<M> ThreadLanes<M> {
     pub(super) fn new(hub: &Arc<Hub<M>>) -> Self {
         Self {
             hub: Arc::clone(hub),
@@ -80,31 +80,31 @@ impl<M> Seats<M> {
     /// one lane, and the messages of each stay in order.
     #[inline]
     pub(super) fn with<R>(&self, send: impl FnOnce(&mut Writer<M>) -> R) -> R {
-        let ticket = thread_index::current();
-        let mut seat = self.seat(ticket.index);
+        let thread = thread_index::current();
+        let mut lane = self.lane(thread.index);
         loop {
-            let tenancy = seat.tenancy.lock();
-            if let Some(writer) = tenancy.borrow(ticket.tenure) {
-                return send(Loan { cell: &tenancy.writer, writer: Some(writer) }.writer());
+            let access = lane.access.lock();
+            if let Some(writer) = access.borrow(thread.epoch) {
+                return send(Loan { cell: &access.writer, writer: Some(writer) }.writer());
             }
-            seat = self.open(&seat.overflow);
+            lane = self.open(&lane.overflow);
         }
     }
 
     /// Takes this thread's lane for longer than one send.
     pub(super) fn lease(&self) -> Lease<'_, M> {
-        let ticket = thread_index::current();
-        let mut seat = self.seat(ticket.index);
+        let thread = thread_index::current();
+        let mut lane = self.lane(thread.index);
         loop {
-            if let Some(writer) = seat.tenancy.lock().lease(ticket.tenure) {
-                return Lease { seat, writer: Some(writer) };
+            if let Some(writer) = lane.access.lock().lease(thread.epoch) {
+                return Lease { lane, writer: Some(writer) };
             }
-            seat = self.open(&seat.overflow);
+            lane = self.open(&lane.overflow);
         }
     }
 
     #[inline]
-    fn seat(&self, index: usize) -> &Seat<M> {
+    fn lane(&self, index: usize) -> &ThreadLane<M> {
         if self.shrinks.load(Relaxed) != self.hub.shrinks() {
             self.shrink_idle_lanes();
         }
@@ -116,15 +116,15 @@ impl<M> Seats<M> {
     }
 
     #[inline]
-    fn open<'a>(&self, seat: &'a LazySeat<M>) -> &'a Seat<M> {
-        seat.get_or_init(|| {
+    fn open<'a>(&self, lane: &'a LazyLane<M>) -> &'a ThreadLane<M> {
+        lane.get_or_init(|| {
             let writer = Box::new(Writer::open(&self.hub, Some(self.rank)));
-            let tenancy = ReentrantMutex::new(Tenancy {
+            let access = ReentrantMutex::new(LaneAccess {
                 writer: Cell::new(Some(writer)),
-                tenant: Cell::new(0),
-                shunned: Cell::new(false),
+                latest_epoch: Cell::new(0),
+                uses_overflow: Cell::new(false),
             });
-            Box::new(CachePadded::new(Seat { tenancy, overflow: OnceLock::new() }))
+            Box::new(CachePadded::new(ThreadLane { access, overflow: OnceLock::new() }))
         })
     }
 
@@ -133,20 +133,20 @@ impl<M> Seats<M> {
     fn shrink_idle_lanes(&self) {
         self.shrinks.store(self.hub.shrinks(), Relaxed);
         for mut next in self.rows.iter().filter_map(OnceLock::get).flatten() {
-            while let Some(seat) = next.get() {
-                if let Some(tenancy) = seat.tenancy.try_lock()
-                    && let Some(mut writer) = tenancy.writer.take()
+            while let Some(lane) = next.get() {
+                if let Some(access) = lane.access.try_lock()
+                    && let Some(mut writer) = access.writer.take()
                 {
                     writer.shrink_if_asked();
-                    tenancy.writer.set(Some(writer));
+                    access.writer.set(Some(writer));
                 }
-                next = &seat.overflow;
+                next = &lane.overflow;
             }
         }
     }
 }
 
-/// A writer out of its locked seat. It goes back even if the send panics.
+/// A writer out of its locked lane. It goes back even if the send panics.
 struct Loan<'a, M> {
     cell: &'a Cell<Option<Box<Writer<M>>>>,
     writer: Option<Box<Writer<M>>>,
@@ -166,9 +166,9 @@ impl<M> Drop for Loan<'_, M> {
     }
 }
 
-/// A writer out of its seat, which is left unlocked.
+/// A writer out of its lane, which is left unlocked.
 pub(super) struct Lease<'a, M> {
-    seat: &'a Seat<M>,
+    lane: &'a ThreadLane<M>,
     writer: Option<Box<Writer<M>>>,
 }
 
@@ -181,6 +181,6 @@ impl<M> Lease<'_, M> {
 
 impl<M> Drop for Lease<'_, M> {
     fn drop(&mut self) {
-        self.seat.tenancy.lock().writer.set(self.writer.take());
+        self.lane.access.lock().writer.set(self.writer.take());
     }
 }

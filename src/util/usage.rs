@@ -2,7 +2,7 @@
 
 /// Watches how full some buffers get, window by window.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Tide {
+pub(crate) struct PeakUsage {
     /// The most in use during this window, and during the one before.
     peak: usize,
     previous: usize,
@@ -10,7 +10,7 @@ pub(crate) struct Tide {
     high: usize,
 }
 
-impl Tide {
+impl PeakUsage {
     /// Drains in a window. A burst's memory goes back within three of them.
     pub(crate) const WINDOW: u32 = 64;
     /// Buffers of this many items are too small to be worth shrinking.
@@ -31,19 +31,19 @@ impl Tide {
     }
 
     /// Ends the window. True if it used less than half of buffers that hold more than `floor`.
-    pub(crate) fn ebbed(&mut self, floor: usize) -> bool {
-        self.ebbed_below(floor, 2)
+    pub(crate) fn should_shrink(&mut self, floor: usize) -> bool {
+        self.should_shrink_below(floor, 2)
     }
 
-    /// Like [`ebbed`](Self::ebbed), for less than one part in `parts`.
+    /// Like [`should_shrink`](Self::should_shrink), for less than one part in `parts`.
     ///
     /// It waits while use is still falling, as the buffers would only have to be shrunk again.
-    pub(crate) fn ebbed_below(&mut self, floor: usize, parts: usize) -> bool {
+    pub(crate) fn should_shrink_below(&mut self, floor: usize, parts: usize) -> bool {
         let (high, peak) = (self.high(), self.peak);
         let settled = self.previous <= peak + high / 256;
-        let ebbed = high > floor && peak < high / parts && settled;
-        *self = Self { peak: 0, previous: peak, high: if ebbed { peak } else { high } };
-        ebbed
+        let shrink = high > floor && peak < high / parts && settled;
+        *self = Self { peak: 0, previous: peak, high: if shrink { peak } else { high } };
+        shrink
     }
 }
 
@@ -51,12 +51,12 @@ impl Tide {
 mod tests {
     use super::*;
 
-    /// The windows, from 0, at whose end the tide has ebbed.
+    /// The windows, from 0, at whose end the usage has shrink.
     fn ebbs(peaks: &[usize]) -> Vec<usize> {
-        let mut tide = Tide::default();
+        let mut usage = PeakUsage::default();
         let mut end_window = |peak: usize| {
-            tide.note(peak);
-            tide.ebbed(100)
+            usage.note(peak);
+            usage.should_shrink(100)
         };
         (0..peaks.len()).filter(|&window| end_window(peaks[window])).collect()
     }
