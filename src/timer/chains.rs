@@ -1,7 +1,7 @@
 //! A hash table of slots, for timers that move.
 //!
-//! It stores no keys, and it is linked both ways. So a slot is taken out or renamed without hashing
-//! or searching, and with only writes to memory that may be far away.
+//! It stores no keys, and its chains are doubly linked. So removing or moving a slot needs no
+//! hashing and no search, and never waits to read a neighbour.
 
 use std::{iter, mem};
 
@@ -40,19 +40,19 @@ impl Chains {
         self.heads.len()
     }
 
-    /// Whether it is too full to take another slot, as it is when it is not built.
+    /// Whether it has no room for another slot. A table that is not built has none.
     #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.len >= self.heads.len() + self.heads.len() / 2
     }
 
-    /// Starts again with room for `slots`.
+    /// Empties the table, and makes room for `slots`.
     pub(super) fn build(&mut self, slots: usize) {
         self.discard();
         self.heads.resize((slots * 3 / 4 + 8).next_power_of_two(), NONE);
     }
 
-    /// Keeps its memory, to be built in again.
+    /// Marks the table as not built, and keeps its memory for the next build.
     #[inline]
     pub(super) fn discard(&mut self) {
         self.heads.clear();
@@ -77,7 +77,7 @@ impl Chains {
     }
 
     #[inline]
-    pub(super) fn shift(&mut self, from: u32, to: u32) {
+    pub(super) fn relocate(&mut self, from: u32, to: u32) {
         let link = self.links[from as usize];
         set_at(&mut self.links, to, link);
         self.set_next(link.previous, to);

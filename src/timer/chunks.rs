@@ -1,4 +1,4 @@
-//! Handing out slots, a chunk of neighbours at a time. Of what is in them it knows only the size.
+//! Allocates slots in chunks. It does not touch what the slots hold.
 //!
 //! With a `Vec` for each bucket, every bucket would allocate as the wheel turned to it, keep up to
 //! twice what it held, and need a copy of its own in a snapshot.
@@ -8,12 +8,10 @@ use std::ops::Range;
 use std::{iter, mem};
 
 use super::version::Version;
-use super::{NONE, grow};
+use super::{MAX_SLOTS, NONE, grow};
 use crate::Clock;
 
-/// The most slots in a chunk.
-pub(super) const MAX_SLOTS: u32 = u32::BITS;
-/// Each bucket has a chunk that is part empty, so large items get fewer slots.
+/// A bucket's last chunk is partly empty. Giving large items fewer slots limits that waste.
 const CHUNK_BYTES: usize = 2048;
 
 /// What a chunk is used for.
@@ -71,7 +69,7 @@ pub(super) struct Chunks<T> {
     chunks: Vec<(Chunk, Version)>,
     free: u32,
     used: usize,
-    /// The most in use since [`take_peak`](Self::take_peak). A copy from another leaves it.
+    /// The most in use since [`take_peak`](Self::take_peak). Copying does not lower it.
     peak: usize,
     item: PhantomData<fn() -> T>,
 }
@@ -105,7 +103,7 @@ impl<T> Chunks<T> {
         start..start + list.len.min(Self::SLOTS)
     }
 
-    /// Whatever may need a chunk needs this to be true.
+    /// This must be true before any call that may claim a chunk.
     #[inline]
     pub(super) fn has_free(&self) -> bool {
         self.free != NONE
@@ -123,12 +121,12 @@ impl<T> Chunks<T> {
     }
 
     #[inline]
-    pub(super) fn home(&self, slot: u32) -> (Clock, Role) {
+    pub(super) fn location(&self, slot: u32) -> (Clock, Role) {
         let (chunk, _) = self.chunks[(slot / Self::SLOTS) as usize];
         (chunk.clock, chunk.role)
     }
 
-    /// Notes a change other than a slot added to the end of a list.
+    /// Marks the slot's chunk as changed. Appending to a list does not need this.
     #[inline]
     pub(super) fn touch(&mut self, slot: u32) {
         self.chunks[(slot / Self::SLOTS) as usize].1.change();
@@ -177,7 +175,7 @@ impl<T> Chunks<T> {
         list.end = number * Self::SLOTS;
     }
 
-    /// Gives up the last slot of a list that is not empty.
+    /// Frees the last slot of a list that is not empty.
     #[inline]
     pub(super) fn pop(&mut self, list: &mut List) -> u32 {
         (list.end, list.len) = (list.end - 1, list.len - 1);
@@ -193,7 +191,7 @@ impl<T> Chunks<T> {
     /// Takes the first chunk off a list that is not empty. The caller must [`free`](Self::free) or
     /// [`loosen`](Self::loosen) it.
     #[inline]
-    pub(super) fn shift(&mut self, list: &mut List) -> Range<u32> {
+    pub(super) fn pop_front(&mut self, list: &mut List) -> Range<u32> {
         let slots = Self::front(list);
         list.len -= slots.len() as u32;
         list.head = self.chunk(list.head).next;
@@ -211,7 +209,7 @@ impl<T> Chunks<T> {
         version.change();
     }
 
-    /// A slot in no list, in the chunk `hint` if that has room. Leaves its chunk in `hint`.
+    /// Claims a loose slot, from the chunk `hint` if that has room. Sets `hint` to the chunk used.
     pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
         if let Some((chunk, _)) = self.chunks.get_mut(*hint as usize)
             && (chunk.role, chunk.clock) == (Role::Loose, clock)
@@ -226,7 +224,7 @@ impl<T> Chunks<T> {
         *hint * Self::SLOTS
     }
 
-    /// Gives up a loose slot.
+    /// Frees a loose slot.
     #[inline]
     pub(super) fn release(&mut self, slot: u32) {
         let chunk = self.chunk(slot / Self::SLOTS);
@@ -244,9 +242,9 @@ impl<T> Chunks<T> {
         chunks.flat_map(|number| number * Self::SLOTS..(number + 1) * Self::SLOTS).take(list.len())
     }
 
-    /// Becomes a copy of `source` but for the versions, which it gives in pairs, chunk by chunk.
-    /// That of `source` is left out if either chunk is loose, and so may have gaps.
-    pub(super) fn follow<'a>(
+    /// Copies all of `source` but the versions, and yields our version and theirs for each chunk.
+    /// Theirs is `None` if either chunk is loose, because a loose chunk may have gaps.
+    pub(super) fn copy_from<'a>(
         &'a mut self,
         source: &'a Self,
     ) -> impl Iterator<Item = (&'a mut Version, Option<&'a Version>)> {

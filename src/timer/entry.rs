@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-/// It names a slot, so it is made only for a timer that will stay there until it fires or ends.
+/// A sort key that refers to a slot. It is valid only while the timer stays in that slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Entry {
     pub(super) due: u64,
-    /// The order of intake, which breaks ties, above the timer's slot.
+    /// The high half is the order of intake, which breaks ties. The low half is the slot.
     rank: u64,
 }
 

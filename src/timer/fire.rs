@@ -17,7 +17,7 @@ pub(crate) struct DueList {
     taken: usize,
     sorter: Sorter,
     /// The next occurrence of each repeat that is catching up, and how many it has left. They are
-    /// merged in as they are needed: listed in full, they could be a thousand times the timers.
+    /// made one at a time, because there could be a thousand for each timer.
     later: BinaryHeap<Reverse<(Entry, u64)>>,
     /// Occurrences that were too many to catch up on.
     pub(crate) skipped: u64,
@@ -111,13 +111,13 @@ impl<M> Timers<M> {
         let period = store.tables.periods[slot as usize];
         let missed = (state.now - entry.due).checked_div(period).unwrap_or(0);
         let due = (entry.due + missed * period).saturating_add(period);
-        let new = match (period, store.chunks.home(slot)) {
+        let new = match (period, store.chunks.location(slot)) {
             (_, (_, Role::EveryDrain)) => return (slot, 1),
             (0, _) => state.wheel.claim_every_drain(store),
             _ => state.wheel.claim(due, entry.sequence(), store),
         };
         store.set_due(slot, due);
-        store.shift(slot, new);
+        store.relocate(slot, new);
         store.chunks.release(slot);
         if store.tables.duplicates.is_built() {
             store.tables.duplicates.remove(new);
@@ -166,7 +166,7 @@ impl<M> Timers<M> {
         (id, entry.due)
     }
 
-    /// False if the timer has ended since its occurrences were held.
+    /// Returns false if the timer has ended since its occurrences were held.
     pub(crate) fn is_held(&self, id: TimerId) -> bool {
         self.held.contains_key(&id)
     }

@@ -11,7 +11,7 @@ pub(super) const RING: u64 = 128;
 #[derive(Clone, Copy)]
 struct Bucket {
     list: List,
-    /// A timer that was due at `earliest` has left, so the rest may all be later.
+    /// A timer due at `earliest` was removed, so `earliest` is only a lower bound.
     stale: bool,
     earliest: u64,
 }
@@ -19,7 +19,7 @@ struct Bucket {
 impl Bucket {
     const EMPTY: Self = Self { list: List::EMPTY, stale: false, earliest: u64::MAX };
 
-    /// With no branch, for the small buckets of a lower level, where a new earliest is common.
+    /// Does not branch, because a new earliest time is common in a lower level's small buckets.
     #[inline(always)]
     fn push(&mut self, due: u64) -> u32 {
         self.earliest = self.earliest.min(due);
@@ -74,7 +74,7 @@ impl Level {
         })
     }
 
-    /// A slot in the bucket of `tick`, which the caller must fill.
+    /// Claims a slot in the bucket of `tick`, which the caller must fill.
     #[inline(always)]
     pub(super) fn claim<M>(&mut self, tick: u64, due: u64, store: &mut Store<M>) -> u32 {
         let index = (tick % RING) as usize;
@@ -95,7 +95,7 @@ impl Level {
         store.extend(list, self.clock, Role::Bucket { level: self.number, index });
     }
 
-    /// Gives up the last slot of a bucket that has lost a timer with this due time.
+    /// Frees the last slot of a bucket that has lost a timer with this due time.
     #[inline]
     pub(super) fn pop<M>(&mut self, index: usize, due: u64, chunks: &mut Slots<M>) -> u32 {
         let bucket = &mut self.buckets[index];
@@ -116,7 +116,7 @@ impl Level {
     /// Moves timers to the level `below`, whose buckets span `2^shift`, until the bucket has `keep`
     /// at most.
     #[inline(never)]
-    pub(super) fn lower<M>(
+    pub(super) fn move_down<M>(
         &mut self,
         index: usize,
         keep: usize,
@@ -125,18 +125,18 @@ impl Level {
     ) {
         let Bucket { list, stale, earliest } = &mut self.buckets[index];
         while list.len() > keep {
-            let slots = store.chunks.shift(list);
+            let slots = store.chunks.pop_front(list);
             store.prefetch_front(list);
-            // One timer in a way that covers every case, then all that need nothing special.
+            // Move one timer by the general path, then as many as possible by the fast one.
             let mut rest = slots.clone();
             while !rest.is_empty() {
                 let due = store.get(rest.start).due;
                 *stale |= due == *earliest;
                 let to = below.claim(due >> shift, due, store);
-                store.shift(rest.start, to);
+                store.relocate(rest.start, to);
                 rest.start += 1;
                 let earliest = *earliest;
-                store.shift_while(&mut rest, |due| {
+                store.relocate_while(&mut rest, |due| {
                     let bucket = &mut below.buckets[((due >> shift) % RING) as usize];
                     (!Slots::<M>::is_full(&bucket.list) && due != earliest)
                         .then(|| bucket.push(due))
@@ -149,7 +149,7 @@ impl Level {
         }
     }
 
-    /// The earlier of `best` and the due times here, in a ring that stands at `tick`.
+    /// The earlier of `best` and the due times here, given that the current tick is `tick`.
     pub(super) fn earliest<M>(
         &self,
         tick: u64,

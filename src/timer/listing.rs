@@ -53,7 +53,7 @@ pub(crate) enum Place {
 }
 
 impl Place {
-    /// For a timer with `held` occurrences held over, in a chunk with this role.
+    /// The place of a timer with `held` occurrences held over, in a chunk with this role.
     #[inline]
     pub(super) fn of(role: Role, header: Header, held: usize) -> Self {
         match role {
@@ -64,7 +64,7 @@ impl Place {
     }
 }
 
-/// All there is to know of a timer but its message, whatever the layout.
+/// A timer without its message, in a form that does not depend on the store.
 #[derive(Clone, Copy)]
 pub(crate) struct Listed {
     pub(crate) timing: Timing,
@@ -85,7 +85,7 @@ impl<M> Timers<M> {
     fn describe(&self, slot: u32) -> Listed {
         let (record, tables) = (self.store.get(slot), &self.store.tables);
         let (id, header) = (record.id(), record.envelope.header);
-        let (clock, role) = self.store.chunks.home(slot);
+        let (clock, role) = self.store.chunks.location(slot);
         let (period, key) = (tables.period(slot, header), tables.key(slot, header));
         let held = self.held.get(&id).copied().unwrap_or(0);
         let timing = Timing { id, clock, due: record.due, period, key };

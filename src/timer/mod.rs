@@ -1,9 +1,9 @@
 //! Pending timers, on every clock.
 //!
-//! The timers of one bucket of a [`wheel`] lie side by side in the [`store`], messages and all, so
-//! they are written and read in order. A timer moves when its bucket goes down a level, when it
-//! repeats, and to fill the gap that a cancel leaves. The [`tables`] follow it. Once its tick has
-//! begun it is *loose*: in no bucket, and fixed in its slot while an [`Entry`] is sorted for it.
+//! The [`store`] keeps the timers of each [`wheel`] bucket side by side, with their messages. A
+//! timer changes slot when it moves down a level, repeats, or fills the gap left by a cancel, and
+//! the [`tables`] are updated to match. Once its tick has begun, a timer is *loose*: it is in no
+//! bucket and stays in its slot, so that an [`Entry`] can refer to it.
 
 mod chains;
 mod chunks;
@@ -36,6 +36,8 @@ pub(crate) use listing::{Listed, Place};
 
 /// The end of a chain of slots or chunks.
 const NONE: u32 = u32::MAX;
+/// The most slots in a chunk: a loose chunk has one bit for each.
+const MAX_SLOTS: u32 = u32::BITS;
 /// 16.8 ms, about a frame. The tick affects speed only: due times are compared exactly.
 const BUS_TICK_BITS: u32 = 24;
 
@@ -49,7 +51,7 @@ pub(crate) struct Timing {
     pub(crate) key: Option<Key>,
 }
 
-/// What is left of a timer that was ended early.
+/// A timer that was removed before it fired.
 pub(crate) struct Ended<M> {
     pub(crate) id: TimerId,
     pub(crate) envelope: Envelope<M>,
@@ -81,14 +83,14 @@ pub(crate) struct Timers<M> {
     /// How many of a timer's occurrences are due but wait in the queue.
     held: Map<TimerId, usize>,
     next_sequence: u32,
-    /// Known from the first repeat on.
+    /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
 clone_in_place!(Timers<M> { store, clocks, held, next_sequence, clone_message });
 
 impl<M> Timers<M> {
-    /// No timers, on clocks with these readings. The first is the bus's time.
+    /// Creates clocks with these readings, and no timers. The first is the bus's time.
     pub(crate) fn new(readings: impl IntoIterator<Item = u64>) -> Self {
         Self {
             store: Store::new(),
@@ -137,7 +139,7 @@ impl<M> Timers<M> {
         self.clocks.get(clock.index()).map(|state| state.now)
     }
 
-    /// False if there is no such clock.
+    /// Returns false if there is no such clock.
     #[inline]
     pub(crate) fn advance(&mut self, clock: Clock, units: u64) -> bool {
         self.clocks
@@ -161,7 +163,7 @@ impl<M> Timers<M> {
         let slot = match place {
             Place::Wheel => wheel.claim(due, sequence, store),
             Place::EveryDrain => wheel.claim_every_drain(store),
-            Place::Queue => wheel.claim_aside(store),
+            Place::Queue => wheel.claim_loose(store),
         };
         self.store.insert(slot, Record::new(id, due, sequence, envelope));
         if self.store.tables.in_use || flags != 0 {
@@ -180,7 +182,7 @@ impl<M> Timers<M> {
 
     #[inline(always)]
     fn end_slot(&mut self, slot: u32) -> Ended<M> {
-        let (clock, role) = self.store.chunks.home(slot);
+        let (clock, role) = self.store.chunks.location(slot);
         let wheel = &mut self.clocks[clock.index()].wheel;
         let record = self.store.remove(slot);
         wheel.close_gap(slot, role, record.due, &mut self.store);
@@ -194,7 +196,7 @@ impl<M> Timers<M> {
 
     pub(crate) fn key_due(&self, to: Address, key: Key) -> Option<Time> {
         let slot = self.find_key(to, key)?;
-        Some(Time::join(self.store.chunks.home(slot).0, self.store.get(slot).due))
+        Some(Time::join(self.store.chunks.location(slot).0, self.store.get(slot).due))
     }
 
     /// The earliest due time on `clock` that is `from` or later. `from` must be at most one after

@@ -7,32 +7,32 @@ use super::Entry;
 use super::sort::Sorter;
 use crate::util::clone_in_place;
 
-/// By how many the entries of ended timers may outnumber the others before they are swept.
+/// Dead entries are swept when they outnumber the live ones by more than this.
 pub(super) const SWEEP_SLACK: usize = 1024;
 
-/// A timer that ends early leaves its entry, so the methods take a test for whether one `is_live`.
+/// A cancelled timer's entry stays behind, so the methods take an `is_live` test.
 #[derive(Default)]
 pub(super) struct Near {
     /// From the wheel's lowest buckets, in order.
     sorted: Vec<Entry>,
     taken: usize,
     /// Added since the last advance. Most are due by the next, so they are not worth ordering.
-    late: Vec<Entry>,
-    /// Those that were not, ordered so that many small advances do not scan them each time.
-    lingering: BinaryHeap<Reverse<Entry>>,
+    recent: Vec<Entry>,
+    /// Recent entries that were not due yet. A heap spares small advances from scanning them.
+    waiting: BinaryHeap<Reverse<Entry>>,
     ended: usize,
 }
 
-clone_in_place!(Near { sorted, taken, late, lingering, ended });
+clone_in_place!(Near { sorted, taken, recent, waiting, ended });
 
 impl Near {
     pub(super) fn len(&self) -> usize {
-        self.sorted.len() - self.taken + self.late.len() + self.lingering.len()
+        self.sorted.len() - self.taken + self.recent.len() + self.waiting.len()
     }
 
     #[inline]
     pub(super) fn push(&mut self, entry: Entry) {
-        self.late.push(entry);
+        self.recent.push(entry);
     }
 
     /// Adds the entries in `sorter`, which are of a later tick than any here.
@@ -43,7 +43,7 @@ impl Near {
         sorter.sort_into(&mut self.sorted);
     }
 
-    /// Adds the entries that are due by `now` to `due`. True if that keeps it in order.
+    /// Adds the entries that are due by `now` to `due`. Returns true if `due` is still sorted.
     #[inline]
     pub(super) fn take_due(
         &mut self,
@@ -58,14 +58,14 @@ impl Near {
             self.taken += count;
         }
         let in_order = due.len();
-        while let Some(&Reverse(entry)) = self.lingering.peek()
+        while let Some(&Reverse(entry)) = self.waiting.peek()
             && entry.due <= now
         {
-            self.lingering.pop();
+            self.waiting.pop();
             due.push(entry);
         }
-        for entry in self.late.drain(..) {
-            if entry.due <= now { due.push(entry) } else { self.lingering.push(Reverse(entry)) }
+        for entry in self.recent.drain(..) {
+            if entry.due <= now { due.push(entry) } else { self.waiting.push(Reverse(entry)) }
         }
         let all = due.len();
         if self.ended > 0 {
@@ -81,8 +81,8 @@ impl Near {
         if 2 * self.ended > self.len() + SWEEP_SLACK {
             self.sorted.drain(..self.taken);
             self.sorted.retain(|&entry| is_live(entry));
-            self.late.retain(|&entry| is_live(entry));
-            self.lingering.retain(|entry| is_live(entry.0));
+            self.recent.retain(|&entry| is_live(entry));
+            self.waiting.retain(|entry| is_live(entry.0));
             (self.taken, self.ended) = (0, 0);
         }
     }
@@ -90,11 +90,11 @@ impl Near {
     /// The earliest due time among the entries that are `wanted`.
     pub(super) fn earliest(&self, wanted: impl Fn(Entry) -> bool) -> Option<u64> {
         let wanted = |entry: &&Entry| wanted(**entry);
-        let lingering = match self.lingering.peek() {
+        let waiting = match self.waiting.peek() {
             Some(Reverse(first)) if wanted(&first) => Some(first),
-            _ => self.lingering.iter().map(|entry| &entry.0).filter(wanted).min(),
+            _ => self.waiting.iter().map(|entry| &entry.0).filter(wanted).min(),
         };
         let sorted = self.sorted[self.taken..].iter().find(wanted);
-        self.late.iter().filter(wanted).chain(lingering).chain(sorted).map(|entry| entry.due).min()
+        self.recent.iter().filter(wanted).chain(waiting).chain(sorted).map(|entry| entry.due).min()
     }
 }

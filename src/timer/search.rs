@@ -1,4 +1,4 @@
-//! Finding a timer by its id, by its key, or by its likeness to a letter.
+//! Finding a timer by its id, by its key, or as the duplicate of a letter.
 
 use std::hash::{BuildHasher, BuildHasherDefault, Hash};
 
@@ -12,8 +12,8 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<WordHasher>::default().hash_one(value)
 }
 
-/// Ids mostly count up. Keeping their low bits makes those collide with nothing and sit side by
-/// side; mixing in the rest spreads those that count in strides.
+/// Most ids are consecutive. Keeping the low bits puts those in neighbouring chains, with no
+/// collisions. Mixing in the high bits spreads ids that count in strides.
 #[inline]
 fn id_hash(id: TimerId, chains: usize) -> u64 {
     id.count.wrapping_add(mix(u64::from(id.origin) << 32, id.count & !(chains as u64 - 1)))
@@ -78,7 +78,7 @@ impl<M> Timers<M> {
         })
     }
 
-    /// Unlike the others it cannot wait for a search, as handlers search it.
+    /// Handlers read this index through `&self`, so it cannot be built lazily like the others.
     #[cold]
     fn widen_key_index(&mut self) {
         let mut slots: Vec<u32> = self.store.tables.by_key.slots().collect();
@@ -128,7 +128,7 @@ impl<M> Timers<M> {
                 let other = store.get(slot);
                 let route = (other.envelope.header.to(), other.envelope.header.sender());
                 (other.due.abs_diff(due) <= window) & (route == (header.to(), header.sender()))
-                    && store.chunks.home(slot).0 == clock
+                    && store.chunks.location(slot).0 == clock
                     && equal(&other.envelope.message)
             })
         };
@@ -144,7 +144,7 @@ impl<M> Timers<M> {
         self.store.tables.in_use = true;
         self.store.tables.duplicates.build(self.store.len());
         for slot in self.slots() {
-            let (record, (clock, _)) = (self.store.get(slot), self.store.chunks.home(slot));
+            let (record, (clock, _)) = (self.store.get(slot), self.store.chunks.location(slot));
             self.add_duplicate(slot, record.envelope.header, clock, record.due);
         }
     }

@@ -5,7 +5,7 @@ use super::Entry;
 /// Up to this many, comparing every pair in vector registers beats a sort that has to branch.
 const FEW: usize = 48;
 
-/// Sorts by keys of one word, the low bits of a due time above the entry's index.
+/// Sorts one-word keys. A key's high bits come from the due time, and its low bits are an index.
 #[derive(Default)]
 pub(super) struct Sorter {
     pub(super) unsorted: Vec<Entry>,
@@ -59,7 +59,7 @@ fn rank<const MOST: usize>(entries: &[Entry], sorted: &mut Vec<Entry>) {
         *key = (entry.due.wrapping_sub(entries[0].due) as i32) << 6 | index;
     }
     let mut ranks = [0u32; MOST];
-    // With a known count of turns, the compiler would vectorise this loop and not the inner one.
+    // With a fixed trip count, the compiler would vectorise this loop instead of the inner one.
     for other in keys.iter().take_while(|&&key| key != i32::MAX) {
         for (rank, key) in ranks.iter_mut().zip(&keys) {
             *rank += u32::from(other < key);

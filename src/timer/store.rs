@@ -41,7 +41,7 @@ impl<M> Record<M> {
 
 pub(super) type Slots<M> = Chunks<Record<M>>;
 
-/// The caller claims and gives up slots through `chunks`. The store keeps its tables in step.
+/// The caller claims and frees slots through `chunks`. The store keeps its tables in step.
 pub(super) struct Store<M> {
     records: Vec<Option<Record<M>>>,
     pub(super) chunks: Slots<M>,
@@ -60,9 +60,9 @@ impl<M: Clone> Clone for Store<M> {
         self.records.resize_with(source.records.len(), || None);
         let chunks = self.records.chunks_exact_mut(Slots::<M>::SLOTS as usize);
         let pairs = chunks.zip(source.records.chunks_exact(Slots::<M>::SLOTS as usize));
-        for ((slots, source_slots), versions) in pairs.zip(self.chunks.follow(&source.chunks)) {
+        for ((slots, source_slots), versions) in pairs.zip(self.chunks.copy_from(&source.chunks)) {
             match versions {
-                (ours, Some(theirs)) => ours.follow(slots, (theirs, source_slots)),
+                (ours, Some(theirs)) => ours.copy_from(slots, (theirs, source_slots)),
                 (ours, None) => {
                     ours.change();
                     slots.clone_from_slice(source_slots);
@@ -165,7 +165,7 @@ impl<M> Store<M> {
         self.records[slot as usize].take().expect("the slot is in use")
     }
 
-    /// Empties a slot, which the caller must give up or fill.
+    /// Empties a slot, which the caller must free or fill.
     #[inline(always)]
     pub(super) fn remove(&mut self, slot: u32) -> Record<M> {
         self.len -= 1;
@@ -189,7 +189,7 @@ impl<M> Store<M> {
         entries
     }
 
-    /// Empties and gives up loose slots that are in no table. The caller must take them all.
+    /// Empties and frees loose slots that are in no table. The caller must take them all.
     #[inline(always)]
     pub(super) fn take_loose(&mut self, entries: &[Entry]) -> impl Iterator<Item = Record<M>> {
         self.len -= entries.len();
@@ -200,20 +200,20 @@ impl<M> Store<M> {
         })
     }
 
-    /// Moves a timer to an empty slot. The caller must give up the old one.
+    /// Moves a timer to an empty slot. The caller must free the old one.
     #[inline(always)]
-    pub(super) fn shift(&mut self, from: u32, to: u32) {
+    pub(super) fn relocate(&mut self, from: u32, to: u32) {
         if self.tables.in_use {
-            self.tables.shift(from, to, self.get(from).envelope.header);
+            self.tables.relocate(from, to, self.get(from).envelope.header);
         }
         let record = self.vacate(from);
         put(&mut self.records, to, record);
     }
 
-    /// Like [`shift`](Self::shift), for each of `slots` while `claim` has a slot for its due time.
-    /// Takes those out of `slots`. As no chunk is added meanwhile, it needs fewer checks.
+    /// Relocates timers from the front of `slots`, for as long as `claim` finds a slot for their due
+    /// time. No chunk is added meanwhile, so it needs fewer checks than a loop of `relocate`.
     #[inline(always)]
-    pub(super) fn shift_while(
+    pub(super) fn relocate_while(
         &mut self,
         slots: &mut Range<u32>,
         mut claim: impl FnMut(u64) -> Option<u32>,
@@ -223,7 +223,7 @@ impl<M> Store<M> {
             let record = records[from as usize].as_ref().expect("the slot is in use");
             let Some(to) = claim(record.due) else { return slots.start = from };
             if indexed {
-                self.tables.shift(from, to, record.envelope.header);
+                self.tables.relocate(from, to, record.envelope.header);
             }
             assert!((to as usize) < records.len());
             let record = records[from as usize].take().expect("the slot is in use");
@@ -245,8 +245,8 @@ impl<M> Store<M> {
 
 #[inline(always)]
 fn put<M>(records: &mut [Option<Record<M>>], slot: u32, record: Record<M>) {
-    // It is empty, and a drop would have to read it from memory to see that.
+    // The slot is empty. Dropping its old value would cost a read from memory.
     mem::forget(records[slot as usize].replace(record));
-    // A list is filled in order, but among too many others for the processor to notice.
+    // Lists fill in order, but there are too many for the hardware prefetcher to track.
     prefetch(records, slot as usize + 2);
 }

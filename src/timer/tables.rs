@@ -1,4 +1,4 @@
-//! What only some timers or some games need, kept by slot beside the records.
+//! Side tables and indexes by slot, for data that only some timers or games need.
 
 use super::chains::Chains;
 use super::set_at;
@@ -10,7 +10,7 @@ use crate::util::clone_in_place;
 /// outgrown. So each grows once for a whole burst, and a game that never searches does not pay.
 #[derive(Default)]
 pub(super) struct Tables {
-    /// False until a table is first used. Till then, moving or ending a timer costs one test here.
+    /// False until a table is first used. Until then, moving or ending a timer costs one test here.
     pub(super) in_use: bool,
     /// For timers marked `REPEATS`.
     pub(super) periods: Vec<u64>,
@@ -49,14 +49,14 @@ impl Tables {
     }
 
     #[inline(never)]
-    pub(super) fn shift(&mut self, from: u32, to: u32, header: Header) {
+    pub(super) fn relocate(&mut self, from: u32, to: u32, header: Header) {
         if let Some(period) = self.period(from, header) {
             set_at(&mut self.periods, to, period);
         }
         if let Some(key) = self.key(from, header) {
             set_at(&mut self.keys, to, key);
         }
-        self.indexes(header, |index| index.shift(from, to));
+        self.indexes(header, |index| index.relocate(from, to));
     }
 
     /// Visits the indexes that have a timer with this header.

@@ -58,7 +58,7 @@ fn chunks_in_use(timers: &Timers<Counted>) -> usize {
 
 /// How many timers are on each of the lowest two levels.
 fn levels(timers: &Timers<Counted>) -> [u64; 2] {
-    let roles = || timers.store.iter().map(|(slot, _)| timers.store.chunks.home(slot).1);
+    let roles = || timers.store.iter().map(|(slot, _)| timers.store.chunks.location(slot).1);
     [0, 1].map(|wanted| {
         roles()
             .filter(|&role| matches!(role, Role::Bucket { level, .. } if level == wanted))
@@ -213,7 +213,7 @@ fn the_index_by_id_is_built_to_fit_and_kept_until_half_again_as_full() {
 }
 
 #[test]
-fn a_search_for_twins_reads_only_timers_that_are_near() {
+fn a_search_for_duplicates_reads_only_timers_that_are_near() {
     let mut timers = timers((0..10_000).map(|n| n * SECOND));
     let header = envelope(0).header;
     for (window, expected) in [(100_000_000, 1), (2 * SECOND, 5), (0, 1)] {

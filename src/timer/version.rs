@@ -1,44 +1,44 @@
-//! A name for the contents of a chunk, so that a copy can skip what it holds already. From one frame
-//! to the next, most timers do not change.
+//! Version numbers for chunks, so that a copy can skip the chunks that it already has. Most timers
+//! do not change from one frame to the next.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::chunks::MAX_SLOTS;
+use super::MAX_SLOTS;
 
-const UNNAMED: u64 = 0;
-/// The low part of a name is how many slots were filled when it was given.
+const UNSTAMPED: u64 = 0;
+/// A stamp modulo this is the number of slots that were filled when it was assigned.
 const FILLS: u64 = 2 * MAX_SLOTS as u64;
 
-/// For a chunk that is filled from its start. Filling one more slot needs no call of
-/// [`change`](Self::change), which keeps that out of the hot loops: the slot itself shows it.
+/// The version of a chunk that has no gaps. Appending needs no call of [`change`](Self::change),
+/// because the stamp holds the length. That keeps the call out of the hot loops.
 ///
-/// Atomic only so that a copy can name its source. Relaxed: if two race, both names are true.
+/// It is atomic so that a copy can stamp its source. If two copies race, either stamp is valid.
 #[derive(Default)]
 pub(super) struct Version(AtomicU64);
 
 impl Version {
     #[inline]
     pub(super) fn change(&mut self) {
-        *self.0.get_mut() = UNNAMED;
+        *self.0.get_mut() = UNSTAMPED;
     }
 
     #[inline]
-    fn name<T>(&self, slots: &[Option<T>]) -> Option<u64> {
-        let name = self.0.load(Relaxed);
-        let has_grown = || slots.get((name % FILLS) as usize).is_some_and(Option::is_some);
-        (name != UNNAMED && !has_grown()).then_some(name)
+    fn stamp<T>(&self, slots: &[Option<T>]) -> Option<u64> {
+        let stamp = self.0.load(Relaxed);
+        let has_grown = || slots.get((stamp % FILLS) as usize).is_some_and(Option::is_some);
+        (stamp != UNSTAMPED && !has_grown()).then_some(stamp)
     }
 
-    /// Makes `slots` a copy of those of `source`, and takes its name.
+    /// Makes `slots` a copy of those of `source`, and takes its stamp.
     #[inline]
-    pub(super) fn follow<T: Clone>(
+    pub(super) fn copy_from<T: Clone>(
         &mut self,
         slots: &mut [Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
     ) {
-        let name = source.name(source_slots);
-        if name.is_some_and(|name| name == *self.0.get_mut() && self.name(slots).is_some()) {
+        let stamp = source.stamp(source_slots);
+        if stamp.is_some_and(|stamp| stamp == *self.0.get_mut() && self.stamp(slots).is_some()) {
             return;
         }
         let mut filled = 0;
@@ -47,15 +47,15 @@ impl Version {
             filled += 1;
         }
         slots[filled..].iter_mut().map_while(Option::take).for_each(drop);
-        *self.0.get_mut() = name.unwrap_or_else(|| {
-            let name = new_number() * FILLS + filled as u64;
-            source.0.store(name, Relaxed);
-            name
+        *self.0.get_mut() = stamp.unwrap_or_else(|| {
+            let stamp = new_number() * FILLS + filled as u64;
+            source.0.store(stamp, Relaxed);
+            stamp
         });
     }
 }
 
-/// Unique across all buses and snapshots.
+/// Returns a number that is unique across all buses and snapshots.
 #[inline]
 fn new_number() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);

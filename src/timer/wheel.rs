@@ -1,4 +1,4 @@
-//! A hierarchical timer wheel. It reads no clock, and of a timer it knows only when it is due.
+//! A hierarchical timer wheel. It reads no clock, and looks only at due times.
 //!
 //! A bucket of each level spans 64 of the level below, but each level is a ring of 128. So a level
 //! has room for the whole of the *next* bucket above it, and that bucket moves down a little at each
@@ -40,11 +40,11 @@ impl Wheel {
     }
 
     #[inline]
-    fn shift(&self, level: usize) -> u32 {
+    fn bucket_bits(&self, level: usize) -> u32 {
         self.tick_bits + LEVEL_BITS * level as u32
     }
 
-    /// The slot for a timer, which the caller must fill.
+    /// Claims a slot for a timer, which the caller must fill.
     #[inline(always)]
     pub(super) fn claim<M>(&mut self, due: u64, sequence: u32, store: &mut Store<M>) -> u32 {
         let (mut tick, mut now) = (due >> self.tick_bits, self.now >> self.tick_bits);
@@ -72,17 +72,17 @@ impl Wheel {
 
     #[inline(never)]
     fn claim_near<M>(&mut self, due: u64, sequence: u32, store: &mut Store<M>) -> u32 {
-        let slot = self.claim_aside(store);
+        let slot = self.claim_loose(store);
         self.near.push(Entry::new(due, sequence, slot));
         slot
     }
 
-    /// A loose slot with no entry, as for a timer that is held over.
-    pub(super) fn claim_aside<M>(&mut self, store: &mut Store<M>) -> u32 {
+    /// Claims a loose slot with no entry, as for a timer that is held over.
+    pub(super) fn claim_loose<M>(&mut self, store: &mut Store<M>) -> u32 {
         store.claim_loose(&mut self.loose_chunk, self.clock)
     }
 
-    /// The slot for a timer that is to be due at each advance.
+    /// Claims a slot for a timer that is due at every advance.
     pub(super) fn claim_every_drain<M>(&mut self, store: &mut Store<M>) -> u32 {
         if Slots::<M>::is_full(&self.every_drain) {
             store.extend(&mut self.every_drain, self.clock, Role::EveryDrain);
@@ -102,7 +102,7 @@ impl Wheel {
         };
         store.prefetch(last.wrapping_sub(2), 1);
         if last != slot {
-            store.shift(last, slot);
+            store.relocate(last, slot);
             store.chunks.touch(slot);
         }
     }
@@ -120,7 +120,7 @@ impl Wheel {
         if self.levels.first().is_some_and(|lowest| !lowest.is_empty()) {
             self.open_ticks(before, store, sorter, due);
         }
-        // Upwards, so that a ring has given up its past before timers come down into its future.
+        // Go upwards, to empty a level's expired buckets before moving timers into it.
         for level in 1..self.levels.len() {
             if !self.levels[level].is_empty() {
                 self.lower_level(level, before, store);
@@ -148,7 +148,7 @@ impl Wheel {
         for index in self.levels[0].after(from, to - from) {
             let mut list = self.levels[0].take(index);
             while list.len() > 0 {
-                let slots = store.chunks.shift(&mut list);
+                let slots = store.chunks.pop_front(&mut list);
                 sorter.unsorted.extend(store.entries(slots.clone()));
                 store.chunks.loosen(slots);
             }
@@ -157,36 +157,36 @@ impl Wheel {
         }
     }
 
-    /// Empties the buckets whose span has begun since `before`. Of the next, it moves down as large
-    /// a share as has passed of the time left to do it in.
+    /// Empties the buckets whose span has begun since `before`. Also moves down part of the next
+    /// bucket, in proportion to the time that has passed, so that it is empty when its span begins.
     fn lower_level<M>(&mut self, level: usize, before: u64, store: &mut Store<M>) {
-        let shift = self.shift(level);
+        let shift = self.bucket_bits(level);
         let (from, to) = (before >> shift, self.now >> shift);
         if from != to {
-            self.scatter(level, from, to, store);
+            self.cascade(level, from, to, store);
         }
-        let (index, shift_below) = (((to + 1) % RING) as usize, self.shift(level - 1));
+        let (index, shift_below) = (((to + 1) % RING) as usize, self.bucket_bits(level - 1));
         let [below, ring] = &mut self.levels[level - 1..=level] else { unreachable!() };
         let len = ring.len(index);
         let since = before.max(to << shift);
         if len > 0 && self.now > since {
             let steps = (((to + 1) << shift) - since) / (self.now - since);
             let share = (len as u64).div_ceil(steps) as usize;
-            ring.lower(index, len - share, (below, shift_below), store);
+            ring.move_down(index, len - share, (below, shift_below), store);
         }
     }
 
     /// Finds new places for the timers in the buckets after `from`, up to `to`.
     #[inline(never)]
-    fn scatter<M>(&mut self, level: usize, from: u64, to: u64, store: &mut Store<M>) {
+    fn cascade<M>(&mut self, level: usize, from: u64, to: u64, store: &mut Store<M>) {
         for index in self.levels[level].after(from, to - from) {
             let mut list = self.levels[level].take(index);
             while list.len() > 0 {
-                let slots = store.chunks.shift(&mut list);
+                let slots = store.chunks.pop_front(&mut list);
                 for slot in slots.clone() {
                     let &Record { due, sequence, .. } = store.get(slot);
                     let to = self.claim(due, sequence, store);
-                    store.shift(slot, to);
+                    store.relocate(slot, to);
                 }
                 store.chunks.free(slots.start);
             }
@@ -197,7 +197,7 @@ impl Wheel {
     pub(super) fn earliest<M>(&self, from: u64, store: &Store<M>) -> Option<u64> {
         let near = self.near.earliest(|entry| entry.due >= from && store.holds(entry));
         self.levels.iter().enumerate().fold(near, |best, (number, level)| {
-            level.earliest(self.now >> self.shift(number), best, store)
+            level.earliest(self.now >> self.bucket_bits(number), best, store)
         })
     }
 }
