@@ -21,7 +21,7 @@ pub enum Pacing {
     OnDemand,
 }
 
-/// A [`Game`](super::Game)'s hold on the running loop.
+/// Lets a [`Game`](super::Game) change or end the running loop.
 ///
 /// ```
 /// use tickbus::frame::{Control, Pacing};

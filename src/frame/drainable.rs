@@ -75,26 +75,26 @@ where
     }
 }
 
-pub(super) fn drain(mut lent: impl Drainable, dt: Duration) -> Report {
-    let (bus, world) = lent.parts();
+pub(super) fn drain(mut source: impl Drainable, dt: Duration) -> Report {
+    let (bus, world) = source.parts();
     bus.drain_with(dt, world)
 }
 
-pub(super) fn drain_local(mut lent: impl Drainable, dt: Duration) -> Report {
-    let (bus, world) = lent.parts();
+pub(super) fn drain_local(mut source: impl Drainable, dt: Duration) -> Report {
+    let (bus, world) = source.parts();
     bus.drain_local_with(dt, world)
 }
 
-pub(super) fn set_waker(mut lent: impl Drainable, waker: Waker) {
-    lent.parts().0.set_waker(waker);
+pub(super) fn set_waker(mut source: impl Drainable, waker: Waker) {
+    source.parts().0.set_waker(waker);
 }
 
-pub(super) fn prepare_to_sleep(mut lent: impl Drainable) -> bool {
-    lent.parts().0.prepare_to_sleep()
+pub(super) fn prepare_to_sleep(mut source: impl Drainable) -> bool {
+    source.parts().0.prepare_to_sleep()
 }
 
 /// The bus time until the next timer is due.
-pub(super) fn until_timer(mut lent: impl Drainable) -> Option<Duration> {
-    let (bus, _) = lent.parts();
+pub(super) fn until_timer(mut source: impl Drainable) -> Option<Duration> {
+    let (bus, _) = source.parts();
     Some(bus.next_due()?.saturating_sub(bus.now()))
 }

@@ -60,10 +60,10 @@ pub struct Driver<'g, G> {
     control: Control,
     start: Instant,
     /// The stepper has been given the time up to here.
-    counted: Instant,
+    last_time: Instant,
     last_frame: Option<Instant>,
-    /// The game has been called since its last frame began.
-    touched: bool,
+    /// The game was called, or its window shown, since the last frame began.
+    needs_frame: bool,
     visible: bool,
     sleep: Option<Sleep>,
 }
@@ -87,9 +87,9 @@ impl<'g, G: Game> Driver<'g, G> {
             game,
             control: Control::new(stepper, pacing),
             start: now,
-            counted: now,
+            last_time: now,
             last_frame: None,
-            touched: false,
+            needs_frame: false,
             visible: true,
             sleep: None,
         }
@@ -104,9 +104,9 @@ impl<'g, G: Game> Driver<'g, G> {
     /// brings bus time up to date after a sleep, is followed by a frame, and is left out once the
     /// game has quit.
     pub fn call(&mut self, now: Instant, f: impl FnOnce(&mut G, &mut Control)) {
-        self.keep_time(now);
+        self.advance_to(now);
         if !self.control.quitting {
-            self.touched = true;
+            self.needs_frame = true;
             f(self.game, &mut self.control);
         }
     }
@@ -122,7 +122,7 @@ impl<'g, G: Game> Driver<'g, G> {
         };
         let deadline = match self.control.pacing {
             Pacing::Uncapped if self.visible => return NextFrame::Now,
-            // Nothing is drawn, so no display holds the loop back.
+            // Nothing is drawn, so vsync does not limit the frame rate.
             Pacing::Uncapped => self.tick_after(last, Rate::default()),
             Pacing::Capped(rate) => self.tick_after(last, rate),
             Pacing::OnDemand => return self.next_on_demand(last, now),
@@ -133,9 +133,9 @@ impl<'g, G: Game> Driver<'g, G> {
     /// Runs a frame, due or not: the steps that are due at `now`, then a render if visible.
     pub fn frame(&mut self, now: Instant) {
         self.control.frame_requested = false;
-        self.touched = false;
-        self.keep_time(now);
-        self.last_frame = Some(self.counted);
+        self.needs_frame = false;
+        self.advance_to(now);
+        self.last_frame = Some(self.last_time);
 
         let mut drained = false;
         while !self.control.quitting {
@@ -144,7 +144,7 @@ impl<'g, G: Game> Driver<'g, G> {
                 break;
             }
             let report = drainable::drain(self.game.bus(), step.unwrap_or_default());
-            self.follow_drain(report, step);
+            self.notify_game(report, step);
             drained = true;
         }
         if self.visible && !self.control.quitting {
@@ -154,7 +154,7 @@ impl<'g, G: Game> Driver<'g, G> {
 
     /// Says whether there is anything to draw on. At the start there is.
     pub fn set_visible(&mut self, visible: bool) {
-        self.touched |= visible && !self.visible;
+        self.needs_frame |= visible && !self.visible;
         self.visible = visible;
     }
 
@@ -173,13 +173,13 @@ impl<'g, G: Game> Driver<'g, G> {
     }
 
     fn next_on_demand(&mut self, last: Instant, now: Instant) -> NextFrame {
-        if self.touched || !drainable::prepare_to_sleep(self.game.bus()) {
+        if self.needs_frame || !drainable::prepare_to_sleep(self.game.bus()) {
             return NextFrame::Now;
         }
         let stepper = &self.control.stepper;
         let timer = drainable::until_timer(self.game.bus())
-            .and_then(|span| stepper.until_covered(span))
-            .and_then(|wait| self.counted.checked_add(wait));
+            .and_then(|span| stepper.until_steps_reach(span))
+            .and_then(|wait| self.last_time.checked_add(wait));
 
         if self.control.frame_requested {
             let frame = self.tick_after(last, stepper.rate());
@@ -198,37 +198,37 @@ impl<'g, G: Game> Driver<'g, G> {
     }
 
     /// Gives the stepper the time up to `now`.
-    fn keep_time(&mut self, now: Instant) {
+    fn advance_to(&mut self, now: Instant) {
         if self.control.quitting {
             return;
         }
         if let Some(sleep) = self.sleep.take() {
-            // Only the planned part is known to be empty. Oversleeping is a hitch like any other.
-            let slept = self.count_to(sleep.until.map_or(now, |until| until.min(now)));
-            if let Some((span, last_step)) = self.control.stepper.leap(slept) {
-                // The lanes must wait: a producer's delay counts from the bus time before the
-                // drain that takes it in, which here is the start of the sleep.
+            // No timer is due in the planned sleep. Time past it falls under the catch-up limit.
+            let slept = self.take_elapsed(sleep.until.map_or(now, |until| until.min(now)));
+            if let Some((span, last_step)) = self.control.stepper.merge_steps(slept) {
+                // Leave the lanes for the next drain. Otherwise a producer's delay would count from
+                // the start of the sleep.
                 let report = drainable::drain_local(self.game.bus(), span);
-                self.follow_drain(report, Some(last_step));
+                self.notify_game(report, Some(last_step));
             }
         }
-        let grace = match self.control.pacing {
+        let planned = match self.control.pacing {
             Pacing::Uncapped => Duration::ZERO,
             Pacing::Capped(rate) => rate.period(),
             Pacing::OnDemand => self.control.stepper.rate().period(),
         };
-        let elapsed = self.count_to(now);
-        self.control.stepper.advance_with_grace(elapsed, grace);
+        let elapsed = self.take_elapsed(now);
+        self.control.stepper.advance_after_wait(elapsed, planned);
     }
 
-    /// A clock that runs backwards counts as standing still until it has made up the loss.
-    fn count_to(&mut self, time: Instant) -> Duration {
-        let elapsed = time.saturating_duration_since(self.counted);
-        self.counted += elapsed;
+    /// Moves `last_time` up to `time`, and returns the difference. An earlier `time` gives zero.
+    fn take_elapsed(&mut self, time: Instant) -> Duration {
+        let elapsed = time.saturating_duration_since(self.last_time);
+        self.last_time += elapsed;
         elapsed
     }
 
-    fn follow_drain(&mut self, report: Report, step: Option<Duration>) {
+    fn notify_game(&mut self, report: Report, step: Option<Duration>) {
         self.game.after_drain(report, &mut self.control);
         if let Some(dt) = step
             && !self.control.quitting

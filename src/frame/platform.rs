@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::{Driver, Game, NextFrame, Pacing, Stepper};
 
-/// A run of events gives way to a due frame after this long, or after this many: the count holds
-/// on a clock that moves only in `wait`.
+/// A due frame runs after this much time spent on events, or this many events. The count is for
+/// simulated clocks, which move only in `wait`.
 const EVENT_TIME: Duration = Duration::from_millis(8);
 const EVENT_COUNT: usize = 4096;
 
@@ -21,9 +21,9 @@ const EVENT_COUNT: usize = 4096;
 /// use std::time::Instant;
 /// use tickbus::frame::Platform;
 ///
-/// struct Bell(Sender<Option<char>>);
+/// struct Wakeup(Sender<Option<char>>);
 ///
-/// impl Wake for Bell {
+/// impl Wake for Wakeup {
 ///     fn wake(self: Arc<Self>) {
 ///         let _ = self.0.send(None);
 ///     }
@@ -31,7 +31,7 @@ const EVENT_COUNT: usize = 4096;
 ///
 /// struct Keyboard {
 ///     keys: Receiver<Option<char>>,
-///     bell: Arc<Bell>,
+///     wakeup: Arc<Wakeup>,
 ///     held: Option<char>,
 /// }
 ///
@@ -50,7 +50,7 @@ const EVENT_COUNT: usize = 4096;
 ///     }
 ///
 ///     fn waker(&self) -> Waker {
-///         self.bell.clone().into()
+///         self.wakeup.clone().into()
 ///     }
 /// }
 /// ```

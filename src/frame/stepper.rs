@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::rate::{BILLION, RangeError, Rate, billionths, duration};
 
 /// Game time stops where bus time does, at 64 bits of nanoseconds.
-const END: u128 = u64::MAX as u128 * BILLION;
+const MAX_TIME: u128 = u64::MAX as u128 * BILLION;
 
 /// Turns elapsed time into fixed steps. It reads no clock, so it can be used from any callback.
 ///
@@ -36,7 +36,7 @@ pub struct Stepper {
     speed: u64,
     paused: bool,
     max_catch_up: Duration,
-    /// All the game time let in, stepped or not, in billionths of a nanosecond.
+    /// All the game time that has passed, stepped or not, in billionths of a nanosecond.
     received: u128,
     steps: u64,
     dropped: Duration,
@@ -68,7 +68,7 @@ impl Stepper {
     /// assert_eq!(std::iter::from_fn(|| stepper.step()).count(), 16);
     /// ```
     pub fn advance(&mut self, elapsed: Duration) -> Duration {
-        self.advance_with_grace(elapsed, Duration::ZERO)
+        self.advance_after_wait(elapsed, Duration::ZERO)
     }
 
     /// Takes the next step if it is due, and returns its length in game time.
@@ -93,7 +93,7 @@ impl Stepper {
     /// # Ok::<(), tickbus::frame::RangeError>(())
     /// ```
     pub fn until_step(&self) -> Option<Duration> {
-        self.until_covered(Duration::ZERO)
+        self.until_steps_reach(Duration::ZERO)
     }
 
     /// Stops or restarts game time. Steps that were already due wait for the end of the pause.
@@ -178,12 +178,12 @@ impl Stepper {
         self.dropped
     }
 
-    /// Like `advance`, with `grace` added to the limit: a wait that the loop chose is no hitch.
-    pub(super) fn advance_with_grace(&mut self, elapsed: Duration, grace: Duration) -> Duration {
+    /// Like `advance`, but the loop's `planned` wait does not count against the catch-up limit.
+    pub(super) fn advance_after_wait(&mut self, elapsed: Duration, planned: Duration) -> Duration {
         let Some(speed) = self.running_speed() else {
             return Duration::ZERO;
         };
-        let limit = self.max_catch_up.saturating_add(grace).as_nanos().saturating_mul(speed);
+        let limit = self.max_catch_up.saturating_add(planned).as_nanos().saturating_mul(speed);
         let ceiling = (self.rate.time_of(self.steps + 1) * BILLION).saturating_add(limit);
         let room = ceiling.saturating_sub(self.received).div_ceil(speed);
         let kept = elapsed.min(duration(room));
@@ -194,20 +194,20 @@ impl Stepper {
 
     /// Lets all of `elapsed` pass and takes every due step at once. Returns their total length and
     /// that of the last.
-    pub(super) fn leap(&mut self, elapsed: Duration) -> Option<(Duration, Duration)> {
+    pub(super) fn merge_steps(&mut self, elapsed: Duration) -> Option<(Duration, Duration)> {
         self.receive(elapsed, self.running_speed()?);
         let earlier = self.take(self.steps_due().checked_sub(1)?);
         let last = self.take(1);
         Some((earlier + last, last))
     }
 
-    /// The real time until further steps, at least one, add up to `span`. `None` is never.
-    pub(super) fn until_covered(&self, span: Duration) -> Option<Duration> {
+    /// The real time until further steps, at least one, add up to `span`, if they ever do.
+    pub(super) fn until_steps_reach(&self, span: Duration) -> Option<Duration> {
         let speed = self.running_speed()?;
         let target = self.time().checked_add(span.max(Duration::from_nanos(1)))?;
         let target = u64::try_from(target.as_nanos()).ok()?;
         let due = self.rate.tick_after(u128::from(target) - 1) * BILLION;
-        (due <= END).then(|| duration(due.saturating_sub(self.received).div_ceil(speed)))
+        (due <= MAX_TIME).then(|| duration(due.saturating_sub(self.received).div_ceil(speed)))
     }
 
     fn running_speed(&self) -> Option<u128> {
@@ -216,7 +216,7 @@ impl Stepper {
 
     fn receive(&mut self, elapsed: Duration, speed: u128) {
         let gained = elapsed.as_nanos().saturating_mul(speed);
-        self.received = self.received.saturating_add(gained).min(END);
+        self.received = self.received.saturating_add(gained).min(MAX_TIME);
     }
 
     fn steps_due(&self) -> u64 {
