@@ -35,7 +35,7 @@ impl<M> Link<M> {
 }
 
 pub(crate) struct Hub<M> {
-    /// Only ever changed by read-modify-writes, which puts all its users in one order.
+    /// Changed only by read-modify-writes, so all threads see the changes in one order.
     flags: AtomicU64,
     last: Mutex<Arc<Link<M>>>,
     wakers: Wakers,
@@ -63,7 +63,7 @@ impl<M> Hub<M> {
         (Arc::new(hub), first)
     }
 
-    /// A number for a new producer or lane, above all the earlier ones.
+    /// Returns a number for a new producer or lane, higher than all earlier ones.
     pub(crate) fn next_serial(&self) -> u64 {
         self.serials.fetch_add(1, Relaxed)
     }
@@ -72,7 +72,7 @@ impl<M> Hub<M> {
         self.serials.load(Relaxed)
     }
 
-    /// Hands a new lane to the bus. False if the bus is gone, and so may never close it.
+    /// Hands a new lane to the bus. Returns false if the bus is gone: the caller must then close it.
     pub(super) fn register(&self, reader: Reader<M>) -> bool {
         let link = Link::new(Some(Box::new(reader)));
         {
@@ -86,14 +86,14 @@ impl<M> Hub<M> {
     }
 
     pub(super) fn close(&self) {
-        self.raise(CLOSED);
+        self.set_flag(CLOSED);
     }
 
     pub(super) fn arm(&self) {
-        self.raise(ARMED);
+        self.set_flag(ARMED);
     }
 
-    fn raise(&self, flag: u64) {
+    fn set_flag(&self, flag: u64) {
         // Acquire: pairs with `register`, so the bus finds every lane that missed the flag.
         // Release: `wake` finds the waker that was set before.
         self.flags.fetch_or(flag, AcqRel);
@@ -106,7 +106,7 @@ impl<M> Hub<M> {
 
     /// Wakes the owner, unless it is awake or another producer has done so.
     pub(super) fn wake(&self) -> Result<(), Panic> {
-        // Acquire: pairs with `raise`. The send needs no release here: its lane's count has one.
+        // Acquire: pairs with `set_flag`. The send needs no release here: its lane's count has one.
         if self.flags.fetch_and(!ARMED, Acquire) & ARMED == 0 {
             return Ok(());
         }

@@ -11,7 +11,7 @@ use crate::id::Issuer;
 use crate::mail::{Blocks, Outbox};
 use crate::util::{Faults, Map};
 
-/// What became of a timer's id while it was in its lane.
+/// What happened to a timer's id while it was in its lane.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Arrival {
     Valid,
@@ -22,7 +22,7 @@ pub(crate) enum Arrival {
 
 pub(crate) struct Lanes<M> {
     hub: Arc<Hub<M>>,
-    /// The last link whose lane has been adopted.
+    /// The link of the newest lane that the bus knows of.
     link: Arc<Link<M>>,
     readers: Vec<Reader<M>>,
     by_serial: Map<u64, usize>,
@@ -57,11 +57,11 @@ impl<M> Lanes<M> {
     #[inline]
     pub(crate) fn begin(&mut self) {
         self.disarm();
-        self.adopt();
+        self.add_new_lanes();
         self.tidy();
     }
 
-    /// Moves what one lane holds to `outbox` and `blocks`. False if there was nothing.
+    /// Moves what one lane holds to `outbox` and `blocks`. Returns false if it was empty.
     #[inline]
     pub(crate) fn pull(
         &mut self,
@@ -87,9 +87,9 @@ impl<M> Lanes<M> {
         }
     }
 
-    /// New lanes join at the end, so this is safe in the middle of an intake.
+    /// Adds newly opened lanes. They go at the end, so this is safe in the middle of an intake.
     #[inline]
-    fn adopt(&mut self) {
+    fn add_new_lanes(&mut self) {
         // There are no more lanes than serial numbers. Without a bound, threads that keep opening
         // lanes could hold the drain here.
         for _ in 0..self.hub.serials() {
@@ -100,16 +100,16 @@ impl<M> Lanes<M> {
         }
     }
 
-    /// Cancels a timer that is still in a lane. False if it is in none.
+    /// Cancels a timer that is still in a lane. Returns false if no lane holds it.
     pub(crate) fn withdraw(&mut self, id: TimerId) -> bool {
         let Issuer::Producer { lane, count } = id.issuer() else { return false };
-        self.adopt();
+        self.add_new_lanes();
         let serial = lane.checked_sub(self.hub.id_base());
         let index = serial.and_then(|serial| self.by_serial.get(&serial));
         index.is_some_and(|&index| self.readers[index].withdraw(count))
     }
 
-    /// Checks in a timer that was just pulled from `lane`.
+    /// Checks the id of a timer that was just pulled from `lane`.
     #[inline]
     pub(crate) fn arrive(&mut self, lane: usize, id: TimerId) -> Arrival {
         let reader = &mut self.readers[lane];
@@ -127,7 +127,7 @@ impl<M> Lanes<M> {
         self.hub.id_base() + self.hub.serials()
     }
 
-    /// Keeps later timer ids clear of those of another bus, whose [`id_bound`](Self::id_bound) this is.
+    /// Makes later timer ids differ from another bus's, given its [`id_bound`](Self::id_bound).
     pub(crate) fn avoid_ids_below(&mut self, bound: u64) {
         if self.hub.id_base() < bound {
             self.hub.set_id_base(bound.max(self.id_bound()));
@@ -138,16 +138,16 @@ impl<M> Lanes<M> {
         self.hub.set_waker(waker);
     }
 
-    /// Asks the next send to call the waker. False if a lane holds something already.
+    /// Asks the next send to call the waker. Returns false if a lane holds something already.
     ///
-    /// The hub is armed first. A send that comes before that in the hub's order is seen here, with
-    /// its lane; one that comes after finds the hub armed; and one that does not look at the hub,
-    /// having seen no alert, published before `alert` did.
+    /// The hub is armed before the lanes. A send that checked the hub earlier is seen here, and one
+    /// that checks it later finds it armed. A send that skips the hub saw no `WAKE` flag, so it was
+    /// published before the flag was set, and is seen here too.
     pub(crate) fn arm(&mut self) -> bool {
         self.hub.arm();
         self.armed = true;
-        self.adopt();
-        let empty = self.readers.iter().all(Reader::alert);
+        self.add_new_lanes();
+        let empty = self.readers.iter().all(Reader::request_wake);
         if !empty {
             self.disarm();
         }
@@ -178,7 +178,7 @@ impl<M> Drop for Lanes<M> {
     /// Every lane is closed, and every waiter woken, before any message's `Drop` runs.
     fn drop(&mut self) {
         self.hub.close();
-        self.adopt();
+        self.add_new_lanes();
         let mut undelivered = Outbox::default();
         self.readers.iter_mut().for_each(|reader| reader.close(&mut undelivered));
         let mut faults = Faults::default();

@@ -5,10 +5,9 @@
 //! filled it. So each lane has channels of its own ([`pipe`]) and counts that the producer raises
 //! *after* each send ([`signals`]). The drain reads the counts once and receives exactly that many.
 //!
-//! A channel's send and receive cost more than all the rest of a message's way, so messages share
-//! them: each [`LaneItem`] that holds mail holds many. A batch sends a block once it is full. Single
-//! messages must not wait for others, so their ring, which is wait-free, is sent first and filled
-//! afterwards.
+//! A channel's send and receive are the costliest part of a delivery, so one [`LaneItem`] carries
+//! many messages. A batch sends a block once it is full. Single messages must not wait for later
+//! ones, so they go in a wait-free ring, which is sent empty and filled afterwards.
 //!
 //! Whatever else the drain reads, it reads through `OnceLock::get` or an atomic. The one mutex, in
 //! the [`hub`], is taken only to open a lane.
@@ -37,15 +36,15 @@ use crate::mail::{Envelope, Outbox, Request};
 
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
-pub(crate) use writer::{Watch, Writer};
+pub(crate) use writer::{FlagWatch, Writer};
 
-/// How many single messages were sent before a item, and the item.
+/// How many single messages were sent before an item, and the item.
 type Placed<M> = (u64, LaneItem<M>);
 
 enum LaneItem<M> {
     Request(Request<M>),
     /// Part of a batch. The box goes back to the producer when it is empty.
     Block(Box<Outbox<M>>),
-    /// Where the single messages are from here on.
+    /// The ring that holds all later single messages.
     Ring(sync::Consumer<Envelope<M>>),
 }

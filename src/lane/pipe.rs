@@ -1,8 +1,8 @@
-//! A queue from one thread to another that grows, and in which neither end ever spins.
+//! A growing queue from one thread to another. Neither end ever spins.
 //!
-//! It is a chain of bounded crossbeam channels. Those spin in two cases, and both are kept out of
-//! reach: receiving from a slot that is being filled (the caller pops only what it knows to have been
-//! pushed), and sending to a slot that is being emptied (the tail chains a new channel instead).
+//! It is a chain of bounded crossbeam channels. Those spin when receiving from a slot that is being
+//! filled, so the caller pops only what it knows was pushed. They also spin when sending to a slot
+//! that is being emptied, so the tail adds a new channel instead.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -85,7 +85,7 @@ pub(super) struct Head<T> {
 }
 
 impl<T> Head<T> {
-    /// The next item, whose push must have happened before this call.
+    /// Returns the next item. Its push must have happened before this call.
     #[inline]
     pub(super) fn pop(&mut self) -> T {
         loop {

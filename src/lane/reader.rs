@@ -28,13 +28,13 @@ pub(super) struct Reader<M> {
     returned: u64,
     /// The producer is gone, and all that it sent has been taken in.
     pub(super) finished: bool,
-    /// How many of the producer's timers have arrived. They do so in the order of their counts.
+    /// How many of the producer's timers have arrived. They arrive in the order of their counts.
     arrived: u64,
     /// The counts of timers that were cancelled before they arrived.
     withdrawn: Set<u64>,
     usage: PeakUsage,
-    /// Spare blocks are reused in turn, so those of a burst of small batches would each grow to full
-    /// size if large batches followed, although the count of messages never fell.
+    /// Blocks are counted apart from messages. Many small batches leave many spare blocks, and each
+    /// would grow to full size if large batches followed.
     block_usage: PeakUsage,
 }
 
@@ -64,12 +64,12 @@ impl<M> Reader<M> {
         }
     }
 
-    /// Moves what has been published to `outbox`. False if there was nothing.
+    /// Moves what has been published to `outbox`. Returns false if there was nothing.
     #[inline]
     pub(super) fn pull(&mut self, outbox: &mut Outbox<M>, blocks: &mut Blocks<M>) -> bool {
         let state = self.signals.read();
         self.finished = state.has(State::DONE);
-        let any = self.is_behind(state);
+        let any = self.has_unread(state);
         if any {
             self.receive(state, outbox, blocks);
         }
@@ -78,12 +78,12 @@ impl<M> Reader<M> {
 
     /// Refuses all later sends, and moves the earlier ones to `outbox`.
     pub(super) fn close(&mut self, outbox: &mut Outbox<M>) {
-        let state = self.signals.raise(State::CLOSED);
+        let state = self.signals.set_flag(State::CLOSED);
         self.receive(state, outbox, &mut Blocks::default());
     }
 
     #[inline]
-    fn is_behind(&self, state: State) -> bool {
+    fn has_unread(&self, state: State) -> bool {
         state.singles() > self.singles_received || self.signals.items() > self.items_received
     }
 
@@ -115,7 +115,7 @@ impl<M> Reader<M> {
         self.signals.wake_waiter();
     }
 
-    /// Moves single messages to `outbox`, until the lane has given `total` of them.
+    /// Moves single messages to `outbox`, until `total` have been received in all.
     #[inline]
     fn receive_singles(&mut self, total: u64, outbox: &mut Outbox<M>) {
         if total > self.singles_received {
@@ -125,9 +125,9 @@ impl<M> Reader<M> {
         }
     }
 
-    /// Asks the next send to wake the owner. False if a send is here already.
-    pub(super) fn alert(&self) -> bool {
-        !self.is_behind(self.signals.raise(State::ALERT))
+    /// Asks the next send to wake the owner. Returns false if the lane is not empty.
+    pub(super) fn request_wake(&self) -> bool {
+        !self.has_unread(self.signals.set_flag(State::WAKE))
     }
 
     /// Cancels the producer's `count`th timer, if it is still in the lane.
@@ -135,14 +135,14 @@ impl<M> Reader<M> {
         (self.arrived..self.signals.issued()).contains(&count) && self.withdrawn.insert(count)
     }
 
-    /// Notes that the `count`th timer has left the lane. False if it was cancelled there.
+    /// Notes that the `count`th timer has left the lane. Returns false if it was cancelled there.
     #[inline]
     pub(super) fn arrive(&mut self, count: u64) -> bool {
         self.arrived = count + 1;
         self.withdrawn.is_empty() || !self.withdrawn.remove(&count)
     }
 
-    /// Ends a window of drains. True if the producer has been asked to shrink the lane.
+    /// Ends a window of drains. Returns true if the producer has been asked to shrink the lane.
     pub(super) fn end_window(&mut self) -> bool {
         self.items.release();
         let shrink =
@@ -150,7 +150,7 @@ impl<M> Reader<M> {
         if shrink {
             self.withdrawn.shrink_to_fit();
             self.spare_blocks.shrink();
-            self.signals.raise(State::SHRINK);
+            self.signals.set_flag(State::SHRINK);
         }
         shrink
     }

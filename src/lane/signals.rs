@@ -9,8 +9,8 @@ use super::sync::{self, AtomicCell, AtomicU64, Thread};
 /// The count of single messages published, above four flags.
 ///
 /// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
-/// order: either the producer sees the flag, or the bus sees what was sent. A item has a count of
-/// its own, and is covered by the publish of no messages that follows it.
+/// order: either the producer sees the flag, or the bus sees what was sent. Items are counted
+/// apart, so each is followed by a publish of zero messages.
 #[derive(Clone, Copy)]
 pub(super) struct State(u64);
 
@@ -18,7 +18,7 @@ impl State {
     /// The bus is gone.
     pub(super) const CLOSED: u64 = 1;
     /// The owner may be asleep, so the next send must ask the hub.
-    pub(super) const ALERT: u64 = 2;
+    pub(super) const WAKE: u64 = 2;
     /// The lane has been quiet, and should give back its memory.
     pub(super) const SHRINK: u64 = 4;
     /// The producer is gone.
@@ -38,7 +38,7 @@ impl State {
 
 pub(super) struct Signals {
     state: CachePadded<AtomicU64>,
-    /// Parcels in the channel, ever.
+    /// How many items have been sent in all.
     items: AtomicU64,
     /// Messages that the bus has taken in, which frees their room.
     taken: AtomicU64,
@@ -52,10 +52,10 @@ pub(super) struct Signals {
 }
 
 impl Signals {
-    /// A new lane is alert, as the owner may have gone to sleep without knowing of it.
+    /// A new lane has `WAKE` set, as the owner may have gone to sleep without knowing of it.
     pub(super) fn new() -> Self {
         Self {
-            state: CachePadded::new(AtomicU64::new(State::ALERT)),
+            state: CachePadded::new(AtomicU64::new(State::WAKE)),
             items: AtomicU64::new(0),
             taken: AtomicU64::new(0),
             waiter: AtomicCell::new(None),
@@ -71,14 +71,14 @@ impl Signals {
         State(self.state.fetch_add(singles * State::SINGLE, Release))
     }
 
-    /// The count, for the bus to receive up to.
+    /// Returns the state. The bus may receive as many messages as it counts.
     #[inline]
     pub(super) fn read(&self) -> State {
         // Acquire: pairs with `publish`.
         State(self.state.load(Acquire))
     }
 
-    /// The flags alone.
+    /// Returns the state, of which only the flags may be used.
     #[inline]
     pub(super) fn peek(&self) -> State {
         // Relaxed: a flag that is missed here shows in `publish`, or at the next send.
@@ -86,14 +86,14 @@ impl Signals {
     }
 
     /// Sets a flag, and returns the state before.
-    pub(super) fn raise(&self, flag: u64) -> State {
-        // Release: the hub is armed before `lower` can take `ALERT` away.
+    pub(super) fn set_flag(&self, flag: u64) -> State {
+        // Release: the hub is armed before `clear_flag` can clear `WAKE`.
         // Acquire: with `CLOSED`, the bus goes on to receive what was published.
         State(self.state.fetch_or(flag, AcqRel))
     }
 
-    pub(super) fn lower(&self, flag: u64) {
-        // Acquire: pairs with `raise`, so whoever takes `ALERT` away then finds the hub armed.
+    pub(super) fn clear_flag(&self, flag: u64) {
+        // Acquire: pairs with `set_flag`, so whoever clears `WAKE` then finds the hub armed.
         self.state.fetch_and(!flag, Acquire);
     }
 
@@ -120,7 +120,7 @@ impl Signals {
     }
 
     /// Asks to be unparked. The caller must look at the lane once more before it parks.
-    pub(super) fn enlist_waiter(&self) {
+    pub(super) fn register_waiter(&self) {
         self.waiter.swap(Some(Box::new(sync::current())));
     }
 
@@ -159,13 +159,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lowering_a_flag_leaves_the_count_and_the_other_flags() {
+    fn clearing_a_flag_leaves_the_count_and_the_other_flags() {
         let signals = Signals::new();
-        signals.raise(State::SHRINK);
+        signals.set_flag(State::SHRINK);
         signals.publish(1);
-        signals.lower(State::ALERT);
+        signals.clear_flag(State::WAKE);
         let state = signals.read();
-        assert!(!state.has(State::ALERT) && state.has(State::SHRINK));
+        assert!(!state.has(State::WAKE) && state.has(State::SHRINK));
         assert_eq!(state.singles(), 1);
     }
 }

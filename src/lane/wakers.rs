@@ -5,7 +5,7 @@ use std::task::Waker;
 use super::sync::OnceLock;
 
 /// A list that only grows, since a producer may be calling an old waker at any time. The last
-/// entry counts.
+/// entry is the current waker.
 pub(super) struct Wakers(OnceLock<Box<(Waker, Wakers)>>);
 
 impl Wakers {
@@ -17,7 +17,7 @@ impl Wakers {
         self.end().0
     }
 
-    /// Only the owner calls this, so the end of the list is still the end.
+    /// Only the owner calls this, so no other thread can extend the list meanwhile.
     pub(super) fn replace(&self, waker: Waker) {
         let (current, end) = self.end();
         if !current.is_some_and(|current| current.will_wake(&waker)) {
@@ -36,7 +36,7 @@ impl Wakers {
 }
 
 impl Drop for Wakers {
-    /// In a loop, so that a long list cannot overflow the stack.
+    /// Uses a loop, so that a long list cannot overflow the stack.
     fn drop(&mut self) {
         let mut next = self.0.take();
         while let Some(mut entry) = next {

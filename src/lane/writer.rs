@@ -26,7 +26,7 @@ const FIRST_ITEMS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 /// Aligned so that two producers side by side in a `Vec` do not share a cache line.
 #[repr(align(128))]
 pub(crate) struct Writer<M> {
-    /// Never locked. It makes the ring `Sync`, and so a producer fit for an engine's resources.
+    /// Never locked. It makes a producer `Sync`, which engines require of their resources.
     ring: Mutex<Producer<Envelope<M>>>,
     items: Tail<Placed<M>>,
     spare_blocks: Head<Box<Outbox<M>>>,
@@ -53,7 +53,7 @@ impl<M> Writer<M> {
         let place = (rank.unwrap_or(serial), serial);
         let reader = Reader::new(place, Arc::clone(&signals), ring_head, items_head, spare_tail);
         if !hub.register(reader) {
-            signals.raise(State::CLOSED);
+            signals.set_flag(State::CLOSED);
         }
         Self {
             ring: Mutex::new(ring),
@@ -79,7 +79,7 @@ impl<M> Writer<M> {
         Ok(())
     }
 
-    /// How many more messages are sure to fit after `buffered` in a block: at least one.
+    /// Returns how many more messages are sure to fit after `buffered` ones: at least one.
     #[inline]
     pub(crate) fn room_beyond(&mut self, buffered: u64) -> Result<u64, SendError<()>> {
         let used = self.reserved + buffered;
@@ -99,14 +99,14 @@ impl<M> Writer<M> {
         if used == self.limit { Err(SendError::Full(())) } else { Ok(()) }
     }
 
-    pub(crate) fn watch(&self) -> Watch {
-        Watch(Arc::clone(&self.signals))
+    pub(crate) fn watch(&self) -> FlagWatch {
+        FlagWatch(Arc::clone(&self.signals))
     }
 
     /// Takes room for one message, sleeping up to `timeout` for it.
     pub(crate) fn reserve_within(&mut self, timeout: Duration) -> Result<(), SendError<()>> {
         let mut start: Option<Instant> = None;
-        let mut enlisted = false;
+        let mut registered = false;
         loop {
             let result = self.reserve();
             if result != Err(SendError::Full(())) {
@@ -116,26 +116,26 @@ impl<M> Writer<M> {
             if left.is_zero() {
                 return result;
             }
-            // Each sleep follows an enlisting and then one more look at the lane.
-            if enlisted {
+            // Before each sleep, register as the waiter and then check the lane once more.
+            if registered {
                 sync::park_timeout(left);
             } else {
-                self.signals.enlist_waiter();
+                self.signals.register_waiter();
             }
-            enlisted = !enlisted;
+            registered = !registered;
         }
     }
 
     #[inline]
     pub(crate) fn send(&mut self, envelope: Envelope<M>) {
         if let Err(PushError::Full(envelope)) = self.ring.get_mut().push(envelope) {
-            self.outgrow_ring(envelope);
+            self.grow_ring(envelope);
         }
         self.publish(1);
     }
 
     #[cold]
-    fn outgrow_ring(&mut self, envelope: Envelope<M>) {
+    fn grow_ring(&mut self, envelope: Envelope<M>) {
         let capacity = self.ring.get_mut().buffer().capacity();
         self.change_ring(2 * capacity);
         let pushed = self.ring.get_mut().push(envelope).is_ok();
@@ -153,7 +153,7 @@ impl<M> Writer<M> {
         self.publish(0);
     }
 
-    /// Takes the block's room, which [`room_beyond`](Self::room_beyond) has found.
+    /// Sends a block. [`room_beyond`](Self::room_beyond) must have found room for it.
     pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
         self.reserved += block.len() as u64;
         self.put(LaneItem::Block(block));
@@ -169,7 +169,7 @@ impl<M> Writer<M> {
 
     /// Gives a delayed letter its id.
     #[inline]
-    pub(crate) fn stamp(&mut self, letter: Letter<M>) -> Post<M> {
+    pub(crate) fn assign_id(&mut self, letter: Letter<M>) -> Post<M> {
         let id = letter.options.is_delayed().then(|| {
             let (lane, count) = (self.hub.id_base() + self.serial, self.issued);
             self.issued += 1;
@@ -179,7 +179,7 @@ impl<M> Writer<M> {
         Post { letter, id }
     }
 
-    /// An empty block that the bus has sent back.
+    /// Returns an empty block that the bus has sent back.
     pub(crate) fn spare_block(&mut self) -> Option<Box<Outbox<M>>> {
         (self.blocks_reused < self.signals.returned()).then(|| {
             self.blocks_reused += 1;
@@ -191,7 +191,7 @@ impl<M> Writer<M> {
 
     pub(crate) fn shrink_if_asked(&mut self) {
         if self.signals.peek().has(State::SHRINK) {
-            self.signals.lower(State::SHRINK);
+            self.signals.clear_flag(State::SHRINK);
             self.items.shrink();
             if self.ring.get_mut().buffer().capacity() > FIRST_SINGLES {
                 self.change_ring(FIRST_SINGLES);
@@ -205,22 +205,22 @@ impl<M> Writer<M> {
     fn publish(&mut self, singles: u64) {
         self.singles_sent += singles;
         let state = self.signals.publish(singles);
-        if state.has(State::CLOSED | State::ALERT) {
-            self.attend(state);
+        if state.has(State::CLOSED | State::WAKE) {
+            self.handle_flags(state);
         }
     }
 
     #[cold]
-    fn attend(&mut self, state: State) {
+    fn handle_flags(&mut self, state: State) {
         if state.has(State::CLOSED) {
-            // The bus went without seeing this send. Letting go of the lane drops it.
+            // The bus was dropped without seeing this send. Dropping the lane drops the message.
             (*self.ring.get_mut(), self.items) = (RingBuffer::new(1).0, pipe(1).0);
             return;
         }
-        // In this order: if the owner sleeps again between the two, it is woken, not missed.
-        self.signals.lower(State::ALERT);
+        // Clear the flag first, so that an owner that sleeps again in between is still woken.
+        self.signals.clear_flag(State::WAKE);
         if let Err(panic) = self.hub.wake() {
-            self.signals.raise(State::ALERT);
+            self.signals.set_flag(State::WAKE);
             // A batch publishes as its thread unwinds, when a second panic would abort.
             if !thread::panicking() {
                 panic::resume_unwind(panic);
@@ -229,18 +229,18 @@ impl<M> Writer<M> {
     }
 }
 
-/// A way to see what would make [`Writer::room_beyond`] answer differently, without the writer.
-pub(crate) struct Watch(Arc<Signals>);
+/// Lets a batch see that its lane is closed or should shrink, without going through the writer.
+pub(crate) struct FlagWatch(Arc<Signals>);
 
-impl Watch {
+impl FlagWatch {
     #[inline]
-    pub(crate) fn has_news(&self) -> bool {
+    pub(crate) fn is_flagged(&self) -> bool {
         self.0.peek().has(State::CLOSED | State::SHRINK)
     }
 }
 
 impl<M> Drop for Writer<M> {
     fn drop(&mut self) {
-        self.signals.raise(State::DONE);
+        self.signals.set_flag(State::DONE);
     }
 }

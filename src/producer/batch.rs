@@ -5,8 +5,8 @@ use std::mem;
 use std::time::Duration;
 
 use super::Sink;
-use super::thread_lanes::Lease;
-use crate::lane::{Watch, Writer};
+use super::thread_lanes::WriterGuard;
+use crate::lane::{FlagWatch, Writer};
 use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
 use crate::{Address, Letter, SendError, TimerId};
 
@@ -32,16 +32,16 @@ use crate::{Address, Letter, SendError, TimerId};
 pub struct Batch<'a, M> {
     lane: Lane<'a, M>,
     buffer: Outbox<M>,
-    /// The box that `buffer` came in and will leave in.
+    /// The box that `buffer` was taken from. It is published in the same box.
     block: Option<Box<Outbox<M>>>,
     /// Sends that are sure to fit in both the block and the lane. Zero if there is no block.
     room: u64,
-    watch: Watch,
+    watch: FlagWatch,
 }
 
 enum Lane<'a, M> {
     Borrowed(&'a mut Writer<M>),
-    Leased(Lease<'a, M>),
+    Shared(WriterGuard<'a, M>),
 }
 
 impl<M> Lane<'_, M> {
@@ -49,18 +49,18 @@ impl<M> Lane<'_, M> {
     fn writer(&mut self) -> &mut Writer<M> {
         match self {
             Self::Borrowed(writer) => writer,
-            Self::Leased(lease) => lease.writer(),
+            Self::Shared(guard) => guard.writer(),
         }
     }
 }
 
 impl<'a, M> Batch<'a, M> {
-    pub(super) fn borrowing(writer: &'a mut Writer<M>) -> Self {
+    pub(super) fn borrowed(writer: &'a mut Writer<M>) -> Self {
         Self::new(Lane::Borrowed(writer))
     }
 
-    pub(super) fn leasing(lease: Lease<'a, M>) -> Self {
-        Self::new(Lane::Leased(lease))
+    pub(super) fn shared(guard: WriterGuard<'a, M>) -> Self {
+        Self::new(Lane::Shared(guard))
     }
 
     fn new(mut lane: Lane<'a, M>) -> Self {
@@ -222,7 +222,7 @@ impl<'a, M> Batch<'a, M> {
         if self.buffer.len() == BLOCK {
             self.flush();
         }
-        // The drain can free only the room of what it sees.
+        // If the lane is full, publish the block: a drain makes room only for what it sees.
         let buffered = self.buffer.len() as u64;
         let room = self.lane.writer().room_beyond(buffered).inspect_err(|_| self.flush())?;
         if self.block.is_none() {
@@ -238,7 +238,7 @@ impl<'a, M> Batch<'a, M> {
 impl<M> Sink<M> for Batch<'_, M> {
     #[inline]
     fn reserve(&mut self) -> Result<(), SendError<()>> {
-        if self.room == 0 || self.watch.has_news() {
+        if self.room == 0 || self.watch.is_flagged() {
             self.find_room()?;
         }
         self.room -= 1;
@@ -256,8 +256,8 @@ impl<M> Sink<M> for Batch<'_, M> {
     }
 
     #[inline]
-    fn stamp(&mut self, letter: Letter<M>) -> Post<M> {
-        self.lane.writer().stamp(letter)
+    fn assign_id(&mut self, letter: Letter<M>) -> Post<M> {
+        self.lane.writer().assign_id(letter)
     }
 }
 

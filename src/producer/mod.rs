@@ -19,11 +19,11 @@ pub use single::Producer;
 /// Somewhere to put messages: a lane, or a batch in front of one. The provided methods are the
 /// sends that all three handles offer.
 trait Sink<M> {
-    /// Takes room for one message, so that one of the next two cannot fail.
+    /// Takes room for one message, so that `put_mail` or `put_request` cannot fail.
     fn reserve(&mut self) -> Result<(), SendError<()>>;
     fn put_mail(&mut self, envelope: Envelope<M>);
     fn put_request(&mut self, request: Request<M>);
-    fn stamp(&mut self, letter: Letter<M>) -> Post<M>;
+    fn assign_id(&mut self, letter: Letter<M>) -> Post<M>;
 
     #[inline]
     fn try_send(&mut self, to: Address, message: M) -> Result<(), SendError<M>> {
@@ -50,7 +50,7 @@ trait Sink<M> {
         if let Err(error) = room {
             return Err(error.map(|()| letter));
         }
-        let post = self.stamp(letter);
+        let post = self.assign_id(letter);
         let id = post.id;
         match post.into_plain() {
             Ok(envelope) => self.put_mail(envelope),
@@ -92,8 +92,8 @@ impl<M> Sink<M> for Writer<M> {
     }
 
     #[inline]
-    fn stamp(&mut self, letter: Letter<M>) -> Post<M> {
-        Writer::stamp(self, letter)
+    fn assign_id(&mut self, letter: Letter<M>) -> Post<M> {
+        Writer::assign_id(self, letter)
     }
 }
 

@@ -237,7 +237,7 @@ impl<M> SharedProducer<M> {
         letter: Letter<M>,
         timeout: Duration,
     ) -> Result<Option<TimerId>, SendError<Letter<M>>> {
-        post_timeout(self.lanes.lease().writer(), letter, timeout)
+        post_timeout(self.lanes.check_out().writer(), letter, timeout)
     }
 
     /// Starts a batch on this thread's lane.
@@ -259,7 +259,7 @@ impl<M> SharedProducer<M> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn batch(&self) -> Batch<'_, M> {
-        Batch::leasing(self.lanes.lease())
+        Batch::shared(self.lanes.check_out())
     }
 }
 

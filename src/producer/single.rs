@@ -225,7 +225,7 @@ impl<M> Producer<M> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn batch(&mut self) -> Batch<'_, M> {
-        Batch::borrowing(&mut self.writer)
+        Batch::borrowed(&mut self.writer)
     }
 }
 

@@ -1,4 +1,4 @@
-//! A small number for each living thread, which a later thread takes over.
+//! A small index for each living thread. It is reused after the thread exits.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 pub(super) struct ThreadIndex {
     /// While a thread's thread-locals are being destroyed, a new thread may have its index too.
     pub(super) index: usize,
-    /// Tells the holders of one index apart. A later thread's is higher, and none is 0.
+    /// Tells apart the threads that have had one index. It starts at 1 and rises with each thread.
     pub(super) epoch: u64,
 }
 

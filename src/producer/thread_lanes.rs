@@ -16,25 +16,25 @@ use crate::lane::{Hub, Writer};
 struct ThreadLane<M> {
     /// Reentrant, because a waker or a message's `Drop` can send in the middle of a send.
     access: ReentrantMutex<LaneAccess<M>>,
-    /// For a send that finds the writer leased.
+    /// The lane for a send that finds the writer in use.
     overflow: LazyLane<M>,
 }
 
-/// Who may use a lane. A thread that changed lanes would lose its order, so nothing that an exiting
-/// thread does may move the heir to its index from one lane to another.
+/// Decides who may use a lane. An exiting thread can share its index with a newer one. It must never
+/// make the newer thread change lanes, which would reorder that thread's messages.
 struct LaneAccess<M> {
     /// Empty while the writer is in use.
     writer: Cell<Option<Box<Writer<M>>>>,
-    /// The epoch of the latest thread to come here.
+    /// The epoch of the newest thread that has used this lane.
     latest_epoch: Cell<u64>,
-    /// The tenant first found the writer leased to an earlier thread, and stays with the overflow.
+    /// An older thread had the writer when the newest first sent, so that one keeps to the overflow.
     uses_overflow: Cell<bool>,
 }
 
 impl<M> LaneAccess<M> {
-    /// The writer, for one send.
+    /// Takes the writer for one send.
     #[inline]
-    fn borrow(&self, epoch: u64) -> Option<Box<Writer<M>>> {
+    fn take(&self, epoch: u64) -> Option<Box<Writer<M>>> {
         let writer = self.writer.take();
         if epoch > self.latest_epoch.get() {
             self.latest_epoch.set(epoch);
@@ -46,9 +46,9 @@ impl<M> LaneAccess<M> {
         writer
     }
 
-    /// The writer, to keep while the lane is unlocked: not for a thread whose heir has come.
-    fn lease(&self, epoch: u64) -> Option<Box<Writer<M>>> {
-        if epoch < self.latest_epoch.get() { None } else { self.borrow(epoch) }
+    /// Takes the writer for longer. Returns `None` if a newer thread now has this index.
+    fn check_out(&self, epoch: u64) -> Option<Box<Writer<M>>> {
+        if epoch < self.latest_epoch.get() { None } else { self.take(epoch) }
     }
 }
 
@@ -76,28 +76,28 @@ impl<M> ThreadLanes<M> {
 
     /// Runs one send on this thread's lane.
     ///
-    /// The lock is held throughout, so an exiting thread and the heir to its index take turns on
-    /// one lane, and the messages of each stay in order.
+    /// The lock is held throughout, so an exiting thread and a newer one with its index take turns
+    /// on one lane, and the messages of each stay in order.
     #[inline]
     pub(super) fn with<R>(&self, send: impl FnOnce(&mut Writer<M>) -> R) -> R {
         let thread = thread_index::current();
         let mut lane = self.lane(thread.index);
         loop {
             let access = lane.access.lock();
-            if let Some(writer) = access.borrow(thread.epoch) {
-                return send(Loan { cell: &access.writer, writer: Some(writer) }.writer());
+            if let Some(writer) = access.take(thread.epoch) {
+                return send(SendGuard { cell: &access.writer, writer: Some(writer) }.writer());
             }
             lane = self.open(&lane.overflow);
         }
     }
 
     /// Takes this thread's lane for longer than one send.
-    pub(super) fn lease(&self) -> Lease<'_, M> {
+    pub(super) fn check_out(&self) -> WriterGuard<'_, M> {
         let thread = thread_index::current();
         let mut lane = self.lane(thread.index);
         loop {
-            if let Some(writer) = lane.access.lock().lease(thread.epoch) {
-                return Lease { lane, writer: Some(writer) };
+            if let Some(writer) = lane.access.lock().check_out(thread.epoch) {
+                return WriterGuard { lane, writer: Some(writer) };
             }
             lane = self.open(&lane.overflow);
         }
@@ -146,40 +146,40 @@ impl<M> ThreadLanes<M> {
     }
 }
 
-/// A writer out of its locked lane. It goes back even if the send panics.
-struct Loan<'a, M> {
+/// A writer taken for one send, with its lane locked. It is put back even if the send panics.
+struct SendGuard<'a, M> {
     cell: &'a Cell<Option<Box<Writer<M>>>>,
     writer: Option<Box<Writer<M>>>,
 }
 
-impl<M> Loan<'_, M> {
+impl<M> SendGuard<'_, M> {
     #[inline]
     fn writer(&mut self) -> &mut Writer<M> {
         self.writer.as_mut().expect("held until dropped")
     }
 }
 
-impl<M> Drop for Loan<'_, M> {
+impl<M> Drop for SendGuard<'_, M> {
     #[inline]
     fn drop(&mut self) {
         self.cell.set(self.writer.take());
     }
 }
 
-/// A writer out of its lane, which is left unlocked.
-pub(super) struct Lease<'a, M> {
+/// A writer taken for a batch or a wait, with its lane unlocked. It is put back on drop.
+pub(super) struct WriterGuard<'a, M> {
     lane: &'a ThreadLane<M>,
     writer: Option<Box<Writer<M>>>,
 }
 
-impl<M> Lease<'_, M> {
+impl<M> WriterGuard<'_, M> {
     #[inline]
     pub(super) fn writer(&mut self) -> &mut Writer<M> {
         self.writer.as_mut().expect("held until dropped")
     }
 }
 
-impl<M> Drop for Lease<'_, M> {
+impl<M> Drop for WriterGuard<'_, M> {
     fn drop(&mut self) {
         self.lane.access.lock().writer.set(self.writer.take());
     }

@@ -162,7 +162,7 @@ fn send_beside_an_exiting_batch(shared: &SharedProducer<u32>, id: ListenerId, nt
     });
     has_begun.recv().unwrap();
     let shared = shared.clone();
-    let heir = thread::spawn(move || {
+    let newer = thread::spawn(move || {
         for n in 0..3 {
             let meet = || (0..2).filter(|_| n == nth).for_each(|_| _ = step.wait());
             meet();
@@ -170,7 +170,7 @@ fn send_beside_an_exiting_batch(shared: &SharedProducer<u32>, id: ListenerId, nt
             meet();
         }
     });
-    [old, heir].into_iter().for_each(|thread| thread.join().unwrap());
+    [old, newer].into_iter().for_each(|thread| thread.join().unwrap());
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn a_thread_that_hears_of_a_shrink_finds_the_lane_that_was_asked() {
     });
 }
 
-/// Loom's threads share the real thread's index, as an exiting thread and its heir do.
+/// Loom's threads share the real thread's index, as an exiting thread and a newer one can.
 #[test]
 fn two_threads_with_one_index_take_turns_on_one_lane() {
     model(|| {
