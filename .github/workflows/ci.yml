@@ -11,9 +11,12 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 35
     steps:
       - uses: actions/checkout@v4
+        with:
+          # scripts/compat.sh takes the release from the history.
+          fetch-depth: 0
       - run: rustup update stable
       - run: .ci/run
 
