@@ -216,6 +216,20 @@ impl fmt::Debug for TimerId {
     }
 }
 
+/// Names a message within one [`Trace`](crate::Trace). The occurrences of a repeat share one.
+///
+/// ```
+/// # use tickbus::{Bus, Topic};
+/// let mut bus: Bus<u32> = Bus::new();
+/// bus.start_trace(100);
+/// bus.send(Topic::new(1), 7);
+/// let trace = bus.trace().unwrap();
+/// let id = trace.events().next().unwrap().message;
+/// assert_eq!((id.to_string(), trace.history(id).count()), ("#1".into(), 1));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId(pub(crate) u64);
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -64,48 +64,41 @@
 #![forbid(unsafe_code)]
 
 mod address;
-mod builder;
 mod bus;
+mod command;
 #[cfg(doctest)]
 mod compile_fail;
-mod context;
-mod drain;
+mod deliver;
 mod error;
 pub mod frame;
 mod id;
 mod lane;
-mod letter;
-mod listener;
 mod mail;
 mod producer;
 mod report;
-mod roster;
-mod round;
-mod router;
 mod save;
+mod stages;
+mod state;
 mod time;
 mod timer;
 mod trace;
 mod util;
 
 pub use address::{Address, Key, Topic};
-pub use builder::Builder;
-pub use bus::{Bus, DynBus};
-pub use context::Context;
+pub use bus::{Builder, Bus, DynBus, Replay};
+pub use command::Recording;
+pub use deliver::{AnyListener, Context, Dispatch, FromFn, Listener, Pool, from_fn};
 pub use error::{AddError, SendError};
-pub use id::{Inbox, ListenerId, TimerId};
-pub use letter::Letter;
-pub use listener::{AnyListener, FromFn, Listener, from_fn};
+pub use id::{Inbox, ListenerId, MessageId, TimerId};
+pub use mail::Letter;
 pub use producer::{Batch, Producer, SharedProducer};
 pub use report::{DeadLetter, DeadReason, Report};
-pub use roster::Mail;
-pub use round::{Dispatch, Pool};
 #[cfg(feature = "serde")]
 pub use save::{Checked, LoadError};
-pub use save::{Recording, Replay, Snapshot};
+pub use state::{Mail, Snapshot};
 pub use time::{Clock, Time};
 pub use timer::PendingTimer;
-pub use trace::{Fate, Mermaid, MessageId, Trace, TraceEvent};
+pub use trace::{Fate, Mermaid, Trace, TraceEvent};
 
 /// The version of rayon that the bus uses, for its pools and parallel iterators.
 pub use rayon;

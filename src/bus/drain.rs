@@ -1,11 +1,11 @@
 //! The calls that run handlers, and what they leave behind.
 
-use std::mem;
 use std::time::Duration;
 
-use crate::builder::check_not_zero;
-use crate::drain::Drain;
-use crate::save::Step;
+use super::builder::check_not_zero;
+use super::execute;
+use crate::command::Command;
+use crate::mail::Envelope;
 use crate::time::nanos;
 use crate::{Bus, DeadLetter, Listener, ListenerId, Report, Topic};
 
@@ -76,7 +76,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Listener<M, C>,
     {
-        self.lend(world).run(nanos(dt), true)
+        let (core, mut handlers) = self.lend(world);
+        core.drain(nanos(dt), true, &mut handlers)
     }
 
     /// Like [`drain`](Self::drain), but leaves the lanes alone: for simulating a frame again after
@@ -119,7 +120,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Listener<M, C>,
     {
-        self.lend(world).run(nanos(dt), false)
+        let (core, mut handlers) = self.lend(world);
+        core.drain(nanos(dt), false, &mut handlers)
     }
 
     /// Lets `duration` pass, with a drain now, at each due time on the way, and at the end. So a
@@ -168,7 +170,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Listener<M, C>,
     {
-        self.lend(world).run_for(nanos(duration))
+        let (core, mut handlers) = self.lend(world);
+        core.run_for(nanos(duration), &mut handlers)
     }
 
     /// Calls a listener at once, ahead of the queue, and returns whether it handled the message.
@@ -209,7 +212,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Listener<M, C>,
     {
-        self.lend(world).send_now(id, message)
+        let (core, mut handlers) = self.lend(world);
+        let (handled_by, inboxed) =
+            core.deliver_now(Envelope::new(id.into(), None, message), &mut handlers);
+        handled_by.is_some() || inboxed
     }
 
     /// Calls a topic's listeners at once, one at a time, until one handles the message, and returns
@@ -265,12 +271,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Listener<M, C>,
     {
-        self.lend(world).offer(topic, message)
-    }
-
-    #[inline]
-    fn lend<'a, C: ?Sized>(&'a mut self, world: &'a C) -> Drain<'a, M, L, C> {
-        Drain { router: &mut self.router, shop: &mut self.shop, world }
+        let (core, mut handlers) = self.lend(world);
+        core.deliver_now(Envelope::new(topic.into(), None, message), &mut handlers).0
     }
 
     /// Limits how many messages each drain delivers. A topic message counts as one.
@@ -296,8 +298,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     pub fn set_budget(&mut self, messages: Option<usize>) {
         let budget = messages.unwrap_or(usize::MAX);
         check_not_zero("budget", budget);
-        self.router.record(|_| Step::Budget(budget));
-        self.router.limits.budget = budget;
+        self.core.execute(Command::Budget(budget), None);
     }
 
     /// The report of the last drain, even if that ended by resuming a panic.
@@ -313,7 +314,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn last_report(&self) -> Report {
-        self.router.state.last_report
+        self.core.results().last_report
     }
 
     /// Takes the messages that could not be delivered, oldest first.
@@ -331,7 +332,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!((dead[0].message, dead[0].reason), ("heal", DeadReason::NoListener));
     /// ```
     pub fn take_dead_letters(&mut self) -> Vec<DeadLetter<M>> {
-        self.router.record(|_| Step::TakeDeadLetters);
-        mem::take(&mut self.router.state.dead_letters)
+        execute!(self, Command::TakeDeadLetters => DeadLetters)
     }
 }

@@ -1,6 +1,7 @@
 //! Inboxes.
 
-use crate::save::Step;
+use super::execute;
+use crate::command::Command;
 use crate::{AddError, Bus, Inbox, Mail, Topic};
 
 /// # Inboxes
@@ -22,7 +23,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.take_mail(uploads).unwrap().message.as_ptr(), start); // moved, not copied
     /// ```
     pub fn add_inbox(&mut self) -> Inbox {
-        self.router.add_inbox(None)
+        Inbox(
+            execute!(self, Command::AddInbox(None) => AddedInbox).expect("an automatic id is free"),
+        )
     }
 
     /// Adds an inbox under a [fixed](Inbox::fixed) id.
@@ -39,9 +42,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// If the id is taken, or is not a fixed one.
     pub fn add_fixed_inbox(&mut self, inbox: Inbox) -> Result<(), AddError<()>> {
-        self.check_fixed(inbox.id(), ())?;
-        self.router.add_inbox(Some(inbox.id()));
-        Ok(())
+        execute!(self, Command::AddInbox(Some(inbox.id())) => AddedInbox).map(drop)
     }
 
     /// Removes an inbox, and returns whether it was there. Mail in it becomes dead letters.
@@ -56,10 +57,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.take_dead_letters()[0].message, "unread");
     /// ```
     pub fn remove_inbox(&mut self, inbox: Inbox) -> bool {
-        let present = self.router.listeners.inbox(inbox.id()).is_some();
+        let present = self.core.state().listeners.inbox(inbox.id()).is_some();
         if present {
-            self.router.record(|_| Step::Remove(inbox.id()));
-            self.router.remove(inbox.id());
+            self.core.execute(Command::Remove(inbox.id()), None);
         }
         present
     }
@@ -83,12 +83,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         M: Clone,
     {
-        if self.router.listeners.inbox(inbox.id()).is_none() {
-            return false;
-        }
-        self.router.record(|_| Step::SubscribeInbox(inbox, topic));
-        self.router.state.inboxes.clone_message = Some(M::clone);
-        self.router.state.topics.subscribe(inbox.id(), topic, None)
+        execute!(self, Command::SubscribeInbox(inbox, topic, M::clone) => Bool)
     }
 
     /// Takes the oldest message from an inbox.
@@ -111,8 +106,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
-        let mail = self.router.state.inboxes.pop(self.router.listeners.inbox(inbox.id())?)?;
-        self.router.record(|_| Step::TakeMail(inbox));
-        Some(mail)
+        execute!(self, Command::TakeMail(inbox) => Mail)
     }
 }

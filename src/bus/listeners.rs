@@ -1,11 +1,10 @@
 //! Listeners and their subscriptions.
 
-use std::mem;
-
 use rayon::iter::ParallelIterator;
 
+use super::execute;
+use crate::command::Command;
 use crate::mail::Request;
-use crate::save::Step;
 use crate::{AddError, Bus, ListenerId, Topic};
 
 /// # Listeners
@@ -20,7 +19,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert!(bus.contains(orc));
     /// ```
     pub fn add(&mut self, listener: L) -> ListenerId {
-        self.router.add(None, listener)
+        execute!(self, Command::Add(None, listener) => Added).expect("an automatic id is free")
     }
 
     /// Adds a listener under a [fixed](ListenerId::fixed) id.
@@ -38,17 +37,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// Hands the listener back if the id is taken, or is not a fixed one.
     pub fn add_fixed(&mut self, id: ListenerId, listener: L) -> Result<(), AddError<L>> {
-        let listener = self.check_fixed(id, listener)?;
-        self.router.add(Some(id), listener);
-        Ok(())
-    }
-
-    pub(super) fn check_fixed<T>(&self, id: ListenerId, newcomer: T) -> Result<T, AddError<T>> {
-        match (id.is_fixed(), self.contains(id)) {
-            (false, _) => Err(AddError::NotFixed(newcomer)),
-            (true, true) => Err(AddError::Taken(newcomer)),
-            (true, false) => Ok(newcomer),
-        }
+        execute!(self, Command::Add(Some(id), listener) => Added).map(drop)
     }
 
     /// Removes a listener and its subscriptions.
@@ -67,8 +56,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     pub fn remove(&mut self, id: ListenerId) -> Option<L> {
         self.get(id)?;
-        self.router.record(|_| Step::Remove(id));
-        self.router.remove(id)
+        execute!(self, Command::Remove(id) => Listener)
     }
 
     /// Takes the listeners that handlers removed in the last drain or since, in the order of their
@@ -87,9 +75,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(id, bubble);
     /// ```
     pub fn take_removed(&mut self) -> Vec<(ListenerId, L)> {
-        self.router.record(|_| Step::TakeRemoved);
-        self.router.listeners.removed_seen = 0;
-        mem::take(&mut self.router.listeners.removed)
+        execute!(self, Command::TakeRemoved => Removed)
     }
 
     /// The listener with this id.
@@ -104,7 +90,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[inline]
     #[must_use]
     pub fn get(&self, id: ListenerId) -> Option<&L> {
-        self.router.listeners.get(id)
+        self.core.state().listeners.get(id)
     }
 
     /// The listener with this id, to change.
@@ -120,7 +106,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, id: ListenerId) -> Option<&mut L> {
-        self.router.listeners.get_mut(id)
+        self.core.listeners_mut().get_mut(id)
     }
 
     /// Whether a listener or an inbox has this id.
@@ -134,7 +120,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn contains(&self, id: ListenerId) -> bool {
-        self.router.listeners.contains(id)
+        self.core.state().listeners.contains(id)
     }
 
     /// The number of listeners, not counting inboxes.
@@ -149,7 +135,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn len(&self) -> usize {
-        self.router.listeners.len
+        self.core.state().listeners.len
     }
 
     /// Whether there are no listeners.
@@ -179,7 +165,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(weakest, wounded);
     /// ```
     pub fn iter(&self) -> impl Iterator<Item = (ListenerId, &L)> {
-        self.router.listeners.iter()
+        self.core.state().listeners.iter()
     }
 
     /// Every listener, to change.
@@ -195,7 +181,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.get(id).unwrap().health, 25);
     /// ```
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (ListenerId, &mut L)> {
-        self.router.listeners.iter_mut()
+        self.core.listeners_mut().iter_mut()
     }
 
     /// Every listener, to change in parallel. Like any parallel iterator it runs on the current
@@ -216,7 +202,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Send,
     {
-        self.router.listeners.par_iter_mut()
+        self.core.listeners_mut().par_iter_mut()
     }
 
     /// Subscribes a listener to a topic. Subscribers get its messages in the order that they
@@ -238,7 +224,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::ZERO).delivered, 3);
     /// ```
     pub fn subscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        self.router.request(Request::Subscribe(id, topic, None))
+        execute!(self, Command::Request(Request::Subscribe(id, topic, None)) => Bool)
     }
 
     /// Like [`subscribe`](Self::subscribe), with a priority for [`offer`](Self::offer) other than 0.
@@ -259,7 +245,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.offer(KEYS, 'w'), Some(game));
     /// ```
     pub fn subscribe_with_priority(&mut self, id: ListenerId, topic: Topic, priority: i32) -> bool {
-        self.router.request(Request::Subscribe(id, topic, Some(priority)))
+        execute!(self, Command::Request(Request::Subscribe(id, topic, Some(priority))) => Bool)
     }
 
     /// Unsubscribes a listener or an [inbox](crate::Inbox::id). Returns whether it was subscribed.
@@ -275,6 +261,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::ZERO).delivered, 0);
     /// ```
     pub fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        self.router.request(Request::Unsubscribe(id, topic))
+        execute!(self, Command::Request(Request::Unsubscribe(id, topic)) => Bool)
     }
 }

@@ -1,23 +1,35 @@
-//! The owner's handle. Its methods are grouped by subject, one file each, and hold no logic.
+//! The owner's handle. Its methods are grouped by subject, one file each, and only forward.
 
 mod boxed;
+mod builder;
 mod drain;
 mod inboxes;
 mod listeners;
+mod replay;
 mod save;
 mod send;
 mod timers;
 mod trace;
 
 use std::fmt;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
-use crate::Builder;
-use crate::drain::Workshop;
-use crate::router::Router;
+use crate::command::Core;
+use crate::deliver::{Dispatcher, ListenersWith};
 
 pub use boxed::DynBus;
+pub use builder::Builder;
+pub use replay::Replay;
+
+/// Executes a command that calls no handler, and returns what is in its kind of reply.
+macro_rules! execute {
+    ($bus:expr, $command:expr => $reply:ident) => {
+        match $bus.core.execute($command, None) {
+            $crate::command::Reply::$reply(value) => value,
+            _ => unreachable!("each kind of command has one kind of reply"),
+        }
+    };
+}
+use execute;
 
 /// A message bus, owned by the thread that runs the frame.
 ///
@@ -41,10 +53,8 @@ pub use boxed::DynBus;
 /// assert_eq!(bus.take_mail(inbox).unwrap().message, "hello");
 /// ```
 pub struct Bus<M, L = ()> {
-    pub(crate) router: Router<M, L>,
-    shop: Workshop<M>,
-    /// Tells this bus's snapshots from those of others. Never 0.
-    identity: u64,
+    core: Core<M, L>,
+    dispatcher: Dispatcher<M>,
 }
 
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
@@ -76,10 +86,13 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         Builder::default()
     }
 
-    pub(crate) fn from_parts(router: Router<M, L>, shop: Workshop<M>) -> Self {
-        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(1);
-        // Relaxed: the numbers only need to differ.
-        Self { router, shop, identity: NEXT_IDENTITY.fetch_add(1, Relaxed) }
+    /// The core, and the listeners as the handlers that it is to call.
+    #[inline]
+    fn lend<'a, C: ?Sized>(
+        &'a mut self,
+        world: &'a C,
+    ) -> (&'a mut Core<M, L>, ListenersWith<'a, M, C>) {
+        (&mut self.core, ListenersWith { world, dispatcher: &mut self.dispatcher })
     }
 }
 
@@ -91,13 +104,13 @@ impl<M: Send + Sync + 'static, L> Default for Bus<M, L> {
 
 impl<M, L> fmt::Debug for Bus<M, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let state = &self.router.state;
+        let state = self.core.state();
         f.debug_struct("Bus")
-            .field("frame", &state.frame)
-            .field("listeners", &self.router.listeners.len)
+            .field("frame", &state.counters.frame)
+            .field("listeners", &state.listeners.len)
             .field("queued", &state.queue.len())
             .field("timers", &state.timers.len())
-            .field("dead_letters", &state.dead_letters.len())
+            .field("dead_letters", &self.core.results().dead_letters.len())
             .finish_non_exhaustive()
     }
 }

@@ -2,9 +2,8 @@
 
 use std::hash::Hash;
 
-use crate::roster::Listeners;
-use crate::router::State;
-use crate::save::{Journal, Origin, Step, checksum, overwrite};
+use crate::save::checksum;
+use crate::state::BusState;
 use crate::{Bus, ListenerId, Recording, Snapshot};
 
 /// # Saving
@@ -24,8 +23,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Clone,
     {
-        let (state, listeners) = (self.router.state.clone(), self.router.listeners.clone());
-        Snapshot { state, listeners, origin: self.origin() }
+        self.core.snapshot(BusState::clone)
     }
 
     /// Like [`snapshot`](Self::snapshot), into the buffers of an old one. Once those are large
@@ -50,9 +48,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Clone,
     {
-        snapshot.origin = self.origin();
-        let target = (&mut snapshot.state, &mut snapshot.listeners);
-        overwrite(target, (&self.router.state, &self.router.listeners));
+        self.core.snapshot_into(snapshot);
     }
 
     /// Like [`snapshot`](Self::snapshot), for listeners that are not `Clone`, such as boxed ones:
@@ -70,8 +66,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
-        let (state, listeners) = (self.router.state.clone(), self.router.listeners.map(save));
-        Snapshot { state, listeners, origin: self.origin() }
+        self.core.snapshot(|state| state.map(save))
     }
 
     /// Rewinds the bus to a snapshot. From there, the same calls give the same ids and results.
@@ -101,9 +96,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Clone,
     {
-        let target = (&mut self.router.state, &mut self.router.listeners);
-        overwrite(target, (&snapshot.state, &snapshot.listeners));
-        self.restored(snapshot.origin);
+        self.core.restore(snapshot);
     }
 
     /// Like [`restore`](Self::restore), for a snapshot from [`snapshot_with`](Self::snapshot_with):
@@ -126,31 +119,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
         snapshot: &Snapshot<M, S>,
         load: impl FnMut(ListenerId, &S) -> L,
     ) {
-        let new: (State<M>, Listeners<L>) = (snapshot.state.clone(), snapshot.listeners.map(load));
-        let router = &mut self.router;
-        let old = (
-            std::mem::replace(&mut router.state, new.0),
-            std::mem::replace(&mut router.listeners, new.1),
-        );
-        self.restored(snapshot.origin);
-        drop(old);
-    }
-
-    fn restored(&mut self, origin: Origin) {
-        if origin.bus != self.identity {
-            self.router.lanes.avoid_ids_below(origin.id_bound);
-        }
-        self.router.restored();
-        let (origin, router) = (self.origin(), &mut self.router);
-        if let Some(journal) = &mut router.journal {
-            let now = (&router.state, &router.listeners);
-            let step = |copy: &_| Step::restore(copy, now, origin);
-            journal.push(step, &mut router.faults);
-        }
-    }
-
-    fn origin(&self) -> Origin {
-        Origin { bus: self.identity, id_bound: self.router.lanes.id_bound() }
+        self.core.restore_with(snapshot, load);
     }
 
     /// Starts a [`Recording`] from the present state, in place of any that is under way.
@@ -168,8 +137,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Clone,
     {
-        self.router.journal = Some(Box::new(Journal::new(self.snapshot(), self.router.limits)));
-        self.router.reconfigure();
+        self.core.start_recording();
     }
 
     /// Ends the recording and returns it, if one is under way.
@@ -183,9 +151,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// assert!(bus.stop_recording().is_some());
     /// ```
     pub fn stop_recording(&mut self) -> Option<Recording<M, L>> {
-        let journal = self.router.journal.take()?;
-        self.router.reconfigure();
-        Some(journal.finish(self.router.lanes.id_bound()))
+        self.core.stop_recording()
     }
 }
 
@@ -213,6 +179,6 @@ impl<M: Hash + Send + Sync + 'static, L: Hash> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn checksum(&self) -> u64 {
-        checksum(&self.router.state, &self.router.listeners)
+        checksum(self.core.state())
     }
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use crate::mail::Envelope;
-use crate::router::Source;
 use crate::{Address, Bus, Letter, Producer, SharedProducer, TimerId};
 
 /// # Sending
@@ -26,7 +25,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn send(&mut self, to: impl Into<Address>, message: M) {
-        self.router.send(Envelope::new(to.into(), None, message));
+        self.core.send(Envelope::new(to.into(), None, message));
     }
 
     /// Sends a message after a delay from [`now`](Self::now).
@@ -43,7 +42,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline(always)]
     pub fn send_after(&mut self, delay: Duration, to: impl Into<Address>, message: M) -> TimerId {
-        self.router.post(Letter::new(to, message).after(delay)).expect("a delayed letter has an id")
+        self.core.post(Letter::new(to, message).after(delay)).expect("a delayed letter has an id")
     }
 
     /// Sends a message once every `period`, without drift, until it is cancelled. A zero period
@@ -81,7 +80,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
-        self.router.post(letter)
+        self.core.post(letter)
     }
 
     /// Sends what a parallel iterator yields, in the iterator's order whatever the threads' timing.
@@ -103,11 +102,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         &mut self,
         messages: impl IntoParallelIterator<Item = (A, M)>,
     ) {
-        let mail = &mut self.router.state.queue.outbox.mail;
-        let first = mail.len();
         let seal = |(to, message): (A, M)| Envelope::new(to.into(), None, message);
-        mail.par_extend(messages.into_par_iter().map(seal));
-        self.router.settle(first, Source::Outside);
+        self.core.send_all(messages.into_par_iter().map(seal));
     }
 
     /// Makes a way in for one other thread. Drains take producers in the order of their creation.
@@ -123,7 +119,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn producer(&self) -> Producer<M> {
-        Producer::new(self.router.lanes.hub())
+        Producer::new(self.core.lanes().hub())
     }
 
     /// Makes a way in that any number of threads can share.
@@ -141,7 +137,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn shared_producer(&self) -> SharedProducer<M> {
-        SharedProducer::new(self.router.lanes.hub())
+        SharedProducer::new(self.core.lanes().hub())
     }
 
     /// The number of open lanes. One that was opened or closed since the last drain may not show yet.
@@ -158,7 +154,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn open_lanes(&self) -> usize {
-        self.router.lanes.len()
+        self.core.lanes().len()
     }
 
     /// Sets what a producer calls to wake the owner. See [`prepare_to_sleep`](Self::prepare_to_sleep).
@@ -189,7 +185,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
     /// ```
     pub fn set_waker(&mut self, waker: Waker) {
-        self.router.lanes.set_waker(waker);
+        self.core.lanes_mut().set_waker(waker);
     }
 
     /// Says whether the owner may sleep until [`next_due`](Self::next_due).
@@ -209,7 +205,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use = "the owner must not sleep if this is false"]
     pub fn prepare_to_sleep(&mut self) -> bool {
-        let state = &self.router.state;
-        state.queue.len() == 0 && !state.timers.any_due() && self.router.lanes.arm()
+        self.core.prepare_to_sleep()
     }
 }

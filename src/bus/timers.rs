@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::execute;
+use crate::command::Command;
 use crate::mail::Request;
-use crate::save::Step;
 use crate::{Address, Bus, Clock, Key, PendingTimer, Time, TimerId};
 
 /// # Time and timers
@@ -19,7 +20,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn now(&self) -> Duration {
-        Duration::from_nanos(self.router.state.timers.now())
+        Duration::from_nanos(self.core.state().timers.now())
     }
 
     /// The number of drains so far.
@@ -33,7 +34,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn frame(&self) -> u64 {
-        self.router.state.frame
+        self.core.state().counters.frame
     }
 
     /// Adds a clock, which reads 0 and moves only by [`advance`](Self::advance).
@@ -49,8 +50,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.now_on(turns), Some(0));
     /// ```
     pub fn add_clock(&mut self) -> Clock {
-        self.router.record(|_| Step::AddClock);
-        self.router.state.timers.add_clock()
+        execute!(self, Command::AddClock => Clock)
     }
 
     /// Moves a clock on at once. The next drain delivers the timers that it has reached.
@@ -67,8 +67,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 2); // turns 2 and 4
     /// ```
     pub fn advance(&mut self, clock: Clock, units: u64) -> bool {
-        self.router.record(|_| Step::Advance(clock, units));
-        self.router.state.timers.advance(clock, units)
+        execute!(self, Command::Advance(clock, units) => Bool)
     }
 
     /// The reading of a clock, or `None` if it is not on this bus.
@@ -82,7 +81,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn now_on(&self, clock: Clock) -> Option<u64> {
-        self.router.state.timers.now_on(clock)
+        self.core.state().timers.now_on(clock)
     }
 
     /// Cancels a timer, so that it is never delivered, even if it is still in a producer's lane.
@@ -101,7 +100,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn cancel(&mut self, timer: TimerId) -> bool {
-        self.router.cancel_now(timer)
+        execute!(self, Command::Request(Request::Cancel(timer)) => Bool)
     }
 
     /// Cancels the timer with this address and key, and returns whether there was one. A producer's
@@ -117,7 +116,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(bus.pending_timers(), 0);
     /// ```
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> bool {
-        self.router.request(Request::CancelKey(to.into(), key))
+        execute!(self, Command::Request(Request::CancelKey(to.into(), key)) => Bool)
     }
 
     /// Cancels those of the [`timers`](Self::timers) that pass a test, and returns how many.
@@ -153,7 +152,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn key_due(&self, to: impl Into<Address>, key: Key) -> Option<Time> {
-        self.router.state.timers.key_due(to.into(), key)
+        self.core.state().timers.key_due(to.into(), key)
     }
 
     /// The earliest due time of a timer on the bus's time. It may be in the past.
@@ -188,7 +187,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn next_due_on(&self, clock: Clock) -> Option<u64> {
-        self.router.state.timers.next_due(clock, 0)
+        self.core.state().timers.next_due(clock, 0)
     }
 
     /// The number of pending timers, on all clocks, not counting those still in a lane.
@@ -205,7 +204,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn pending_timers(&self) -> usize {
-        self.router.state.timers.len()
+        self.core.state().timers.len()
     }
 
     /// Lists the pending timers, by clock and then in the order of delivery. This sorts them all.
@@ -221,6 +220,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn timers(&self) -> Vec<PendingTimer<'_, M>> {
-        self.router.state.timers.pending()
+        self.core.state().timers.pending()
     }
 }

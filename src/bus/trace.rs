@@ -22,7 +22,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         M: Debug,
     {
-        self.trace_by(capacity, Describe::Debug(M::fmt));
+        self.core.set_tracer(Some(Tracer::new(capacity, Describe::Debug(M::fmt))));
     }
 
     /// Like [`start_trace`](Self::start_trace), with each message's text from `describe`.
@@ -35,13 +35,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(&*bus.trace().unwrap().events().next().unwrap().text, "7 gold");
     /// ```
     pub fn start_trace_with(&mut self, capacity: usize, describe: fn(&M) -> String) {
-        self.trace_by(capacity, Describe::Custom(describe));
-    }
-
-    fn trace_by(&mut self, capacity: usize, describe: Describe<M>) {
-        self.router.tracer = Some(Box::new(Tracer::new(capacity, describe)));
-        self.router.forget_tags();
-        self.router.reconfigure();
+        self.core.set_tracer(Some(Tracer::new(capacity, Describe::Custom(describe))));
     }
 
     /// The trace so far, if one is under way.
@@ -55,7 +49,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn trace(&self) -> Option<&Trace> {
-        self.router.tracer.as_ref().map(|tracer| &tracer.trace)
+        self.core.tracer().map(|tracer| &tracer.trace)
     }
 
     /// Ends the trace and returns it, if one is under way.
@@ -69,8 +63,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert!(bus.trace().is_none());
     /// ```
     pub fn stop_trace(&mut self) -> Option<Trace> {
-        let tracer = self.router.tracer.take()?;
-        self.router.reconfigure();
-        Some(tracer.trace)
+        self.core.set_tracer(None).map(|tracer| tracer.trace)
     }
 }

@@ -21,7 +21,7 @@ impl<M> Envelope<M> {
     }
 }
 
-/// Every byte here is written and read once for each message, so whatever is rare lives in a
+/// Every byte here is written and read once for each message, so whatever is rare lives in
 /// [`Extras`] instead.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -71,10 +71,10 @@ impl Header {
 
     /// The sender, and the timer's occurrence if this is one: what a handler is told.
     #[inline]
-    pub(crate) fn source(self, notes: &[Extras]) -> (Option<ListenerId>, Option<&Firing>) {
+    pub(crate) fn source(self, extras: &[Extras]) -> (Option<ListenerId>, Option<&Firing>) {
         // With no way to panic, all of this is dropped for a handler that does not ask.
-        match self.extras_index().and_then(|index| notes.get(index)) {
-            Some(note) => (note.from, note.firing()),
+        match self.extras_index().and_then(|index| extras.get(index)) {
+            Some(extras) => (extras.from, extras.firing()),
             None => (self.sender(), None),
         }
     }
@@ -89,7 +89,7 @@ impl Header {
         Self { meta: self.meta | flags, ..self }
     }
 
-    /// The sender of an envelope that has no note.
+    /// The sender of an envelope that has no extras.
     #[inline]
     pub(crate) fn sender(self) -> Option<ListenerId> {
         debug_assert!(!self.has(Self::HAS_EXTRAS));
@@ -111,10 +111,10 @@ impl Header {
         self.with_low_bits(index as u64).with(Self::HAS_EXTRAS)
     }
 
-    /// The envelope's note, or a blank one with its sender.
+    /// The envelope's extras, or blank ones with its sender.
     #[inline]
-    pub(crate) fn read(self, notes: &[Extras]) -> Extras {
-        self.extras_index().map_or_else(|| Extras::blank(self.sender()), |index| notes[index])
+    pub(crate) fn read(self, extras: &[Extras]) -> Extras {
+        self.extras_index().map_or_else(|| Extras::blank(self.sender()), |index| extras[index])
     }
 
     #[inline]

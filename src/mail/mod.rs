@@ -3,6 +3,7 @@
 mod blocks;
 mod envelope;
 mod extras;
+mod letter;
 mod options;
 mod outbox;
 mod queue;
@@ -10,6 +11,7 @@ mod queue;
 pub(crate) use blocks::{BLOCK, Blocks};
 pub(crate) use envelope::{Envelope, Header};
 pub(crate) use extras::{Detail, Extras, Firing, Tag};
+pub use letter::Letter;
 pub(crate) use options::{Keep, Options, Start};
-pub(crate) use outbox::{Outbox, Post, Request};
+pub(crate) use outbox::{Item, Outbox, Post, Request};
 pub(crate) use queue::{Queue, Waiting};

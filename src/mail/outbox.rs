@@ -1,5 +1,7 @@
 //! Sends and requests that the bus has yet to look at.
 
+use std::iter;
+
 use super::Envelope;
 use crate::util::clone_in_place;
 use crate::{Address, Key, Letter, ListenerId, TimerId, Topic};
@@ -36,6 +38,11 @@ impl<M> Post<M> {
             Err(self)
         }
     }
+}
+
+pub(crate) enum Item<M> {
+    Mail(Envelope<M>),
+    Request(Request<M>),
 }
 
 /// One sequence of sends and requests, stored apart so that the sends can become a round as they
@@ -76,6 +83,25 @@ impl<M> Outbox<M> {
             Ok(envelope) => self.mail.push(envelope),
             Err(post) => self.request(Request::Post(post)),
         }
+    }
+
+    /// Empties it in the order that it was filled, if `first` mail was taken off its front before.
+    /// Each item comes with how much mail and how many requests preceded it.
+    pub(crate) fn drain_in_order(
+        &mut self,
+        first: usize,
+    ) -> impl Iterator<Item = ((usize, usize), Item<M>)> {
+        let (mut mail, mut requests) = (self.mail.drain(..), self.requests.drain(..).peekable());
+        let mut done = (first, 0);
+        iter::from_fn(move || {
+            let before = done;
+            if let Some((_, request)) = requests.next_if(|&(at, _)| at == done.0) {
+                done.1 += 1;
+                return Some((before, Item::Request(request)));
+            }
+            done.0 += 1;
+            mail.next().map(|envelope| (before, Item::Mail(envelope)))
+        })
     }
 
     /// Moves all of `other` to the end of this one.

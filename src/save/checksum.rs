@@ -3,12 +3,34 @@
 use std::hash::{Hash, Hasher};
 
 use super::image::Image;
-use crate::roster::Listeners;
-use crate::router::State;
+use crate::Snapshot;
+use crate::state::BusState;
 
-pub(crate) fn checksum<M: Hash, L: Hash>(state: &State<M>, listeners: &Listeners<L>) -> u64 {
+impl<M, L> Snapshot<M, L> {
+    /// The bus's [`checksum`](crate::Bus::checksum) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let saved = bus.snapshot();
+    /// assert_eq!(saved.checksum(), bus.checksum());
+    /// bus.drain(Duration::ZERO);
+    /// assert_ne!(saved.checksum(), bus.checksum());
+    /// ```
+    #[must_use]
+    pub fn checksum(&self) -> u64
+    where
+        M: Hash,
+        L: Hash,
+    {
+        checksum(&self.state)
+    }
+}
+
+pub(crate) fn checksum<M: Hash, L: Hash>(state: &BusState<M, L>) -> u64 {
     let mut hasher = Portable::default();
-    Image::of(state, listeners).hash(&mut hasher);
+    Image::of(state).hash(&mut hasher);
     hasher.finish()
 }
 

@@ -6,8 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use crate::mail::{Detail, Envelope, Header, Keep, Waiting};
-use crate::roster::{Listeners, Slot, Stamp};
-use crate::router::State;
+use crate::state::{BusState, Slot, Stamp, Topics};
 use crate::timer::{Listed, Place};
 use crate::{Address, Clock, Key, ListenerId, Mail, TimerId, Topic};
 
@@ -127,17 +126,17 @@ impl<T> FromIterator<T> for List<T> {
 }
 
 impl<'a, M, L> Image<&'a M, &'a L> {
-    pub(super) fn of(state: &'a State<M>, listeners: &'a Listeners<L>) -> Self {
-        let timers = &state.timers;
+    pub(super) fn of(state: &'a BusState<M, L>) -> Self {
+        let BusState { timers, listeners, counters, .. } = state;
         Self {
-            frame: state.frame,
+            frame: counters.frame,
             now: timers.now(),
             clocks: timers.clocks().skip(1).filter_map(|clock| timers.now_on(clock)).collect(),
-            calls: state.calls,
-            owner_timers: state.owner_timers,
-            slots: (0..listeners.slots.len()).map(|index| slot(state, listeners, index)).collect(),
+            calls: counters.calls,
+            owner_timers: counters.owner_timers,
+            slots: (0..listeners.slots.len()).map(|index| slot(state, index)).collect(),
             free_slots: listeners.free.iter().copied().collect(),
-            topics: topics(state),
+            topics: topics(&state.topics),
             timers: timers.list().map(|(listed, envelope)| timer(listed, envelope)).collect(),
             queue: queue(state),
         }
@@ -145,8 +144,7 @@ impl<'a, M, L> Image<&'a M, &'a L> {
 }
 
 fn slot<'a, M, L>(
-    state: &'a State<M>,
-    listeners: &'a Listeners<L>,
+    BusState { listeners, inboxes, .. }: &'a BusState<M, L>,
     index: usize,
 ) -> SavedSlot<&'a M, &'a L> {
     let fixed = |stamp: Stamp| listeners.directory.id(index, stamp).fixed_number();
@@ -156,7 +154,7 @@ fn slot<'a, M, L>(
             (stamp.generation(), Occupant::Listener { fixed: fixed(stamp), state })
         }
         Slot::Inbox(stamp, inbox) => {
-            let mail = state.inboxes.mail(inbox).iter().map(|mail| {
+            let mail = inboxes.mail(inbox).iter().map(|mail| {
                 let Mail { to, from, due, frame, ref message } = *mail;
                 Mail { to, from, due, frame, message }
             });
@@ -166,7 +164,7 @@ fn slot<'a, M, L>(
     SavedSlot { generation, occupant }
 }
 
-fn topics<M>(State { topics, .. }: &State<M>) -> List<SavedTopic> {
+fn topics(topics: &Topics) -> List<SavedTopic> {
     let mut numbers: Vec<Topic> = topics.iter().collect();
     numbers.sort_unstable();
     let save = |topic: Topic| {
@@ -185,25 +183,23 @@ fn timer<M>(Listed { timing, place, .. }: Listed, envelope: &Envelope<M>) -> Tim
     Timer { id: timing.id, clock, due: timing.due, repeat, key: timing.key, letter }
 }
 
-fn queue<'a, M>(State { queue, timers, .. }: &'a State<M>) -> List<Queued<&'a M>> {
+fn queue<'a, M, L>(BusState { queue, timers, .. }: &'a BusState<M, L>) -> List<Queued<&'a M>> {
     let mail = |envelope: &'a Envelope<M>| {
-        let note = envelope.header.read(&queue.notes);
-        let key = match note.detail {
+        let extras = envelope.header.read(queue.extras());
+        let key = match extras.detail {
             Detail::None => None,
             Detail::Keyed(key, keep) => Some(Keyed::new(key, keep)),
             Detail::Timer(_) => {
                 unreachable!("a timer that has fired is in its drain's first round")
             }
         };
-        Queued::Mail { key, letter: Addressed::sent_by(note.from, envelope) }
+        Queued::Mail { key, letter: Addressed::sent_by(extras.from, envelope) }
     };
-    let backlog = queue.backlog.iter().filter_map(|waiting| match *waiting {
-        Waiting::Mail(ref envelope) => Some(mail(envelope)),
-        Waiting::Timer { id, due, .. } => {
-            timers.is_held(id).then_some(Queued::Occurrence { timer: id, due })
-        }
-    });
-    backlog.chain(queue.outbox.mail.iter().map(mail)).collect()
+    let save = |waiting| match waiting {
+        Waiting::Mail(envelope) => mail(envelope),
+        Waiting::Timer { id, due, .. } => Queued::Occurrence { timer: id, due },
+    };
+    queue.iter(|id| timers.is_held(id)).map(save).collect()
 }
 
 impl Keyed {
@@ -216,7 +212,7 @@ impl Keyed {
 }
 
 impl<'a, M> Addressed<&'a M> {
-    /// For an envelope that has no note.
+    /// For an envelope that has no extras.
     pub(super) fn of(envelope: &'a Envelope<M>) -> Self {
         Self::sent_by(envelope.header.sender(), envelope)
     }

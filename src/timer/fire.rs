@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::sort::Sorter;
-use super::{Entry, Record, Role, Timers};
+use super::{Entry, Record, Role, Store, Timers};
 use crate::mail::{Detail, Envelope, Extras, Firing, Header, Queue};
 use crate::util::Faults;
 use crate::{Clock, TimerId};
@@ -55,20 +55,20 @@ impl<M> Timers<M> {
         let due = &list.first[list.taken..];
         let due = self.store.unlist_plain(&due[..most.min(due.len())]);
         list.taken += due.len();
-        let first = queue.notes.len();
-        queue.notes.extend(due.iter().map(|entry| {
-            let record = self.store.get(entry.slot());
-            let firing =
-                Firing { id: record.id(), clock, due: entry.due, key: None, repeats: false };
-            Extras {
-                detail: Detail::Timer(firing),
-                ..Extras::blank(record.envelope.header.sender())
-            }
-        }));
-        queue.outbox.mail.extend(self.store.take_loose(due).enumerate().map(|(index, record)| {
-            let Envelope { header, message } = record.envelope;
-            Envelope { header: header.with_extras(first + index), message }
-        }));
+        let describe = |store: &&mut Store<M>, extras: &mut Vec<Extras>| {
+            extras.extend(due.iter().map(|entry| {
+                let record = store.get(entry.slot());
+                let firing =
+                    Firing { id: record.id(), clock, due: entry.due, key: None, repeats: false };
+                Extras {
+                    detail: Detail::Timer(firing),
+                    ..Extras::blank(record.envelope.header.sender())
+                }
+            }));
+        };
+        queue.extend_with(&mut self.store, describe, |store| {
+            store.take_loose(due).map(|record| record.envelope)
+        });
     }
 
     #[inline(always)]

@@ -2,21 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Address, DeadReason, Inbox, ListenerId, Time, TimerId};
-
-/// Names a message within one [`Trace`](crate::Trace). The occurrences of a repeat share one.
-///
-/// ```
-/// # use tickbus::{Bus, Topic};
-/// let mut bus: Bus<u32> = Bus::new();
-/// bus.start_trace(100);
-/// bus.send(Topic::new(1), 7);
-/// let trace = bus.trace().unwrap();
-/// let id = trace.events().next().unwrap().message;
-/// assert_eq!((id.to_string(), trace.history(id).count()), ("#1".into(), 1));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MessageId(pub(super) u64);
+use crate::{Address, DeadReason, Inbox, ListenerId, MessageId, Time, TimerId};
 
 /// Something that happened to a message.
 ///

@@ -8,7 +8,9 @@ mod tracer;
 
 use std::collections::VecDeque;
 
-pub use event::{Fate, MessageId, TraceEvent};
+use crate::MessageId;
+
+pub use event::{Fate, TraceEvent};
 pub use mermaid::Mermaid;
 pub(crate) use tracer::{Describe, Tracer};
 

@@ -7,18 +7,17 @@ use std::{iter, mem};
 
 use super::error::{LoadError, check_counter, ensure, refuse};
 use crate::id::Issuer;
-use crate::mail::{Detail, Envelope, Extras, Header, Keep, Waiting};
-use crate::roster::{Listeners, Slot, Stamp};
-use crate::router::State;
+use crate::mail::{Detail, Envelope, Extras, Header, Keep, Queue};
 use crate::save::image::{
     Addressed, Image, Keyed, Occupant, Queued, Repeat, SavedSlot, SavedTopic, Timer,
 };
+use crate::state::{BusState, Counters, Listeners, Slot, Stamp};
 use crate::time::NEVER;
 use crate::timer::{Listed, Place, Timers, Timing};
 use crate::{Address, Clock, Key, ListenerId, Mail, Time, TimerId};
 
 impl<M: Clone, L> Image<M, L> {
-    pub(super) fn rebuild(self, lane_bound: u64) -> Result<(State<M>, Listeners<L>), LoadError> {
+    pub(super) fn rebuild(self, lane_bound: u64) -> Result<BusState<M, L>, LoadError> {
         let Self { frame, calls, owner_timers, .. } = self;
         check_counter("frame", frame)?;
         check_counter("calls", calls)?;
@@ -27,29 +26,29 @@ impl<M: Clone, L> Image<M, L> {
         ensure!(readings.clone().all(|now| now != NEVER), "a clock is past the end of time");
 
         let timers = Timers::new(readings);
-        let mut state = State { timers, frame, calls, owner_timers, ..State::default() };
+        let counters = Counters { frame, calls, owner_timers };
+        let mut state = BusState { timers, counters, ..BusState::default() };
         state.timers.clone_message = Some(M::clone);
         state.inboxes.clone_message = Some(M::clone);
 
-        let mut listeners = Listeners { free: self.free_slots.0, ..Listeners::default() };
+        state.listeners.free = self.free_slots.0;
         for slot in self.slots.0 {
-            add_slot(&mut state, &mut listeners, slot)?;
+            add_slot(&mut state, slot)?;
         }
-        check_free_slots(&listeners)?;
+        check_free_slots(&state.listeners)?;
         for topic in self.topics.0 {
-            add_topic(&mut state, &listeners, topic)?;
+            add_topic(&mut state, topic)?;
         }
         let clocks = add_timers(&mut state, self.timers.0, &self.queue.0, lane_bound)?;
         for queued in self.queue.0 {
-            enqueue(&mut state, queued, &clocks)?;
+            enqueue(&mut state.queue, queued, &clocks)?;
         }
-        Ok((state, listeners))
+        Ok(state)
     }
 }
 
 fn add_slot<M, L>(
-    state: &mut State<M>,
-    listeners: &mut Listeners<L>,
+    BusState { listeners, inboxes, timers, counters, .. }: &mut BusState<M, L>,
     SavedSlot { generation, occupant }: SavedSlot<M, L>,
 ) -> Result<(), LoadError> {
     let Ok(index) = u32::try_from(listeners.slots.len()) else { refuse!("too many slots") };
@@ -70,10 +69,10 @@ fn add_slot<M, L>(
             Slot::Listener(claim(fixed)?.1, state)
         }
         Occupant::Inbox { fixed, mail } => {
-            let ((id, stamp), inbox) = (claim(fixed)?, state.inboxes.add());
+            let ((id, stamp), inbox) = (claim(fixed)?, inboxes.add());
             for mail in mail.0 {
-                check_mail(state, id, &mail)?;
-                state.inboxes.push(inbox, mail);
+                check_mail(timers, counters.frame, id, &mail)?;
+                inboxes.push(inbox, mail);
             }
             Slot::Inbox(stamp, inbox)
         }
@@ -82,13 +81,18 @@ fn add_slot<M, L>(
     Ok(())
 }
 
-fn check_mail<M>(state: &State<M>, inbox: ListenerId, mail: &Mail<M>) -> Result<(), LoadError> {
-    ensure!(mail.frame <= state.frame, "mail in {inbox:?} arrived in a frame yet to come");
+fn check_mail<M>(
+    timers: &Timers<M>,
+    frame: u64,
+    inbox: ListenerId,
+    mail: &Mail<M>,
+) -> Result<(), LoadError> {
+    ensure!(mail.frame <= frame, "mail in {inbox:?} arrived in a frame yet to come");
     if let Address::Listener(to) = mail.to {
         ensure!(to == inbox, "mail in {inbox:?} is addressed to {to:?}");
     }
     if let Time::Clock(clock, _) = mail.due {
-        ensure!(state.timers.now_on(clock).is_some(), "mail in {inbox:?} is on unknown {clock:?}");
+        ensure!(timers.now_on(clock).is_some(), "mail in {inbox:?} is on unknown {clock:?}");
     }
     Ok(())
 }
@@ -108,8 +112,7 @@ fn check_free_slots<L>(listeners: &Listeners<L>) -> Result<(), LoadError> {
 }
 
 fn add_topic<M, L>(
-    State { topics, .. }: &mut State<M>,
-    listeners: &Listeners<L>,
+    BusState { topics, listeners, .. }: &mut BusState<M, L>,
     SavedTopic { topic, subscribers }: SavedTopic,
 ) -> Result<(), LoadError> {
     ensure!(topics.subscribers(topic).len() == 0, "{topic:?} is listed twice");
@@ -124,8 +127,8 @@ fn add_topic<M, L>(
 }
 
 /// Returns the clocks of the timers that are held over in `queue`.
-fn add_timers<M>(
-    state: &mut State<M>,
+fn add_timers<M, L>(
+    state: &mut BusState<M, L>,
     timers: Vec<Timer<M>>,
     queue: &[Queued<M>],
     lane_bound: u64,
@@ -140,8 +143,8 @@ fn add_timers<M>(
     for timer in timers {
         let (id, to) = (timer.id, timer.letter.to);
         let issued = match id.issuer() {
-            Issuer::Owner { count } => count < state.owner_timers,
-            Issuer::Handler { call, .. } => call < state.calls,
+            Issuer::Owner { count } => count < state.counters.owner_timers,
+            Issuer::Handler { call, .. } => call < state.counters.calls,
             Issuer::Producer { lane, .. } => lane < lane_bound,
         };
         ensure!(issued, "{id:?} is ahead of the counter that issues it");
@@ -180,27 +183,25 @@ impl<M> Timer<M> {
 }
 
 fn enqueue<M>(
-    State { queue, .. }: &mut State<M>,
+    queue: &mut Queue<M>,
     queued: Queued<M>,
     clocks: &BTreeMap<TimerId, Clock>,
 ) -> Result<(), LoadError> {
     match queued {
         Queued::Mail { key, letter } => {
-            let (from, mut envelope) = (letter.from, letter.into_envelope());
-            if let Some((key, keep)) = key.map(Keyed::split) {
-                let note = Extras { detail: Detail::Keyed(key, keep), ..Extras::blank(from) };
-                envelope.header = queue.annotate(envelope.header, note);
-                queue.keyed += 1;
+            let (extras, envelope) = (Extras::blank(letter.from), letter.into_envelope());
+            match key.map(Keyed::split) {
+                Some((key, keep)) => {
+                    queue.push_with(envelope, Extras { detail: Detail::Keyed(key, keep), ..extras })
+                }
+                None => queue.push(envelope),
             }
-            queue.outbox.mail.push(envelope);
         }
         Queued::Occurrence { timer: id, due } => {
             let Some(&clock) = clocks.get(&id) else {
                 refuse!("{id:?} is held over, but is not pending");
             };
-            queue.spill();
-            queue.backlog.push_back(Waiting::Timer { id, clock, due });
-            queue.backlog_live += 1;
+            queue.push_held(id, clock, due);
         }
     }
     Ok(())

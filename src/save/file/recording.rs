@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::error::{LoadError, check_counter, ensure, refuse};
 use super::snapshot::SavedSnapshot;
 use super::step::SavedStep;
+use crate::command::Command;
 use crate::id::Issuer;
 use crate::mail::{Post, Request};
-use crate::router::Limits;
-use crate::save::Step;
 use crate::save::image::{List, saved};
+use crate::state::Limits;
 use crate::{Recording, Snapshot, TimerId};
 
 saved! {
@@ -91,15 +91,15 @@ pub(super) fn load_budget(budget: Option<u64>) -> Result<usize, LoadError> {
 }
 
 /// Between two restores no id names two timers, and each is one that can come from outside.
-fn check_timer_ids<M, L>(start: &Snapshot<M, L>, steps: &[Step<M, L>]) -> Result<(), LoadError> {
+fn check_timer_ids<M, L>(start: &Snapshot<M, L>, steps: &[Command<M, L>]) -> Result<(), LoadError> {
     let pending = |snapshot: &Snapshot<M, L>| -> BTreeSet<TimerId> {
         snapshot.state.timers.list().map(|(listed, _)| listed.timing.id).collect()
     };
     let mut used = pending(start);
     for step in steps {
         match *step {
-            Step::Restore(ref snapshot) => used = pending(snapshot),
-            Step::Request(Request::Post(Post { id: Some(id), .. })) => {
+            Command::Restore(ref snapshot) => used = pending(snapshot),
+            Command::Request(Request::Post(Post { id: Some(id), .. })) => {
                 ensure!(used.insert(id), "{id:?} is posted twice");
                 match id.issuer() {
                     Issuer::Owner { count } => check_counter("id", count)?,

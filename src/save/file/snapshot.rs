@@ -1,8 +1,8 @@
 //! A snapshot in a file: its image, and what the owner has yet to look at.
 
 use super::error::{LoadError, check_counter, ensure};
-use crate::save::Origin;
 use crate::save::image::{Image, List, saved};
+use crate::state::{Origin, Results};
 use crate::{DeadLetter, ListenerId, Report, Snapshot};
 
 /// Half of the lane numbers that a timer's id can hold. The loading bus counts on from the file's.
@@ -24,19 +24,20 @@ saved! {
 }
 
 impl<'a, M, L> SavedSnapshot<&'a M, &'a L> {
-    pub(super) fn of(Snapshot { state, listeners, origin }: &'a Snapshot<M, L>) -> Self {
-        let dead_letters = state.dead_letters.iter().map(|letter| {
+    pub(super) fn of(Snapshot { state, results, origin }: &'a Snapshot<M, L>) -> Self {
+        let listeners = &state.listeners;
+        let dead_letters = results.dead_letters.iter().map(|letter| {
             let DeadLetter { to, from, ref message, reason } = *letter;
             DeadLetter { to, from, message, reason }
         });
         Self {
             lane_bound: origin.id_bound,
-            state: Image::of(state, listeners),
+            state: Image::of(state),
             dead_letters: dead_letters.collect(),
             removed: listeners.removed.iter().map(|(id, listener)| (*id, listener)).collect(),
             removed_seen: listeners.removed_seen as u64,
-            last_report: state.last_report,
-            next_report: state.tally,
+            last_report: results.last_report,
+            next_report: results.next_report,
         }
     }
 }
@@ -55,11 +56,11 @@ impl<M: Clone, L> SavedSnapshot<M, L> {
         );
         check_report(self.next_report)?;
 
-        let (mut state, mut listeners) = self.state.rebuild(lane_bound)?;
-        state.dead_letters = self.dead_letters.0;
-        (state.last_report, state.tally) = (self.last_report, self.next_report);
-        (listeners.removed, listeners.removed_seen) = (removed, removed_seen as usize);
-        Ok(Snapshot { state, listeners, origin: Origin { bus: 0, id_bound: lane_bound } })
+        let Self { dead_letters: List(dead_letters), last_report, next_report, .. } = self;
+        let mut state = self.state.rebuild(lane_bound)?;
+        (state.listeners.removed, state.listeners.removed_seen) = (removed, removed_seen as usize);
+        let results = Results { dead_letters, next_report, last_report };
+        Ok(Snapshot { state, results, origin: Origin { bus: 0, id_bound: lane_bound } })
     }
 }
 

@@ -3,8 +3,8 @@
 use super::error::{LoadError, ensure};
 use super::recording::{load_budget, save_budget};
 use super::snapshot::SavedSnapshot;
-use crate::mail::{Options, Post, Request, Start};
-use crate::save::Step;
+use crate::command::Command;
+use crate::mail::{Envelope, Options, Post, Request, Start};
 use crate::save::image::{Addressed, Keyed, saved};
 use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, TimerId, Topic};
 
@@ -58,25 +58,27 @@ saved! {
 }
 
 impl<'a, M, L> SavedStep<&'a M, &'a L> {
-    pub(super) fn of(step: &'a Step<M, L>) -> Self {
+    pub(super) fn of(step: &'a Command<M, L>) -> Self {
         let number = |fixed: Option<ListenerId>| fixed.and_then(ListenerId::fixed_number);
         match *step {
-            Step::Drain(nanos) => Self::Drain { nanos },
-            Step::Send(ref envelope) => Self::Send(Addressed::of(envelope)),
-            Step::Request(ref request) => Self::of_request(request),
-            Step::SendNow(to, ref message) => Self::SendNow { to, message },
-            Step::Offer(topic, ref message) => Self::Offer { topic, message },
-            Step::Add(fixed, ref listener) => Self::Add { fixed: number(fixed), listener },
-            Step::AddInbox(fixed) => Self::AddInbox { fixed: number(fixed) },
-            Step::Remove(id) => Self::Remove(id),
-            Step::SubscribeInbox(inbox, topic) => Self::SubscribeInbox { inbox, topic },
-            Step::TakeMail(inbox) => Self::TakeMail(inbox),
-            Step::TakeDeadLetters => Self::TakeDeadLetters,
-            Step::TakeRemoved => Self::TakeRemoved,
-            Step::AddClock => Self::AddClock,
-            Step::Advance(clock, units) => Self::Advance { clock, units },
-            Step::Budget(budget) => Self::SetBudget { messages: save_budget(budget) },
-            Step::Restore(ref snapshot) => Self::Restore(Box::new(SavedSnapshot::of(snapshot))),
+            Command::Drain(nanos) => Self::Drain { nanos },
+            Command::Send(ref envelope) => Self::Send(Addressed::of(envelope)),
+            Command::Request(ref request) => Self::of_request(request),
+            Command::Single(Envelope { header, ref message }) => match header.to() {
+                Address::Listener(to) => Self::SendNow { to, message },
+                Address::Topic(topic) => Self::Offer { topic, message },
+            },
+            Command::Add(fixed, ref listener) => Self::Add { fixed: number(fixed), listener },
+            Command::AddInbox(fixed) => Self::AddInbox { fixed: number(fixed) },
+            Command::Remove(id) => Self::Remove(id),
+            Command::SubscribeInbox(inbox, topic, _) => Self::SubscribeInbox { inbox, topic },
+            Command::TakeMail(inbox) => Self::TakeMail(inbox),
+            Command::TakeDeadLetters => Self::TakeDeadLetters,
+            Command::TakeRemoved => Self::TakeRemoved,
+            Command::AddClock => Self::AddClock,
+            Command::Advance(clock, units) => Self::Advance { clock, units },
+            Command::Budget(budget) => Self::SetBudget { messages: save_budget(budget) },
+            Command::Restore(ref snapshot) => Self::Restore(Box::new(SavedSnapshot::of(snapshot))),
         }
     }
 
@@ -102,32 +104,38 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
 }
 
 impl<M: Clone, L> SavedStep<M, L> {
-    pub(super) fn load(self) -> Result<Step<M, L>, LoadError> {
-        let request = Step::Request;
+    pub(super) fn load(self) -> Result<Command<M, L>, LoadError> {
+        let request = Command::Request;
         Ok(match self {
-            Self::Drain { nanos } => Step::Drain(nanos),
-            Self::Send(letter) => Step::Send(letter.into_envelope()),
+            Self::Drain { nanos } => Command::Drain(nanos),
+            Self::Send(letter) => Command::Send(letter.into_envelope()),
             Self::Post { letter, key, timer } => request(Request::Post(post(letter, key, timer)?)),
             Self::Withdrawn(letter) => request(Request::Withdrawn(post(letter, None, None)?)),
             Self::Cancel(id) => request(Request::Cancel(id)),
             Self::CancelKey { to, key } => request(Request::CancelKey(to, key)),
-            Self::SendNow { to, message } => Step::SendNow(to, message),
-            Self::Offer { topic, message } => Step::Offer(topic, message),
-            Self::Add { fixed, listener } => Step::Add(fixed.map(ListenerId::fixed), listener),
-            Self::AddInbox { fixed } => Step::AddInbox(fixed.map(ListenerId::fixed)),
-            Self::Remove(id) => Step::Remove(id),
+            Self::SendNow { to, message } => {
+                Command::Single(Envelope::new(to.into(), None, message))
+            }
+            Self::Offer { topic, message } => {
+                Command::Single(Envelope::new(topic.into(), None, message))
+            }
+            Self::Add { fixed, listener } => Command::Add(fixed.map(ListenerId::fixed), listener),
+            Self::AddInbox { fixed } => Command::AddInbox(fixed.map(ListenerId::fixed)),
+            Self::Remove(id) => Command::Remove(id),
             Self::Subscribe { id, topic, priority } => {
                 request(Request::Subscribe(id, topic, priority))
             }
-            Self::SubscribeInbox { inbox, topic } => Step::SubscribeInbox(inbox, topic),
+            Self::SubscribeInbox { inbox, topic } => {
+                Command::SubscribeInbox(inbox, topic, M::clone)
+            }
             Self::Unsubscribe { id, topic } => request(Request::Unsubscribe(id, topic)),
-            Self::TakeMail(inbox) => Step::TakeMail(inbox),
-            Self::TakeDeadLetters => Step::TakeDeadLetters,
-            Self::TakeRemoved => Step::TakeRemoved,
-            Self::AddClock => Step::AddClock,
-            Self::Advance { clock, units } => Step::Advance(clock, units),
-            Self::SetBudget { messages } => Step::Budget(load_budget(messages)?),
-            Self::Restore(snapshot) => Step::Restore(Box::new(snapshot.load()?)),
+            Self::TakeMail(inbox) => Command::TakeMail(inbox),
+            Self::TakeDeadLetters => Command::TakeDeadLetters,
+            Self::TakeRemoved => Command::TakeRemoved,
+            Self::AddClock => Command::AddClock,
+            Self::Advance { clock, units } => Command::Advance(clock, units),
+            Self::SetBudget { messages } => Command::Budget(load_budget(messages)?),
+            Self::Restore(snapshot) => Command::Restore(Box::new(snapshot.load()?)),
         })
     }
 }

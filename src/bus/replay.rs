@@ -1,0 +1,175 @@
+//! Running a recording again.
+
+use std::fmt;
+use std::slice;
+
+use crate::command::Command;
+use crate::{Bus, Listener, Recording, Report};
+
+/// Repeats a [`Recording`] on a bus, one drain at a time.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus, Replay};
+/// let mut bus: Bus<u32> = Bus::new();
+/// let inbox = bus.add_inbox();
+/// bus.start_recording();
+/// bus.producer().send(inbox, 7).unwrap();
+/// bus.drain(Duration::from_millis(16));
+/// let recording = bus.stop_recording().unwrap();
+///
+/// let mut replay = Replay::new(&recording, Bus::new());
+/// while replay.step().is_some() {}
+/// assert_eq!(replay.into_bus().take_mail(inbox).unwrap().message, 7);
+/// ```
+pub struct Replay<'a, M, L = ()> {
+    bus: Bus<M, L>,
+    steps: slice::Iter<'a, Command<M, L>>,
+}
+
+impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
+    /// Rewinds `bus` to the start of the recording, and gives it the recording's limits.
+    ///
+    /// The bus keeps its dispatch, pool, trace and `catch_panics`, so a run can be replayed on other
+    /// threads, or traced after the fact. Its lanes are left alone.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut traced = Bus::new();
+    /// traced.start_trace(1000);
+    /// let mut replay = Replay::new(&recording, traced);
+    /// replay.step();
+    /// assert_eq!(replay.bus().trace().unwrap().events().len(), 2);
+    /// ```
+    #[must_use]
+    pub fn new(recording: &'a Recording<M, L>, mut bus: Bus<M, L>) -> Self {
+        bus.core.start_replay(recording);
+        Self { bus, steps: recording.steps.iter() }
+    }
+
+    /// Replays up to the end of the next drain, and returns its report. After the last drain, it
+    /// replays what is left and returns `None`.
+    ///
+    /// # Panics
+    ///
+    /// Where a handler panicked in the original, as [`Bus::drain`] does. The replay can go on after.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// assert_eq!(replay.step(), Some(bus.last_report()));
+    /// assert_eq!(replay.step(), None);
+    /// ```
+    pub fn step(&mut self) -> Option<Report>
+    where
+        L: Listener<M>,
+    {
+        self.step_with(&())
+    }
+
+    /// Like [`step`](Self::step), with a world, which must be as it was in the original.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let terrain = [1_u8, 2, 3];
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// assert_eq!(replay.step_with(&terrain).unwrap().inboxed, 1);
+    /// ```
+    pub fn step_with<C: ?Sized + Sync>(&mut self, world: &C) -> Option<Report>
+    where
+        L: Listener<M, C>,
+    {
+        let (core, mut handlers) = self.bus.lend(world);
+        self.steps.find_map(|step| core.replay(step, &mut handlers))
+    }
+
+    /// The bus, as far as the replay has got.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// replay.step();
+    /// assert_eq!(replay.bus().frame(), 1);
+    /// ```
+    #[must_use]
+    pub fn bus(&self) -> &Bus<M, L> {
+        &self.bus
+    }
+
+    /// Ends the replay where it is, to play on from there.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus, Replay};
+    /// # let mut bus: Bus<u32> = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// # bus.start_recording();
+    /// # bus.producer().send(inbox, 7).unwrap();
+    /// # bus.drain(Duration::from_millis(16));
+    /// # let recording = bus.stop_recording().unwrap();
+    /// let mut replay = Replay::new(&recording, Bus::new());
+    /// replay.step();
+    /// let mut live = replay.into_bus();
+    /// live.drain(Duration::from_millis(16));
+    /// assert_eq!(live.frame(), 2);
+    /// ```
+    #[must_use]
+    pub fn into_bus(self) -> Bus<M, L> {
+        self.bus
+    }
+}
+
+impl<M, L> fmt::Debug for Replay<'_, M, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").field("bus", &self.bus).finish_non_exhaustive()
+    }
+}
+
+impl<M, L> Recording<M, L> {
+    /// Whether none of the recording's limits is above those of `bus`.
+    ///
+    /// A replay runs under the recording's limits, and so takes whatever time and memory they allow.
+    /// Ask this first of a recording from a stranger.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::builder().max_rounds(u32::MAX).build();
+    /// bus.start_recording();
+    /// bus.drain(Duration::from_millis(16));
+    /// let recording = bus.stop_recording().unwrap();
+    /// assert!(!recording.is_within_limits_of(&Bus::new()));
+    /// ```
+    #[must_use]
+    pub fn is_within_limits_of(&self, bus: &Bus<M, L>) -> bool {
+        self.limits.are_within(bus.core.limits())
+    }
+}

@@ -1,0 +1,178 @@
+//! Recording a command and applying it.
+
+use std::mem;
+
+use rayon::prelude::*;
+
+use super::{Command, Core};
+use crate::deliver::Handlers;
+use crate::mail::{Detail, Envelope, Item, Post, Request};
+use crate::stages::{Drain, membership, requests, schedule};
+use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId};
+
+/// What a command gives back. Each kind of command has one kind of reply.
+pub(crate) enum Reply<M, L> {
+    None,
+    Bool(bool),
+    Added(Result<ListenerId, AddError<L>>),
+    AddedInbox(Result<ListenerId, AddError<()>>),
+    Listener(Option<L>),
+    Mail(Option<Mail<M>>),
+    DeadLetters(Vec<DeadLetter<M>>),
+    Removed(Vec<(ListenerId, L)>),
+    Clock(Clock),
+    Report(Report),
+    /// The listener that handled a single message, and whether an inbox took it.
+    Handled((Option<ListenerId>, bool)),
+}
+
+/// Given for the commands that deliver, and for no others.
+type MaybeHandlers<'a, M, L> = Option<&'a mut dyn Handlers<M, L>>;
+
+impl<M, L> Core<M, L> {
+    /// Inlined, so that where the command is known the value is never built.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn execute(
+        &mut self,
+        command: Command<M, L>,
+        handlers: MaybeHandlers<'_, M, L>,
+    ) -> Reply<M, L> {
+        if self.journal.is_some() {
+            return self.record_and_apply(command, handlers);
+        }
+        self.apply(command, handlers)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_and_apply(
+        &mut self,
+        mut command: Command<M, L>,
+        handlers: MaybeHandlers<'_, M, L>,
+    ) -> Reply<M, L> {
+        let (state, faults) = (&mut self.state, &mut self.ledger.faults);
+        // A unique letter's test is replaced with its outcome, which unlike a function can be saved.
+        if let Command::Request(Request::Post(Post { letter, id: Some(_) })) = &mut command {
+            let duplicate = schedule::is_duplicate(&mut state.timers, faults, letter);
+            letter.options.equal = duplicate.then_some(|_, _| true);
+        }
+        if let Some(journal) = self.journal.as_mut().filter(|_| command.applies_to(state)) {
+            journal.record(&command, faults);
+        }
+        self.apply(command, handlers)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn apply(&mut self, command: Command<M, L>, handlers: MaybeHandlers<'_, M, L>) -> Reply<M, L> {
+        let Self { state, lanes, ledger, limits, .. } = self;
+        match command {
+            Command::Send(envelope) => {
+                requests::enqueue(&mut state.queue, ledger, limits, (envelope, Detail::None));
+            }
+            Command::Request(Request::Cancel(id)) => {
+                let (timers, queue) = (&mut state.timers, &mut state.queue);
+                return Reply::Bool(schedule::cancel(timers, queue, lanes, ledger, id));
+            }
+            Command::Request(request) => {
+                return Reply::Bool(requests::apply(state, lanes, ledger, limits, request));
+            }
+            Command::Add(fixed, new) => return Reply::Added(membership::add(state, fixed, new)),
+            Command::AddInbox(fixed) => {
+                return Reply::AddedInbox(membership::add_inbox(state, fixed));
+            }
+            Command::Remove(id) => return Reply::Listener(membership::remove(state, ledger, id)),
+            Command::SubscribeInbox(inbox, topic, clone) => {
+                state.inboxes.clone_message = Some(clone);
+                let is_inbox = state.listeners.inbox(inbox.id()).is_some();
+                return Reply::Bool(is_inbox && state.topics.subscribe(inbox.id(), topic, None));
+            }
+            Command::TakeMail(inbox) => {
+                let index = state.listeners.inbox(inbox.id());
+                return Reply::Mail(index.and_then(|index| state.inboxes.pop(index)));
+            }
+            Command::TakeDeadLetters => {
+                return Reply::DeadLetters(mem::take(&mut ledger.results.dead_letters));
+            }
+            Command::TakeRemoved => return Reply::Removed(state.listeners.take_removed()),
+            Command::AddClock => return Reply::Clock(state.timers.add_clock()),
+            Command::Advance(clock, units) => {
+                return Reply::Bool(state.timers.advance(clock, units));
+            }
+            Command::Budget(messages) => limits.budget = messages,
+            Command::Single(envelope) => {
+                return Reply::Handled(self.lend(handlers).single(envelope));
+            }
+            Command::Drain(nanos) => return Reply::Report(self.lend(handlers).frame(nanos)),
+            Command::Restore(_) => unreachable!("a restore copies in place: see `restore`"),
+        }
+        Reply::None
+    }
+
+    #[inline(always)]
+    fn lend<'a>(
+        &'a mut self,
+        handlers: Option<&'a mut (dyn Handlers<M, L> + '_)>,
+    ) -> Drain<'a, M, L> {
+        let Self { state, lanes, ledger, limits, scratch, .. } = self;
+        let handlers = handlers.expect("a command that delivers comes with handlers");
+        Drain { state, lanes, ledger, limits, scratch, handlers }
+    }
+
+    /// [`Command::Send`], with a shortcut for when there is room and nobody watches.
+    #[inline]
+    pub(crate) fn send(&mut self, envelope: Envelope<M>) {
+        if self.state.queue.len() < self.fast_path_limit {
+            self.state.queue.push(envelope);
+        } else {
+            self.execute_item(Item::Mail(envelope));
+        }
+    }
+
+    /// Gives a delayed letter its id, and executes it. A plain timer has the same shortcut as a send.
+    #[inline(always)]
+    pub(crate) fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
+        let id = letter.options.is_delayed().then(|| self.state.counters.next_owner_timer());
+        match (id, letter.options.only_delay()) {
+            (Some(id), Some(delay)) if self.state.timers.len() < self.timer_fast_path_limit => {
+                schedule::start_plain(&mut self.state.timers, id, delay, letter.envelope);
+            }
+            _ => match (Post { letter, id }).into_plain() {
+                Ok(envelope) => self.send(envelope),
+                Err(post) => self.execute_item(Item::Request(Request::Post(post))),
+            },
+        }
+        id
+    }
+
+    pub(crate) fn send_all(&mut self, mail: impl ParallelIterator<Item = Envelope<M>>)
+    where
+        M: Send,
+    {
+        let (outbox, _) = self.state.queue.open_end();
+        let first = outbox.mail.len();
+        outbox.mail.par_extend(mail);
+        self.execute_added(first);
+    }
+
+    /// Executes what was added to the queue's open end: its mail from `first` on, and its requests.
+    /// Unless they are being recorded, they need not be made into commands.
+    #[inline]
+    pub(super) fn execute_added(&mut self, first: usize) {
+        let Self { state, lanes, ledger, limits, scratch, .. } = self;
+        if self.journal.is_none() {
+            return requests::apply_added(state, lanes, ledger, limits, (scratch, first));
+        }
+        let mut added = requests::take_added(&mut state.queue, scratch, first);
+        added.drain_in_order(first).for_each(|(_, item)| self.execute_item(item));
+        requests::return_buffers(&mut self.state.queue, &mut self.scratch, added);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn execute_item(&mut self, item: Item<M>) {
+        match item {
+            Item::Mail(envelope) => self.execute(Command::Send(envelope), None),
+            Item::Request(request) => self.execute(Command::Request(request), None),
+        };
+    }
+}

@@ -1,0 +1,116 @@
+//! Every change that comes from outside the handlers, as a value, and the one path that applies it.
+//!
+//! [`Core`] owns the parts of a bus. Code outside this folder can read them, and changes them only
+//! through [`Core::execute`], which is where a recording is made.
+
+mod drain;
+mod execute;
+mod recording;
+mod restore;
+
+use crate::lane::Lanes;
+use crate::stages::{DrainScratch, Ledger};
+use crate::state::{BusState, Limits, Listeners, Results};
+use crate::trace::Tracer;
+
+pub(crate) use execute::Reply;
+pub(crate) use recording::Command;
+use recording::Journal;
+pub use recording::Recording;
+
+pub(crate) struct Core<M, L> {
+    /// First, so that producers are told of the end before any listener is dropped.
+    lanes: Lanes<M>,
+    state: BusState<M, L>,
+    ledger: Ledger<M>,
+    limits: Limits,
+    journal: Option<Box<Journal<M, L>>>,
+    scratch: DrainScratch<M>,
+    /// While the queue is shorter than this, a send is only a push. It is zero while a trace or a
+    /// recording is on, so one comparison covers all three.
+    fast_path_limit: usize,
+    /// The same for a plain timer, and the number that are pending.
+    timer_fast_path_limit: usize,
+    catch_panics: bool,
+    /// Tells this bus's snapshots from those of others. Never 0.
+    identity: u64,
+}
+
+impl<M, L> Core<M, L> {
+    pub(crate) fn new(limits: Limits, lane_capacity: usize, catch_panics: bool) -> Self {
+        Self {
+            lanes: Lanes::new(lane_capacity),
+            state: BusState::default(),
+            ledger: Ledger::new(limits.max_dead_letters),
+            limits,
+            journal: None,
+            scratch: DrainScratch::default(),
+            fast_path_limit: limits.max_queued,
+            timer_fast_path_limit: limits.max_timers,
+            catch_panics,
+            identity: restore::new_identity(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn state(&self) -> &BusState<M, L> {
+        &self.state
+    }
+
+    pub(crate) fn results(&self) -> &Results<M> {
+        &self.ledger.results
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub(crate) fn lanes(&self) -> &Lanes<M> {
+        &self.lanes
+    }
+
+    /// For the waker, which is no part of the state.
+    pub(crate) fn lanes_mut(&mut self) -> &mut Lanes<M> {
+        &mut self.lanes
+    }
+
+    /// For changes to a listener's own fields, which no recording can hold.
+    #[inline]
+    pub(crate) fn listeners_mut(&mut self) -> &mut Listeners<L> {
+        &mut self.state.listeners
+    }
+
+    /// Asks the next send to call the waker. False if there is something to drain already.
+    pub(crate) fn prepare_to_sleep(&mut self) -> bool {
+        self.state.queue.len() == 0 && !self.state.timers.any_due() && self.lanes.arm()
+    }
+
+    pub(crate) fn tracer(&self) -> Option<&Tracer<M>> {
+        self.ledger.tracer.as_deref()
+    }
+
+    /// Returns the tracer that it replaces.
+    pub(crate) fn set_tracer(&mut self, tracer: Option<Tracer<M>>) -> Option<Box<Tracer<M>>> {
+        let old = std::mem::replace(&mut self.ledger.tracer, tracer.map(Box::new));
+        self.forget_tags();
+        self.set_limits(self.limits);
+        old
+    }
+
+    /// Makes the queued mail and the timers new to the trace.
+    fn forget_tags(&mut self) {
+        if let Some(tracer) = &mut self.ledger.tracer {
+            tracer.forget_timers();
+            tracer.set_moment(self.state.counters.frame, 0);
+            self.state.queue.forget_tags();
+        }
+    }
+
+    /// Also call it after a trace or a recording starts or stops.
+    fn set_limits(&mut self, limits: Limits) {
+        let watched = self.ledger.is_tracing() || self.journal.is_some();
+        (self.limits, self.ledger.max_dead_letters) = (limits, limits.max_dead_letters);
+        self.fast_path_limit = if watched { 0 } else { limits.max_queued };
+        self.timer_fast_path_limit = if watched { 0 } else { limits.max_timers };
+    }
+}

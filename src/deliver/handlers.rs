@@ -1,0 +1,103 @@
+//! The one way in which a drain reaches handlers, and its form for listeners.
+
+use super::{Cursor, Dispatcher, RoundLog, View, Walk};
+use crate::mail::{Blocks, Envelope, Extras, Outbox};
+use crate::state::{Counters, Listeners, Topics};
+use crate::timer::Timers;
+use crate::{Address, Listener, ListenerId};
+
+/// One kind of handler, with whatever it needs from outside the bus.
+pub(crate) trait Handlers<M, L> {
+    /// Calls the handlers for a round. What they send goes to its outbox, and the mail that they
+    /// did not get is listed in its log, both in the order that one thread would give.
+    fn deliver(&mut self, round: Round<'_, M, L>) -> Delivered;
+
+    /// Whether the next first round may leave its blocks where they lie.
+    fn takes_blocks(&self) -> bool;
+
+    /// Gives back the memory that the last window of drains did not need.
+    fn shrink(&mut self);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum RoundKind {
+    /// A round of a drain, from 0.
+    Numbered(usize),
+    /// One message between drains. If it is to a topic, it stops at the first to handle it.
+    Single,
+}
+
+/// The mail of a round, and the parts of the bus that its handlers see. See [`View`].
+pub(crate) struct Round<'a, M, L> {
+    pub(crate) kind: RoundKind,
+    pub(crate) mail: &'a mut [Envelope<M>],
+    pub(crate) blocks: &'a Blocks<M>,
+    pub(crate) extras: &'a [Extras],
+    pub(crate) topics: &'a Topics,
+    pub(crate) timers: &'a Timers<M>,
+    pub(crate) counters: Counters,
+    pub(crate) has_timers: bool,
+    pub(crate) traced: bool,
+    pub(crate) listeners: &'a mut Listeners<L>,
+    pub(crate) outbox: &'a mut Outbox<M>,
+    pub(crate) log: &'a mut RoundLog,
+}
+
+pub(crate) struct Delivered {
+    pub(crate) positions: u64,
+    pub(crate) calls: u64,
+    pub(crate) unhandled: u64,
+    /// For a single message.
+    pub(crate) handled_by: Option<ListenerId>,
+}
+
+/// The bus's own listeners, with the world that they read.
+pub(crate) struct ListenersWith<'a, M, C: ?Sized> {
+    pub(crate) world: &'a C,
+    pub(crate) dispatcher: &'a mut Dispatcher<M>,
+}
+
+impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
+    for ListenersWith<'_, M, C>
+{
+    fn deliver(&mut self, round: Round<'_, M, L>) -> Delivered {
+        let Round { mail, blocks, extras, topics, timers, has_timers, traced, .. } = round;
+        let Round { listeners, outbox, log, counters, .. } = round;
+        let Listeners { directory, slots, .. } = listeners;
+        let world = self.world;
+        let view = &View {
+            mail,
+            blocks,
+            extras,
+            topics,
+            directory,
+            timers,
+            world,
+            counters,
+            has_timers,
+            traced,
+        };
+        let mut walk = Walk { view, slots, outbox, log, cursor: Cursor::default() };
+        let handled_by = match round.kind {
+            RoundKind::Numbered(number) => {
+                self.dispatcher.deliver(&mut walk, number);
+                None
+            }
+            RoundKind::Single => match mail[0].header.to() {
+                Address::Listener(id) => walk.visit(id).then_some(id),
+                Address::Topic(topic) => walk.offer(topic, &mut self.dispatcher.offer_order),
+            },
+        };
+        let positions = walk.cursor.position;
+        let calls = positions - log.undelivered.len() as u64;
+        Delivered { positions, calls, unhandled: log.unhandled, handled_by }
+    }
+
+    fn takes_blocks(&self) -> bool {
+        self.dispatcher.takes_blocks()
+    }
+
+    fn shrink(&mut self) {
+        self.dispatcher.end_window();
+    }
+}

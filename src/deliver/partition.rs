@@ -1,0 +1,229 @@
+//! Dividing a round among shards of neighbouring slots, each with about as much mail as the next.
+
+use std::ops::Range;
+
+use crossbeam_utils::CachePadded;
+
+use super::{Cursor, Reason, RoundLog, View};
+use crate::mail::Outbox;
+use crate::util::{Map, mix};
+use crate::{Address, ListenerId, Topic};
+
+/// Receivers sampled for each shard wanted.
+const SAMPLES_PER_SHARD: u64 = 4;
+
+/// An envelope that a shard has a part in.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    /// The envelope's first position.
+    pub(super) position: u64,
+    pub(super) envelope: u32,
+    /// The receiver's slot or, for a topic, an index into the shard's `audiences`.
+    pub(super) index: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub(super) id: ListenerId,
+    pub(super) slot: u32,
+    /// How many of the topic's subscribers come before it.
+    pub(super) rank: u32,
+}
+
+/// The work for a range of slots, and what came of it.
+pub(super) struct Shard<M> {
+    pub(super) visits: Vec<Visit>,
+    /// For each topic of the round, its range of `members`. A topic is assigned once, however many
+    /// messages it has.
+    pub(super) audiences: Vec<Range<usize>>,
+    pub(super) members: Vec<Member>,
+    /// Deliveries beyond the first of each visit.
+    fan_out: u64,
+    pub(super) outbox: Outbox<M>,
+    pub(super) log: RoundLog,
+}
+
+impl<M> Shard<M> {
+    fn new() -> CachePadded<Self> {
+        CachePadded::new(Self {
+            visits: Vec::new(),
+            audiences: Vec::new(),
+            members: Vec::new(),
+            fan_out: 0,
+            outbox: Outbox::default(),
+            log: RoundLog::default(),
+        })
+    }
+
+    pub(super) fn deliveries(&self) -> u64 {
+        self.visits.len() as u64 + self.fan_out
+    }
+
+    fn clear(&mut self) {
+        self.visits.clear();
+        self.audiences.clear();
+        self.members.clear();
+        self.fan_out = 0;
+        self.log.clear();
+    }
+}
+
+pub(super) struct Partitioner<M> {
+    /// The first slot of each shard but the first.
+    pub(super) bounds: Vec<u32>,
+    /// At least one more than `bounds`.
+    pub(super) shards: Vec<CachePadded<Shard<M>>>,
+    samples: Vec<u32>,
+    /// Each topic's range of `shares`.
+    topics: Map<Topic, Range<usize>>,
+    /// A shard that has subscribers of a topic, and their index among its audiences.
+    shares: Vec<(usize, u32)>,
+}
+
+impl<M> Default for Partitioner<M> {
+    fn default() -> Self {
+        Self {
+            bounds: Vec::new(),
+            shards: Vec::new(),
+            samples: Vec::new(),
+            topics: Map::default(),
+            shares: Vec::new(),
+        }
+    }
+}
+
+impl<M> Partitioner<M> {
+    pub(super) fn shards(&mut self) -> &mut [CachePadded<Shard<M>>] {
+        &mut self.shards[..=self.bounds.len()]
+    }
+
+    /// Cuts `slots` slots into about `wanted` shards, at the quantiles of a sample of the receivers
+    /// from `cursor` to `end`. A listener that fills a quantile by itself gets a shard to itself.
+    pub(super) fn cut<C: ?Sized>(
+        &mut self,
+        view: &View<'_, M, C>,
+        (cursor, end): (&Cursor, u64),
+        slots: usize,
+        wanted: usize,
+    ) {
+        self.sample(view, cursor, end, wanted as u64 * SAMPLES_PER_SHARD);
+        self.samples.retain(|&slot| (slot as usize) < slots);
+        self.samples.sort_unstable();
+        self.bounds.clear();
+        let share = self.samples.len().div_ceil(wanted);
+        let mut filled = 0;
+        for listener in self.samples.chunk_by(|a, b| a == b) {
+            if filled > 0 && filled + listener.len() > share {
+                self.bounds.push(listener[0]);
+                filled = 0;
+            }
+            filled += listener.len();
+        }
+        let count = self.shards.len().max(self.bounds.len() + 1);
+        self.shards.resize_with(count, Shard::new);
+        self.shards().iter_mut().for_each(|shard| shard.clear());
+    }
+
+    /// Takes one position from each of `count` equal stretches. Its place in the stretch varies, or
+    /// mail that goes round a few listeners in turn could show only one of them.
+    fn sample<C: ?Sized>(&mut self, view: &View<'_, M, C>, cursor: &Cursor, end: u64, count: u64) {
+        self.samples.clear();
+        let stretch = (end - cursor.position).div_ceil(count);
+        let starts = (0..count).map(|index| cursor.position + index * stretch);
+        let picks = starts.map(|start| start + mix(0, start) % stretch);
+        let (mut envelope, mut start) = (cursor.envelope, cursor.envelope_start());
+        let one_each = end - start == (view.mail.len() - envelope) as u64;
+        for pick in picks.take_while(|&pick| pick < end) {
+            if one_each {
+                (envelope, start) = (envelope + (pick - start) as usize, pick);
+            }
+            while let width = view.width(&view.mail[envelope])
+                && start + width <= pick
+            {
+                (envelope, start) = (envelope + 1, start + width);
+            }
+            let id = match view.mail[envelope].header.to() {
+                Address::Listener(id) => Some(id),
+                Address::Topic(topic) => view.topics.subscribers(topic).near(pick - start),
+            };
+            self.samples.extend(id.and_then(|id| view.directory.slot(id)));
+        }
+    }
+
+    #[inline]
+    fn shard_of(&self, slot: u32) -> usize {
+        self.bounds.partition_point(|&bound| bound <= slot)
+    }
+
+    /// Gives each shard its visits, from the envelope at `cursor` on. Mail for nobody goes to `log`.
+    pub(super) fn assign<C: ?Sized>(
+        &mut self,
+        view: &View<'_, M, C>,
+        cursor: &Cursor,
+        log: &mut RoundLog,
+    ) {
+        self.topics.clear();
+        self.shares.clear();
+        let mut position = cursor.envelope_start();
+        for (index, envelope) in view.mail.iter().enumerate().skip(cursor.envelope) {
+            let visit = Visit { position, envelope: index as u32, index: 0 };
+            let assigned = match envelope.header.to() {
+                Address::Listener(id) => view.directory.slot(id).map_or(0, |slot| {
+                    let shard = self.shard_of(slot);
+                    self.shards[shard].visits.push(Visit { index: slot, ..visit });
+                    1
+                }),
+                Address::Topic(topic) => self.assign_topic(view, topic, visit),
+            };
+            if assigned == 0 {
+                log.note_undelivered(position, index, Reason::Nobody);
+            }
+            position += assigned.max(1);
+        }
+    }
+
+    /// Returns the number of subscribers.
+    fn assign_topic<C: ?Sized>(
+        &mut self,
+        view: &View<'_, M, C>,
+        topic: Topic,
+        visit: Visit,
+    ) -> u64 {
+        let known = self.topics.get(&topic).cloned();
+        let shares = known.unwrap_or_else(|| self.assign_subscribers(view, topic));
+        let mut assigned = 0;
+        for &(shard, audience) in &self.shares[shares] {
+            let shard = &mut self.shards[shard];
+            let members = shard.audiences[audience as usize].len() as u64;
+            shard.visits.push(Visit { index: audience, ..visit });
+            shard.fan_out += members - 1;
+            assigned += members;
+        }
+        assigned
+    }
+
+    fn assign_subscribers<C: ?Sized>(
+        &mut self,
+        view: &View<'_, M, C>,
+        topic: Topic,
+    ) -> Range<usize> {
+        let first = self.shares.len();
+        for (id, rank) in view.topics.subscribers(topic).iter().zip(0..) {
+            let slot = view.directory.slot(id).expect("a subscriber is on the bus");
+            let index = self.shard_of(slot);
+            let shard = &mut *self.shards[index];
+            // Audiences are closed below, so members past the last one's end are this topic's.
+            if shard.audiences.last().map_or(0, |last| last.end) == shard.members.len() {
+                self.shares.push((index, shard.audiences.len() as u32));
+            }
+            shard.members.push(Member { id, slot, rank });
+        }
+        for &(index, _) in &self.shares[first..] {
+            let shard = &mut *self.shards[index];
+            let start = shard.audiences.last().map_or(0, |last| last.end);
+            shard.audiences.push(start..shard.members.len());
+        }
+        self.topics.insert(topic, first..self.shares.len());
+        first..self.shares.len()
+    }
+}

@@ -1,0 +1,111 @@
+//! A round on the owner's thread: walk the mail and call. Nothing is sorted or copied.
+
+use std::cmp::Reverse;
+
+use super::{Cursor, Reason, Target, View, Walk};
+use crate::state::Slot;
+use crate::{Address, Listener, ListenerId, Topic};
+
+impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
+    /// Delivers up to the position `stop`, or to the end.
+    pub(crate) fn walk(&mut self, stop: u64) {
+        while !self.is_done() && self.cursor.position < stop {
+            match self.view.mail[self.cursor.envelope].header.to() {
+                Address::Topic(topic) => self.publish(topic, stop),
+                Address::Listener(id) => {
+                    let Self { view, slots, outbox, log, cursor } = self;
+                    let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
+                    let delivered =
+                        log.fast_path_direct(view, outbox, slots, mail, cursor.position);
+                    cursor.position += delivered as u64;
+                    cursor.envelope += delivered;
+                    if delivered == 0 {
+                        self.visit(id);
+                        self.cursor.envelope += 1;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Delivers a whole round that has blocks. Leftovers refer to it as it will be once spliced.
+    pub(super) fn walk_pieces(&mut self) {
+        let mut before = 0;
+        for mail in self.view.blocks.pieces(self.view.mail) {
+            let view = &View { mail, ..*self.view };
+            let Self { slots, outbox, log, cursor, .. } = self;
+            let seen = log.undelivered.len();
+            let start = Cursor { position: cursor.position, ..Cursor::default() };
+            let mut piece = Walk { view, slots, outbox, log, cursor: start };
+            piece.walk(u64::MAX);
+            cursor.position = piece.cursor.position;
+            log.undelivered[seen..].iter_mut().for_each(|entry| entry.envelope += before);
+            before += mail.len();
+        }
+    }
+
+    /// Delivers the current envelope to a topic's subscribers, as far as `stop`.
+    fn publish(&mut self, topic: Topic, stop: u64) {
+        let subscribers = self.view.topics.subscribers(topic);
+        let start = self.cursor.envelope_start();
+        if subscribers.len() == 0 {
+            self.miss();
+        }
+        while let Some(&subscriber) = subscribers.places.get(self.cursor.place) {
+            if self.cursor.position == stop {
+                self.cursor.reached = stop - start;
+                return;
+            }
+            let Self { view, slots, outbox, log, cursor } = self;
+            let places = cursor.up_to(stop, &subscribers.places[cursor.place..]);
+            let envelope = &view.mail[cursor.envelope];
+            let (passed, holes) =
+                log.fast_path_published(view, outbox, slots, envelope, places, cursor.position);
+            cursor.place += passed;
+            cursor.position += (passed - holes) as u64;
+            if passed == 0 {
+                self.cursor.place += 1;
+                if let Some(id) = subscriber {
+                    self.visit(id);
+                }
+            }
+        }
+        let Cursor { position, envelope, .. } = self.cursor;
+        self.cursor = Cursor { position, envelope: envelope + 1, place: 0, reached: 0 };
+    }
+
+    /// Passes the round's one message down the listeners of `topic`, until one handles it.
+    pub(crate) fn offer(
+        &mut self,
+        topic: Topic,
+        order: &mut Vec<(Reverse<i32>, usize, ListenerId)>,
+    ) -> Option<ListenerId> {
+        let topics = self.view.topics;
+        order.clear();
+        for (place, id) in topics.subscribers(topic).iter().enumerate() {
+            let slot = self.view.directory.slot(id).map(|slot| &self.slots[slot as usize]);
+            if let Some(Slot::Listener(..)) = slot {
+                order.push((Reverse(topics.priority(id, topic)), place, id));
+            }
+        }
+        if order.is_empty() {
+            self.miss();
+        }
+        order.sort_unstable();
+        order.iter().map(|&(.., id)| id).find(|&id| self.visit(id))
+    }
+
+    /// Delivers the current envelope to `listener`, at the next position. True if it was handled.
+    pub(crate) fn visit(&mut self, listener: ListenerId) -> bool {
+        let Self { view, slots, outbox, log, cursor } = self;
+        let target = Target { position: cursor.position, envelope: cursor.envelope, listener };
+        cursor.position += 1;
+        let slot = view.directory.slot(listener).and_then(|slot| slots.get_mut(slot as usize));
+        log.visit(view, outbox, slot, target, view.traced)
+    }
+
+    fn miss(&mut self) {
+        self.log.note_undelivered(self.cursor.position, self.cursor.envelope, Reason::Nobody);
+        self.cursor.position += 1;
+    }
+}

@@ -1,0 +1,122 @@
+//! The stages after intake, in their order.
+
+use std::mem;
+
+use super::{DrainScratch, Ledger, build_round, due_timers, requests, undelivered};
+use crate::deliver::{Delivered, Handlers, Round, RoundKind};
+use crate::lane::Lanes;
+use crate::mail::Envelope;
+use crate::state::{BusState, Limits};
+use crate::util::span;
+use crate::{Clock, ListenerId, Report};
+
+/// Lends each stage the parts that it needs, for one call of the owner's that runs handlers.
+pub(crate) struct Drain<'a, M, L> {
+    pub(crate) state: &'a mut BusState<M, L>,
+    pub(crate) lanes: &'a mut Lanes<M>,
+    pub(crate) ledger: &'a mut Ledger<M>,
+    pub(crate) limits: &'a Limits,
+    pub(crate) scratch: &'a mut DrainScratch<M>,
+    pub(crate) handlers: &'a mut dyn Handlers<M, L>,
+}
+
+impl<M, L> Drain<'_, M, L> {
+    /// Counts a frame, adds `nanos` to the time, and delivers in rounds.
+    #[inline]
+    pub(crate) fn frame(mut self, nanos: u64) -> Report {
+        let BusState { timers, queue, counters, .. } = self.state;
+        counters.frame += 1;
+        timers.advance(Clock::BUS, nanos);
+        let has_timers =
+            due_timers::queue_all(timers, queue, self.ledger, self.limits, self.scratch);
+        if queue.len() + self.scratch.blocks.len() > 0 {
+            self.rounds(has_timers);
+        }
+        self.state.queue.collect_extras();
+        if self.scratch.count_drain() {
+            self.handlers.shrink();
+            self.scratch.shrink(self.state, self.lanes);
+        }
+        self.ledger.count_panics();
+        let results = &mut self.ledger.results;
+        results.next_report.held_over = self.state.queue.len() as u64;
+        results.last_report = mem::take(&mut results.next_report);
+        results.last_report
+    }
+
+    /// Delivers one message at once, as a round of its own. Returns the listener that handled it,
+    /// and whether an inbox took it.
+    pub(crate) fn single(mut self, envelope: Envelope<M>) -> (Option<ListenerId>, bool) {
+        self.scratch.round.push(envelope);
+        let (delivered, inboxed) = self.round(RoundKind::Single, false);
+        self.ledger.count_panics();
+        (delivered.handled_by, inboxed > 0)
+    }
+
+    fn rounds(&mut self, mut has_timers: bool) {
+        let (frame, mut budget) = (self.state.counters.frame, self.limits.budget);
+        for number in 1..=self.limits.max_rounds {
+            let (BusState { queue, timers, .. }, scratch) = (&mut *self.state, &mut *self.scratch);
+            self.ledger.set_moment(frame, number);
+            scratch.mail_usage.note(queue.len() + scratch.blocks.len());
+            has_timers |=
+                build_round::take(queue, timers, self.ledger, (&mut scratch.round, budget));
+            if scratch.blocks.len() == 0 && scratch.round.is_empty() {
+                break;
+            }
+            if scratch.blocks.len() > 0 && (queue.has_keyed() || !self.handlers.takes_blocks()) {
+                scratch.blocks.splice(&mut scratch.round, &mut scratch.spare);
+            }
+            budget -= scratch.round.len();
+            if queue.has_keyed() {
+                build_round::merge_keyed(queue, self.ledger, scratch);
+            }
+            span!("round", number, messages = scratch.round.len() + scratch.blocks.len());
+            let kind = RoundKind::Numbered(number as usize - 1);
+            let (delivered, inboxed) = self.round(kind, mem::take(&mut has_timers));
+            let report = &mut self.ledger.results.next_report;
+            report.rounds += 1;
+            report.delivered += delivered.calls;
+            report.unhandled += delivered.unhandled;
+            report.inboxed += inboxed;
+            if self.state.queue.len() == 0 {
+                break;
+            }
+        }
+        self.ledger.set_moment(frame, 0);
+        self.state.queue.reuse(&mut self.scratch.round);
+    }
+
+    /// Delivers the mail in the scratch, and applies all that comes of it. Also returns how many
+    /// messages went to inboxes.
+    #[inline]
+    fn round(&mut self, kind: RoundKind, has_timers: bool) -> (Delivered, u64) {
+        let Self { state, lanes, ledger, limits, scratch, handlers } = self;
+        if let Some(tracer) = &mut ledger.tracer {
+            build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
+        }
+        let (outbox, extras) = state.queue.open_end();
+        let first = outbox.mail.len();
+        let delivered = handlers.deliver(Round {
+            kind,
+            mail: &mut scratch.round,
+            blocks: &scratch.blocks,
+            extras,
+            topics: &state.topics,
+            timers: &state.timers,
+            counters: state.counters,
+            has_timers,
+            traced: ledger.is_tracing(),
+            listeners: &mut state.listeners,
+            outbox,
+            log: &mut scratch.log,
+        });
+        state.counters.calls += delivered.positions;
+
+        span!("settle");
+        let inboxed = undelivered::empty_round(state, ledger, limits, scratch);
+        scratch.log.clear();
+        requests::apply_added(state, lanes, ledger, limits, (scratch, first));
+        (delivered, inboxed)
+    }
+}

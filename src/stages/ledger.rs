@@ -1,0 +1,113 @@
+//! Counting and tracing what happens to messages, and keeping the dead letters.
+
+use crate::mail::{Envelope, Extras, Tag};
+use crate::state::Results;
+use crate::trace::Tracer;
+use crate::util::Faults;
+use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId};
+
+pub(crate) struct Ledger<M> {
+    pub(crate) results: Results<M>,
+    pub(crate) max_dead_letters: usize,
+    pub(crate) faults: Faults,
+    pub(crate) tracer: Option<Box<Tracer<M>>>,
+}
+
+/// A message out of its envelope, on the way to an inbox, the dead letters or its drop.
+pub(super) struct Opened<M> {
+    pub(super) to: Address,
+    pub(super) from: Option<ListenerId>,
+    pub(super) tag: Option<Tag>,
+    pub(super) message: M,
+}
+
+impl<M> Opened<M> {
+    #[inline]
+    pub(super) fn new(Envelope { header, message }: Envelope<M>, extras: Extras) -> Self {
+        Self { to: header.to(), from: extras.from, tag: extras.tag, message }
+    }
+}
+
+impl<M> Ledger<M> {
+    pub(crate) fn new(max_dead_letters: usize) -> Self {
+        let (results, faults) = Default::default();
+        Self { results, max_dead_letters, faults, tracer: None }
+    }
+
+    #[inline]
+    pub(crate) fn is_tracing(&self) -> bool {
+        self.tracer.is_some()
+    }
+
+    /// Tells the trace, if there is one, the frame and its round: 0 for none.
+    #[inline]
+    pub(crate) fn set_moment(&mut self, frame: u64, round: u32) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.set_moment(frame, round);
+        }
+    }
+
+    /// Moves the count of panics into the report, where a snapshot holds it.
+    #[inline]
+    pub(super) fn count_panics(&mut self) {
+        self.results.next_report.panicked += self.faults.take_count();
+    }
+
+    /// The extras for an envelope that is new to the bus.
+    #[inline]
+    pub(super) fn first_extras(&mut self, envelope: &Envelope<M>) -> Extras {
+        let tag = self.tracer.as_mut().map(|tracer| tracer.new_tag());
+        Extras { tag, ..Extras::blank(envelope.header.sender()) }
+    }
+
+    pub(super) fn open_new(&mut self, envelope: Envelope<M>) -> Opened<M> {
+        let extras = self.first_extras(&envelope);
+        Opened::new(envelope, extras)
+    }
+
+    #[inline]
+    pub(super) fn trace(&mut self, envelope: &Envelope<M>, extras: &Extras, fate: Fate) {
+        if let Some(tracer) = &mut self.tracer {
+            let about = (extras.tag, extras.from, envelope.header.to());
+            tracer.record(about, &envelope.message, fate, &mut self.faults);
+        }
+    }
+
+    #[inline]
+    pub(super) fn trace_opened(&mut self, opened: &Opened<M>, fate: Fate) {
+        if let Some(tracer) = &mut self.tracer {
+            let about = (opened.tag, opened.from, opened.to);
+            tracer.record(about, &opened.message, fate, &mut self.faults);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, fate: Fate) {
+        let report = &mut self.results.next_report;
+        match fate {
+            Fate::Cancelled => report.cancelled += 1,
+            Fate::Merged => report.merged += 1,
+            Fate::Dead(_) => report.dead += 1,
+            _ => unreachable!("only the end of a message is counted here"),
+        }
+    }
+
+    /// Drops a message that is cancelled, merged, or dead and not worth keeping.
+    #[inline(always)]
+    pub(super) fn discard(&mut self, opened: Opened<M>, fate: Fate) {
+        self.count(fate);
+        self.trace_opened(&opened, fate);
+        self.faults.discard(opened.message);
+    }
+
+    #[cold]
+    pub(super) fn dead_letter(&mut self, opened: Opened<M>, reason: DeadReason) {
+        if self.results.dead_letters.len() >= self.max_dead_letters {
+            return self.discard(opened, Fate::Dead(reason));
+        }
+        self.count(Fate::Dead(reason));
+        self.trace_opened(&opened, Fate::Dead(reason));
+        let Opened { to, from, message, .. } = opened;
+        self.results.dead_letters.push(DeadLetter { to, from, message, reason });
+    }
+}

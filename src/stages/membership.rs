@@ -1,0 +1,45 @@
+//! Adding and removing listeners and inboxes.
+
+use super::Ledger;
+use super::ledger::Opened;
+use crate::state::{BusState, Slot};
+use crate::{AddError, DeadReason, ListenerId, Mail};
+
+/// Adds a listener under an automatic id, or under a `fixed` one.
+pub(crate) fn add<M, L>(
+    BusState { listeners, .. }: &mut BusState<M, L>,
+    fixed: Option<ListenerId>,
+    listener: L,
+) -> Result<ListenerId, AddError<L>> {
+    let listener = listeners.check_free(fixed, listener)?;
+    Ok(listeners.add(fixed, |stamp| Slot::Listener(stamp, listener)))
+}
+
+pub(crate) fn add_inbox<M, L>(
+    BusState { listeners, inboxes, .. }: &mut BusState<M, L>,
+    fixed: Option<ListenerId>,
+) -> Result<ListenerId, AddError<()>> {
+    listeners.check_free(fixed, ())?;
+    Ok(listeners.add(fixed, |stamp| Slot::Inbox(stamp, inboxes.add())))
+}
+
+/// Removes a listener, which it returns, or an inbox.
+pub(crate) fn remove<M, L>(
+    BusState { listeners, topics, inboxes, .. }: &mut BusState<M, L>,
+    ledger: &mut Ledger<M>,
+    id: ListenerId,
+) -> Option<L> {
+    let slot = listeners.remove(id)?;
+    topics.unsubscribe_all(id);
+    match slot {
+        Slot::Listener(_, listener) => return Some(listener),
+        Slot::Inbox(_, inbox) => {
+            for Mail { from, message, .. } in inboxes.remove(inbox) {
+                let opened = Opened { to: id.into(), from, tag: None, message };
+                ledger.dead_letter(opened, DeadReason::NoListener);
+            }
+        }
+        Slot::Vacant(_) => unreachable!("the slot was found by its occupant"),
+    }
+    None
+}

@@ -1,0 +1,135 @@
+//! Applying sends and requests, whoever made them, within the limits.
+
+use std::mem;
+
+use super::ledger::Opened;
+use super::{DrainScratch, Ledger, membership, schedule};
+use crate::lane::Lanes;
+use crate::mail::{Detail, Envelope, Extras, Item, Outbox, Post, Queue, Request};
+use crate::state::{BusState, Limits};
+use crate::{DeadReason, Fate};
+
+/// Queues an immediate message, if there is room.
+pub(crate) fn enqueue<M>(
+    queue: &mut Queue<M>,
+    ledger: &mut Ledger<M>,
+    limits: &Limits,
+    (envelope, detail): (Envelope<M>, Detail),
+) {
+    let extras = Extras { detail, ..ledger.first_extras(&envelope) };
+    if queue.len() >= limits.max_queued {
+        return ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
+    }
+    ledger.trace(&envelope, &extras, Fate::Sent);
+    match extras {
+        Extras { detail: Detail::None, tag: None, .. } => queue.push(envelope),
+        _ => queue.push_with(envelope, extras),
+    }
+}
+
+/// False if the request changed nothing.
+#[inline]
+pub(crate) fn apply<M, L>(
+    state: &mut BusState<M, L>,
+    lanes: &mut Lanes<M>,
+    ledger: &mut Ledger<M>,
+    limits: &Limits,
+    request: Request<M>,
+) -> bool {
+    let BusState { queue, timers, topics, listeners, .. } = state;
+    match request {
+        Request::Post(Post { letter, id: Some(id) }) => {
+            schedule::start(timers, queue, ledger, limits, (id, letter));
+        }
+        Request::Post(Post { letter, id: None }) => {
+            let keyed = letter.options.keep.map(|keep| Detail::Keyed(letter.options.key, keep));
+            enqueue(queue, ledger, limits, (letter.envelope, keyed.unwrap_or(Detail::None)));
+        }
+        Request::Withdrawn(post) => {
+            let opened = ledger.open_new(post.letter.envelope);
+            ledger.discard(opened, Fate::Cancelled);
+        }
+        Request::Cancel(id) => return schedule::cancel(timers, queue, lanes, ledger, id),
+        Request::CancelKey(to, key) => {
+            let ended = timers.end_key(to, key);
+            return schedule::discard(timers, queue, ledger, ended, Fate::Cancelled);
+        }
+        Request::Subscribe(id, topic, priority) => {
+            return listeners.get(id).is_some() && topics.subscribe(id, topic, priority);
+        }
+        Request::Unsubscribe(id, topic) => return topics.unsubscribe(id, topic),
+        Request::Remove(id) => {
+            let removed = membership::remove(state, ledger, id).map(|listener| (id, listener));
+            state.listeners.removed.extend(removed);
+        }
+        Request::Unanswerable(envelope) => {
+            let opened = ledger.open_new(envelope);
+            ledger.dead_letter(opened, DeadReason::NoSender);
+        }
+    }
+    true
+}
+
+/// Applies what was added to the queue's open end: its mail from `first` on, and its requests.
+#[inline]
+pub(crate) fn apply_added<M, L>(
+    state: &mut BusState<M, L>,
+    lanes: &mut Lanes<M>,
+    ledger: &mut Ledger<M>,
+    limits: &Limits,
+    (scratch, first): (&mut DrainScratch<M>, usize),
+) {
+    let queued = state.queue.len();
+    let (outbox, _) = state.queue.open_end();
+    scratch.mail_usage.note(queued + outbox.requests.len());
+    let mail_can_stay = queued < limits.max_queued && !ledger.is_tracing();
+    if mail_can_stay && outbox.requests.is_empty() {
+        return;
+    }
+    let is_mail = |(_, request): &(_, _)| matches!(request, Request::Post(Post { id: None, .. }));
+    if mail_can_stay && !outbox.requests.iter().any(is_mail) {
+        let mut requests = mem::take(&mut outbox.requests);
+        requests
+            .drain(..)
+            .for_each(|(_, request)| _ = apply(state, lanes, ledger, limits, request));
+        state.queue.open_end().0.requests = requests;
+        return;
+    }
+    let mut added = take_added(&mut state.queue, scratch, first);
+    for (before, item) in added.drain_in_order(first) {
+        if let Some(tracer) = &mut ledger.tracer {
+            tracer.find_cause(before);
+        }
+        match item {
+            Item::Mail(envelope) => {
+                enqueue(&mut state.queue, ledger, limits, (envelope, Detail::None))
+            }
+            Item::Request(request) => _ = apply(state, lanes, ledger, limits, request),
+        }
+    }
+    if let Some(tracer) = &mut ledger.tracer {
+        tracer.forget_causes();
+    }
+    return_buffers(&mut state.queue, scratch, added);
+}
+
+/// Takes back out of the queue what was added to its open end, to look at it item by item.
+pub(crate) fn take_added<M>(
+    queue: &mut Queue<M>,
+    scratch: &mut DrainScratch<M>,
+    first: usize,
+) -> Outbox<M> {
+    let (outbox, _) = queue.open_end();
+    scratch.mail_usage.note(outbox.len());
+    scratch.spare.extend(outbox.mail.drain(first..));
+    Outbox { mail: mem::take(&mut scratch.spare), requests: mem::take(&mut outbox.requests) }
+}
+
+/// Keeps the buffers from [`take_added`], once they are empty.
+pub(crate) fn return_buffers<M>(
+    queue: &mut Queue<M>,
+    scratch: &mut DrainScratch<M>,
+    added: Outbox<M>,
+) {
+    (scratch.spare, queue.open_end().0.requests) = (added.mail, added.requests);
+}

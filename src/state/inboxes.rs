@@ -1,0 +1,135 @@
+//! Mail that waits for the owner to take it.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use crate::util::PeakUsage;
+use crate::{Address, ListenerId, Time};
+
+/// A message taken from an [`Inbox`](crate::Inbox).
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let mut bus = Bus::<_>::new();
+/// # let inbox = bus.add_inbox();
+/// bus.send_after(Duration::from_secs(1), inbox, "ring");
+/// bus.drain(Duration::from_secs(5));
+/// let Mail { message, due, frame, .. } = bus.take_mail(inbox).unwrap();
+/// assert_eq!((message, due, frame), ("ring", Duration::from_secs(1).into(), 1));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Mail<M> {
+    /// The inbox itself, or the topic that the message came through.
+    pub to: Address,
+    /// The listener that sent it.
+    pub from: Option<ListenerId>,
+    /// When its timer was due. For an immediate message, the bus's time when it arrived.
+    pub due: Time,
+    /// The [`frame`](crate::Bus::frame) in which it arrived.
+    pub frame: u64,
+    /// The message.
+    pub message: M,
+}
+
+/// The least that a `VecDeque` allocates, and so not worth giving back.
+const SMALL: usize = 4;
+
+struct Mailbox<M> {
+    mail: VecDeque<Mail<M>>,
+    usage: PeakUsage,
+}
+
+impl<M> Default for Mailbox<M> {
+    fn default() -> Self {
+        Self { mail: VecDeque::new(), usage: PeakUsage::default() }
+    }
+}
+
+pub(crate) struct Inboxes<M> {
+    mailboxes: Vec<Mailbox<M>>,
+    free: Vec<u32>,
+    /// The mailboxes that have held more than `SMALL`, so that shrinking never visits an idle one.
+    large: Vec<u32>,
+    /// Known from the first subscription on.
+    pub(crate) clone_message: Option<fn(&M) -> M>,
+}
+
+impl<M> Default for Inboxes<M> {
+    fn default() -> Self {
+        Self { mailboxes: Vec::new(), free: Vec::new(), large: Vec::new(), clone_message: None }
+    }
+}
+
+impl<M> Inboxes<M> {
+    pub(crate) fn add(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            self.mailboxes.push(Mailbox::default());
+            self.mailboxes.len() as u32 - 1
+        })
+    }
+
+    /// Returns the mail that was never taken.
+    pub(crate) fn remove(&mut self, inbox: u32) -> VecDeque<Mail<M>> {
+        self.free.push(inbox);
+        mem::take(&mut self.mailboxes[inbox as usize].mail)
+    }
+
+    #[inline]
+    pub(crate) fn mail(&self, inbox: u32) -> &VecDeque<Mail<M>> {
+        &self.mailboxes[inbox as usize].mail
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, inbox: u32, mail: Mail<M>) {
+        self.mailboxes[inbox as usize].mail.push_back(mail);
+        self.note(inbox);
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self, inbox: u32) -> Option<Mail<M>> {
+        self.mailboxes[inbox as usize].mail.pop_front()
+    }
+
+    #[inline]
+    fn note(&mut self, inbox: u32) {
+        let mailbox = &mut self.mailboxes[inbox as usize];
+        if mailbox.mail.len() > SMALL && mailbox.usage.high() <= SMALL {
+            self.large.push(inbox);
+        }
+        mailbox.usage.note(mailbox.mail.len());
+    }
+
+    /// Ends a window of drains, and gives back the memory that it did not need.
+    pub(crate) fn end_window(&mut self) {
+        self.large.retain(|&inbox| {
+            let mailbox = &mut self.mailboxes[inbox as usize];
+            mailbox.usage.note(mailbox.mail.len());
+            if mailbox.usage.should_shrink(SMALL) {
+                mailbox.mail.shrink_to(mailbox.usage.high());
+            }
+            mailbox.usage.high() > SMALL
+        });
+    }
+}
+
+impl<M: Clone> Clone for Inboxes<M> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// The peaks stay with the buffers that they describe.
+    fn clone_from(&mut self, source: &Self) {
+        self.large.retain(|&inbox| (inbox as usize) < source.mailboxes.len());
+        self.mailboxes.resize_with(source.mailboxes.len(), Mailbox::default);
+        for (inbox, mailbox) in (0..).zip(&source.mailboxes) {
+            self.mailboxes[inbox as usize].mail.clone_from(&mailbox.mail);
+            self.note(inbox);
+        }
+        self.free.clone_from(&source.free);
+        self.clone_message = source.clone_message;
+    }
+}

@@ -1,0 +1,88 @@
+//! What a bus is, between drains. Nothing here delivers, records or traces.
+
+mod inboxes;
+mod limits;
+mod listeners;
+mod snapshot;
+mod topics;
+
+use crate::id::Issuer;
+use crate::mail::Queue;
+use crate::timer::Timers;
+use crate::util::clone_in_place;
+use crate::{DeadLetter, ListenerId, Report, TimerId};
+
+pub(crate) use inboxes::Inboxes;
+pub use inboxes::Mail;
+pub(crate) use limits::Limits;
+pub(crate) use listeners::{Directory, Listeners, Slot, Stamp};
+pub use snapshot::Snapshot;
+pub(crate) use snapshot::{Origin, overwrite};
+pub(crate) use topics::Topics;
+
+/// All that decides what a bus does next.
+pub(crate) struct BusState<M, L> {
+    pub(crate) queue: Queue<M>,
+    pub(crate) timers: Timers<M>,
+    pub(crate) topics: Topics,
+    pub(crate) inboxes: Inboxes<M>,
+    pub(crate) listeners: Listeners<L>,
+    pub(crate) counters: Counters,
+}
+
+clone_in_place!(BusState<M, L> { queue, timers, topics, inboxes, listeners, counters });
+
+impl<M, L> Default for BusState<M, L> {
+    fn default() -> Self {
+        let (queue, topics, inboxes, listeners, counters) = Default::default();
+        Self { queue, timers: Timers::new([0]), topics, inboxes, listeners, counters }
+    }
+}
+
+impl<M: Clone, L> BusState<M, L> {
+    /// A copy with each listener converted, and without the removed ones.
+    pub(crate) fn map<T>(&self, convert: impl FnMut(ListenerId, &L) -> T) -> BusState<M, T> {
+        BusState {
+            queue: self.queue.clone(),
+            timers: self.timers.clone(),
+            topics: self.topics.clone(),
+            inboxes: self.inboxes.clone(),
+            listeners: self.listeners.map(convert),
+            counters: self.counters,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counters {
+    pub(crate) frame: u64,
+    /// The positions of all rounds so far, which number the handlers' timers.
+    pub(crate) calls: u64,
+    /// How many timer ids the owner has been given.
+    pub(crate) owner_timers: u64,
+}
+
+impl Counters {
+    #[inline]
+    pub(crate) fn next_owner_timer(&mut self) -> TimerId {
+        self.owner_timers += 1;
+        TimerId::new(Issuer::Owner { count: self.owner_timers - 1 })
+    }
+}
+
+/// What the owner has yet to look at. A snapshot holds it too, but it affects no delivery.
+pub(crate) struct Results<M> {
+    pub(crate) dead_letters: Vec<DeadLetter<M>>,
+    /// The counts since the last drain ended.
+    pub(crate) next_report: Report,
+    pub(crate) last_report: Report,
+}
+
+clone_in_place!(Results<M> { dead_letters, next_report, last_report });
+
+impl<M> Default for Results<M> {
+    fn default() -> Self {
+        let (dead_letters, next_report, last_report) = Default::default();
+        Self { dead_letters, next_report, last_report }
+    }
+}

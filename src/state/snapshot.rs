@@ -1,0 +1,110 @@
+//! A copy of a bus's state.
+
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use super::{BusState, Results};
+use crate::util::clone_in_place;
+
+/// The state of a bus at one moment, for [`Bus::restore`](crate::Bus::restore).
+///
+/// It holds the listeners, inboxes and their mail, subscriptions, clocks, timers and their keys,
+/// queued mail, the counters behind ids, dead letters and the last report. It does not hold what is
+/// still in a lane, the builder's settings, the budget or the trace.
+///
+/// The default is the snapshot of an empty bus.
+///
+/// With the `serde` feature it is `Serialize` and `Deserialize`, in a versioned format that later
+/// releases will read. A file that is cut short, inconsistent or newer is an error.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus};
+/// let mut bus: Bus<u32> = Bus::new();
+/// let inbox = bus.add_inbox();
+/// let saved = bus.snapshot();
+///
+/// let mut other = Bus::new();
+/// other.restore(&saved);
+/// assert!(other.contains(inbox.id()));
+/// ```
+pub struct Snapshot<M, L = ()> {
+    pub(crate) state: BusState<M, L>,
+    pub(crate) results: Results<M>,
+    pub(crate) origin: Origin,
+}
+
+clone_in_place!(Snapshot<M, L> { state, results, origin });
+
+/// What a restore needs to keep the timer ids of producers apart from the snapshot's.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Origin {
+    /// The identity of the bus, or 0 for a file.
+    pub(crate) bus: u64,
+    /// Every producer's timer id in the snapshot has a lane number below this.
+    pub(crate) id_bound: u64,
+}
+
+impl<M, L> Snapshot<M, L> {
+    /// The bus's [`frame`](crate::Bus::frame) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.snapshot().frame(), 1);
+    /// ```
+    #[must_use]
+    pub fn frame(&self) -> u64 {
+        self.state.counters.frame
+    }
+
+    /// The bus's [time](crate::Bus::now) when the snapshot was taken.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::{Bus};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.drain(Duration::from_secs(3));
+    /// assert_eq!(bus.snapshot().now(), Duration::from_secs(3));
+    /// ```
+    #[must_use]
+    pub fn now(&self) -> Duration {
+        Duration::from_nanos(self.state.timers.now())
+    }
+}
+
+impl<M, L> Default for Snapshot<M, L> {
+    fn default() -> Self {
+        Self { state: BusState::default(), results: Results::default(), origin: Origin::default() }
+    }
+}
+
+impl<M, L> fmt::Debug for Snapshot<M, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("frame", &self.frame())
+            .field("listeners", &self.state.listeners.len)
+            .field("queued", &self.state.queue.len())
+            .field("timers", &self.state.timers.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Copies a state into the buffers of another. Half a copy would not hold together, so after a
+/// panic the target is emptied.
+pub(crate) fn overwrite<M: Clone, L: Clone>(
+    (state, results): (&mut BusState<M, L>, &mut Results<M>),
+    source: (&BusState<M, L>, &Results<M>),
+) {
+    let copied = panic::catch_unwind(AssertUnwindSafe(|| {
+        state.clone_from(source.0);
+        results.clone_from(source.1);
+    }));
+    if let Err(panic) = copied {
+        drop((std::mem::take(state), std::mem::take(results)));
+        panic::resume_unwind(panic);
+    }
+}
