@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::command::Core;
-use crate::deliver::Dispatcher;
+use crate::deliver::{Dispatcher, ListenerScratch};
 use crate::state::Limits;
 use crate::{Bus, Dispatch, Pool};
 
@@ -250,7 +250,7 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     pub fn build(self) -> Bus<M, L> {
         Bus {
             core: Core::new(self.limits, self.lane_capacity, self.catch_panics),
-            dispatcher: Dispatcher::new(self.dispatch, self.pool),
+            delivery: ListenerScratch::new(Dispatcher::new(self.dispatch, self.pool)),
         }
     }
 }

@@ -14,7 +14,7 @@ mod trace;
 use std::fmt;
 
 use crate::command::Core;
-use crate::deliver::{Dispatcher, ListenersWith};
+use crate::deliver::{ListenerScratch, ListenersWith};
 
 pub use boxed::DynBus;
 pub use builder::Builder;
@@ -54,7 +54,7 @@ use execute;
 /// ```
 pub struct Bus<M, L = ()> {
     core: Core<M, L>,
-    dispatcher: Dispatcher<M>,
+    delivery: ListenerScratch<M>,
 }
 
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
@@ -92,7 +92,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         &'a mut self,
         world: &'a C,
     ) -> (&'a mut Core<M, L>, ListenersWith<'a, M, C>) {
-        (&mut self.core, ListenersWith { world, dispatcher: &mut self.dispatcher })
+        (&mut self.core, ListenersWith { world, scratch: &mut self.delivery })
     }
 }
 

@@ -35,7 +35,7 @@ impl<M, L> Core<M, L> {
             let now = timers.now();
             let mut next = timers.next_due(Clock::BUS, 0);
             // Timers with no delay can set each other off for ever without time passing.
-            if next.is_some_and(|due| due <= now) && stalls == self.limits.max_rounds {
+            if next.is_some_and(|due| due <= now) && stalls == self.ledger.limits.max_rounds {
                 next = timers.next_due(Clock::BUS, now + 1);
             }
             let step = match next {
@@ -79,7 +79,7 @@ impl<M, L> Core<M, L> {
     fn take_in(&mut self) {
         span!("intake");
         let mut renamed = intake::Renamed::default();
-        intake::begin(&mut self.lanes, &self.state.queue, &mut self.scratch, &self.limits);
+        intake::begin(&mut self.lanes, &self.state.queue, &mut self.scratch, &self.ledger.limits);
         for lane in 0..self.lanes.len() {
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
             let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);

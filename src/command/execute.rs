@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Command, Core};
 use crate::deliver::Handlers;
 use crate::mail::{Detail, Envelope, Item, Post, Request};
+use crate::stages::schedule::Scheduler;
 use crate::stages::{Drain, membership, requests, schedule};
 use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId};
 
@@ -64,17 +65,16 @@ impl<M, L> Core<M, L> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply(&mut self, command: Command<M, L>, handlers: MaybeHandlers<'_, M, L>) -> Reply<M, L> {
-        let Self { state, lanes, ledger, limits, .. } = self;
+        let Self { state, lanes, ledger, .. } = self;
         match command {
             Command::Send(envelope) => {
-                requests::enqueue(&mut state.queue, ledger, limits, (envelope, Detail::None));
+                requests::enqueue(&mut state.queue, ledger, envelope, Detail::None);
             }
             Command::Request(Request::Cancel(id)) => {
-                let (timers, queue) = (&mut state.timers, &mut state.queue);
-                return Reply::Bool(schedule::cancel(timers, queue, lanes, ledger, id));
+                return Reply::Bool(Scheduler::new(state, ledger).cancel(lanes, id));
             }
             Command::Request(request) => {
-                return Reply::Bool(requests::apply(state, lanes, ledger, limits, request));
+                return Reply::Bool(requests::apply(state, lanes, ledger, request));
             }
             Command::Add(fixed, new) => return Reply::Added(membership::add(state, fixed, new)),
             Command::AddInbox(fixed) => {
@@ -98,7 +98,7 @@ impl<M, L> Core<M, L> {
             Command::Advance(clock, units) => {
                 return Reply::Bool(state.timers.advance(clock, units));
             }
-            Command::Budget(messages) => limits.budget = messages,
+            Command::Budget(messages) => ledger.limits.budget = messages,
             Command::Single(envelope) => {
                 return Reply::Handled(self.lend(handlers).single(envelope));
             }
@@ -113,9 +113,9 @@ impl<M, L> Core<M, L> {
         &'a mut self,
         handlers: Option<&'a mut (dyn Handlers<M, L> + '_)>,
     ) -> Drain<'a, M, L> {
-        let Self { state, lanes, ledger, limits, scratch, .. } = self;
+        let Self { state, lanes, ledger, scratch, .. } = self;
         let handlers = handlers.expect("a command that delivers comes with handlers");
-        Drain { state, lanes, ledger, limits, scratch, handlers }
+        Drain { state, lanes, ledger, scratch, handlers }
     }
 
     /// [`Command::Send`], with a shortcut for when there is room and nobody watches.
@@ -158,9 +158,9 @@ impl<M, L> Core<M, L> {
     /// Unless they are being recorded, they need not be made into commands.
     #[inline]
     pub(super) fn execute_added(&mut self, first: usize) {
-        let Self { state, lanes, ledger, limits, scratch, .. } = self;
+        let Self { state, lanes, ledger, scratch, .. } = self;
         if self.journal.is_none() {
-            return requests::apply_added(state, lanes, ledger, limits, (scratch, first));
+            return requests::apply_added(state, lanes, ledger, scratch, first);
         }
         let mut added = requests::take_added(&mut state.queue, scratch, first);
         added.drain_in_order(first).for_each(|(_, item)| self.execute_item(item));

@@ -23,7 +23,6 @@ pub(crate) struct Core<M, L> {
     lanes: Lanes<M>,
     state: BusState<M, L>,
     ledger: Ledger<M>,
-    limits: Limits,
     journal: Option<Box<Journal<M, L>>>,
     scratch: DrainScratch<M>,
     /// While the queue is shorter than this, a send is only a push. It is zero while a trace or a
@@ -41,8 +40,7 @@ impl<M, L> Core<M, L> {
         Self {
             lanes: Lanes::new(lane_capacity),
             state: BusState::default(),
-            ledger: Ledger::new(limits.max_dead_letters),
-            limits,
+            ledger: Ledger::new(limits),
             journal: None,
             scratch: DrainScratch::default(),
             fast_path_limit: limits.max_queued,
@@ -62,7 +60,7 @@ impl<M, L> Core<M, L> {
     }
 
     pub(crate) fn limits(&self) -> &Limits {
-        &self.limits
+        &self.ledger.limits
     }
 
     pub(crate) fn lanes(&self) -> &Lanes<M> {
@@ -93,7 +91,7 @@ impl<M, L> Core<M, L> {
     pub(crate) fn set_tracer(&mut self, tracer: Option<Tracer<M>>) -> Option<Box<Tracer<M>>> {
         let old = std::mem::replace(&mut self.ledger.tracer, tracer.map(Box::new));
         self.forget_tags();
-        self.set_limits(self.limits);
+        self.set_limits(self.ledger.limits);
         old
     }
 
@@ -109,7 +107,7 @@ impl<M, L> Core<M, L> {
     /// Also call it after a trace or a recording starts or stops.
     fn set_limits(&mut self, limits: Limits) {
         let watched = self.ledger.is_tracing() || self.journal.is_some();
-        (self.limits, self.ledger.max_dead_letters) = (limits, limits.max_dead_letters);
+        self.ledger.limits = limits;
         self.fast_path_limit = if watched { 0 } else { limits.max_queued };
         self.timer_fast_path_limit = if watched { 0 } else { limits.max_timers };
     }

@@ -64,7 +64,7 @@ impl<M: Clone, L> Core<M, L> {
 
     pub(crate) fn stop_recording(&mut self) -> Option<Recording<M, L>> {
         let journal = self.journal.take()?;
-        self.set_limits(self.limits);
+        self.set_limits(self.ledger.limits);
         Some(journal.finish(self.lanes.id_bound()))
     }
 }
@@ -87,8 +87,9 @@ impl<M: Clone, L: Clone> Core<M, L> {
     }
 
     pub(crate) fn start_recording(&mut self) {
-        self.journal = Some(Box::new(Journal::new(self.snapshot(BusState::clone), self.limits)));
-        self.set_limits(self.limits);
+        self.journal =
+            Some(Box::new(Journal::new(self.snapshot(BusState::clone), self.ledger.limits)));
+        self.set_limits(self.ledger.limits);
     }
 
     pub(crate) fn start_replay(&mut self, recording: &Recording<M, L>) {

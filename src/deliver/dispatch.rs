@@ -1,18 +1,13 @@
 //! Choosing the threads for a round.
 
-use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
-use super::Walk;
 use super::auto::{Cost, CostHistory, Plan};
-use super::partition::Partitioner;
-use crate::util::PeakUsage;
-use crate::{Listener, ListenerId};
 
 /// Whether a drain uses more than the owner's thread. The result is the same either way.
 ///
@@ -95,9 +90,9 @@ static OWN_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 
 /// A pool, and how many of its threads to ask for.
 #[derive(Clone, Copy)]
-pub(super) struct Workers<'a> {
+pub(crate) struct Workers<'a> {
     pool: Option<&'a ThreadPool>,
-    pub(super) helpers: usize,
+    pub(crate) helpers: usize,
 }
 
 impl<'a> Workers<'a> {
@@ -113,7 +108,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Runs `work` here and on `helpers` other threads, and waits for them all.
-    pub(super) fn run(self, helpers: usize, work: impl Fn() + Sync) {
+    pub(crate) fn run(self, helpers: usize, work: impl Fn() + Sync) {
         fn share<'scope>(scope: &Scope<'scope>, helpers: usize, work: &'scope (dyn Fn() + Sync)) {
             (0..helpers).for_each(|_| scope.spawn(move |_| work()));
             work();
@@ -126,27 +121,38 @@ impl<'a> Workers<'a> {
     }
 }
 
-pub(crate) struct Dispatcher<M> {
-    dispatch: Dispatch,
-    pool: Pool,
-    /// The last serves all later rounds.
-    histories: [CostHistory; 4],
-    partitioner: Partitioner<M>,
-    usage: PeakUsage,
-    pub(super) offer_order: Vec<(Reverse<i32>, usize, ListenerId)>,
+/// A round whose calls can be made a stretch at a time on this thread, or shared out.
+pub(crate) trait Steps {
+    /// The size of a message.
+    const BYTES: usize;
+
+    /// The position of the next call.
+    fn position(&self) -> u64;
+
+    /// The position after the last call. It may have to look at all the mail that is left.
+    fn end(&self) -> u64;
+
+    fn is_done(&self) -> bool;
+
+    /// Delivers on this thread up to the position `stop`, or to the end.
+    fn walk(&mut self, stop: u64);
+
+    /// Delivers the rest, which runs to `end`. Returns the time that all the threads spent on it.
+    fn share(&mut self, end: u64, workers: &Workers<'_>) -> Duration;
 }
 
-impl<M> Dispatcher<M> {
+pub(crate) struct Dispatcher {
+    dispatch: Dispatch,
+    pool: Pool,
+    /// One for each round of a drain. The last serves all later rounds.
+    histories: [CostHistory; 4],
+}
+
+impl Dispatcher {
     pub(crate) fn new(dispatch: Dispatch, pool: Pool) -> Self {
         let alone = dispatch == Dispatch::Auto && *CORES == 1;
-        Self {
-            dispatch: if alone { Dispatch::Serial } else { dispatch },
-            pool,
-            histories: Default::default(),
-            partitioner: Partitioner::default(),
-            usage: PeakUsage::default(),
-            offer_order: Vec::new(),
-        }
+        let dispatch = if alone { Dispatch::Serial } else { dispatch };
+        Self { dispatch, pool, histories: Default::default() }
     }
 
     /// Whether the first round can be delivered in pieces, which is only ever done on one thread.
@@ -158,47 +164,28 @@ impl<M> Dispatcher<M> {
         }
     }
 
-    /// Ends a window of drains, and gives back the memory that it did not need.
-    pub(crate) fn end_window(&mut self) {
-        if self.usage.should_shrink(PeakUsage::FLOOR) {
-            self.partitioner = Partitioner::default();
-        }
+    /// Times a first round that `walk` delivers in pieces. It returns the number of positions.
+    pub(crate) fn deliver_pieces(&mut self, walk: impl FnOnce() -> u64) {
+        let (began, deliveries) = (Instant::now(), walk());
+        self.histories[0].measured_serial(Cost { time: began.elapsed(), deliveries });
     }
-}
 
-impl<M: Send + Sync> Dispatcher<M> {
     /// Delivers the `number`th round of a drain, counting from zero.
     #[inline]
-    pub(crate) fn deliver<L, C>(&mut self, round: &mut Walk<'_, M, L, C>, number: usize)
-    where
-        L: Listener<M, C>,
-        C: ?Sized + Sync,
-    {
+    pub(crate) fn deliver(&mut self, round: &mut impl Steps, number: usize) {
         match self.dispatch {
-            _ if round.view.blocks.len() > 0 => {
-                let began = Instant::now();
-                round.walk_pieces();
-                let cost = Cost { time: began.elapsed(), deliveries: round.cursor.position };
-                self.histories[0].measured_serial(cost);
-            }
             Dispatch::Serial => round.walk(u64::MAX),
-            Dispatch::Parallel => {
-                _ = self.deliver_in_parallel(round, round.view.end(&round.cursor))
-            }
+            Dispatch::Parallel => _ = self.deliver_in_parallel(round, round.end()),
             Dispatch::Auto => self.choose(round, number.min(self.histories.len() - 1)),
         }
     }
 
     #[inline]
-    fn choose<L, C>(&mut self, round: &mut Walk<'_, M, L, C>, history: usize)
-    where
-        L: Listener<M, C>,
-        C: ?Sized + Sync,
-    {
+    fn choose(&mut self, round: &mut impl Steps, history: usize) {
         match self.histories[history].plan() {
             Plan::SkipTiming(stop) => round.walk(stop),
             Plan::Trust(cost) => {
-                let end = round.view.end(&round.cursor);
+                let end = round.end();
                 if cost.pays_for(end) {
                     let cost = self.deliver_in_parallel(round, end);
                     self.histories[history].measured_parallel(cost, false);
@@ -213,24 +200,20 @@ impl<M: Send + Sync> Dispatcher<M> {
 
     /// Delivers in timed serial stretches, until two in a row say that the rest is worth a pool. One
     /// alone may only mean that the thread was preempted.
-    fn probe<L, C>(&mut self, round: &mut Walk<'_, M, L, C>, history: usize)
-    where
-        L: Listener<M, C>,
-        C: ?Sized + Sync,
-    {
-        let (began, first) = (Instant::now(), round.cursor.position);
+    fn probe<S: Steps>(&mut self, round: &mut S, history: usize) {
+        let (began, first) = (Instant::now(), round.position());
         let mut end: Option<u64> = None;
         let (mut total, mut last) = (Cost::default(), Cost::default());
         loop {
-            round.walk(round.cursor.position + last.next_stretch());
-            let so_far = Cost { time: began.elapsed(), deliveries: round.cursor.position - first };
+            round.walk(round.position() + last.next_stretch());
+            let so_far = Cost { time: began.elapsed(), deliveries: round.position() - first };
             if round.is_done() {
                 return self.histories[history].measured_serial(so_far);
             }
-            let stretch = so_far.since(total).less_reading(size_of::<M>());
+            let stretch = so_far.since(total).less_reading(S::BYTES);
             if last.is_promising() && stretch.is_promising() {
-                let end = *end.get_or_insert_with(|| round.view.end(&round.cursor));
-                if stretch.pays_for(end - round.cursor.position) {
+                let end = *end.get_or_insert_with(|| round.end());
+                if stretch.pays_for(end - round.position()) {
                     let cost = self.deliver_in_parallel(round, end);
                     return self.histories[history].measured_parallel(cost, true);
                 }
@@ -239,16 +222,10 @@ impl<M: Send + Sync> Dispatcher<M> {
         }
     }
 
-    fn deliver_in_parallel<L, C>(&mut self, round: &mut Walk<'_, M, L, C>, end: u64) -> Cost
-    where
-        L: Listener<M, C>,
-        C: ?Sized + Sync,
-    {
+    fn deliver_in_parallel(&mut self, round: &mut impl Steps, end: u64) -> Cost {
         let most = if self.dispatch == Dispatch::Auto { *CORES - 1 } else { usize::MAX };
-        let deliveries = end - round.cursor.position;
-        let time =
-            round.deliver_in_parallel(end, &mut self.partitioner, Workers::new(&self.pool, most));
-        self.usage.note(usize::try_from(deliveries).unwrap_or(usize::MAX).max(round.outbox.len()));
+        let deliveries = end - round.position();
+        let time = round.share(end, &Workers::new(&self.pool, most));
         Cost { time, deliveries }
     }
 }

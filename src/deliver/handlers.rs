@@ -1,9 +1,12 @@
 //! The one way in which a drain reaches handlers, and its form for listeners.
 
-use super::{Cursor, Dispatcher, RoundLog, View, Walk};
+use std::cmp::Reverse;
+
+use super::{Cursor, Dispatcher, Partitioner, RoundLog, View, Walk};
 use crate::mail::{Blocks, Envelope, Extras, Outbox};
 use crate::state::{Counters, Listeners, Topics};
 use crate::timer::Timers;
+use crate::util::PeakUsage;
 use crate::{Address, Listener, ListenerId};
 
 /// One kind of handler, with whatever it needs from outside the bus.
@@ -51,10 +54,23 @@ pub(crate) struct Delivered {
     pub(crate) handled_by: Option<ListenerId>,
 }
 
+/// What calling listeners keeps from one drain to the next.
+pub(crate) struct ListenerScratch<M> {
+    pub(crate) dispatcher: Dispatcher,
+    partitioner: Partitioner<M>,
+    offer_order: Vec<(Reverse<i32>, usize, ListenerId)>,
+}
+
+impl<M> ListenerScratch<M> {
+    pub(crate) fn new(dispatcher: Dispatcher) -> Self {
+        Self { dispatcher, partitioner: Partitioner::default(), offer_order: Vec::new() }
+    }
+}
+
 /// The bus's own listeners, with the world that they read.
 pub(crate) struct ListenersWith<'a, M, C: ?Sized> {
     pub(crate) world: &'a C,
-    pub(crate) dispatcher: &'a mut Dispatcher<M>,
+    pub(crate) scratch: &'a mut ListenerScratch<M>,
 }
 
 impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
@@ -77,15 +93,23 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
             has_timers,
             traced,
         };
-        let mut walk = Walk { view, slots, outbox, log, cursor: Cursor::default() };
+        let ListenerScratch { dispatcher, partitioner, offer_order } = self.scratch;
+        let mut walk = Walk { view, slots, outbox, log, partitioner, cursor: Cursor::default() };
         let handled_by = match round.kind {
+            RoundKind::Numbered(_) if blocks.len() > 0 => {
+                dispatcher.deliver_pieces(|| {
+                    walk.walk_pieces();
+                    walk.cursor.position
+                });
+                None
+            }
             RoundKind::Numbered(number) => {
-                self.dispatcher.deliver(&mut walk, number);
+                dispatcher.deliver(&mut walk, number);
                 None
             }
             RoundKind::Single => match mail[0].header.to() {
                 Address::Listener(id) => walk.visit(id).then_some(id),
-                Address::Topic(topic) => walk.offer(topic, &mut self.dispatcher.offer_order),
+                Address::Topic(topic) => walk.offer(topic, offer_order),
             },
         };
         let positions = walk.cursor.position;
@@ -94,10 +118,13 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
     }
 
     fn takes_blocks(&self) -> bool {
-        self.dispatcher.takes_blocks()
+        self.scratch.dispatcher.takes_blocks()
     }
 
     fn shrink(&mut self) {
-        self.dispatcher.end_window();
+        let partitioner = &mut self.scratch.partitioner;
+        if partitioner.usage.should_shrink(PeakUsage::FLOOR) {
+            *partitioner = Partitioner::default();
+        }
     }
 }

@@ -19,15 +19,18 @@ mod partition_tests;
 mod requests;
 mod serial;
 
-use crate::Address;
+use std::time::Duration;
+
 use crate::mail::{Blocks, Envelope, Extras, Outbox};
 use crate::state::{Counters, Directory, Slot, Topics};
 use crate::timer::Timers;
+use crate::{Address, Listener};
+use partition::Partitioner;
 
 pub use context::Context;
-pub(crate) use dispatch::Dispatcher;
 pub use dispatch::{Dispatch, Pool};
-pub(crate) use handlers::{Delivered, Handlers, ListenersWith, Round, RoundKind};
+pub(crate) use dispatch::{Dispatcher, Steps, Workers};
+pub(crate) use handlers::{Delivered, Handlers, ListenerScratch, ListenersWith, Round, RoundKind};
 pub use listener::{AnyListener, FromFn, Listener, from_fn};
 pub(crate) use log::{Mute, Mutes, Outcome, Reason, RoundLog, Target, Undelivered};
 
@@ -94,11 +97,29 @@ pub(crate) struct Walk<'a, M, L, C: ?Sized> {
     pub(crate) outbox: &'a mut Outbox<M>,
     pub(crate) log: &'a mut RoundLog,
     pub(crate) cursor: Cursor,
+    partitioner: &'a mut Partitioner<M>,
 }
 
-impl<M, L, C: ?Sized> Walk<'_, M, L, C> {
-    #[inline]
+impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Steps for Walk<'_, M, L, C> {
+    const BYTES: usize = size_of::<M>();
+
+    fn position(&self) -> u64 {
+        self.cursor.position
+    }
+
+    fn end(&self) -> u64 {
+        self.view.end(&self.cursor)
+    }
+
     fn is_done(&self) -> bool {
         self.cursor.envelope == self.view.mail.len()
+    }
+
+    fn walk(&mut self, stop: u64) {
+        self.walk_to(stop);
+    }
+
+    fn share(&mut self, end: u64, workers: &Workers<'_>) -> Duration {
+        self.deliver_in_parallel(end, workers)
     }
 }

@@ -62,13 +62,8 @@ impl<M, L> Job<'_, M, L> {
 impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Walk<'_, M, L, C> {
     /// Delivers the rest of the round, which runs to the position `end`. Returns the time that all
     /// the threads spent on it.
-    pub(super) fn deliver_in_parallel(
-        &mut self,
-        end: u64,
-        partitioner: &mut Partitioner<M>,
-        workers: Workers<'_>,
-    ) -> Duration {
-        let (view, start) = (self.view, self.cursor.position);
+    pub(super) fn deliver_in_parallel(&mut self, end: u64, workers: &Workers<'_>) -> Duration {
+        let (view, start, partitioner) = (self.view, self.cursor.position, &mut *self.partitioner);
         {
             span!("deal");
             let wanted = (SHARDS_PER_THREAD * (workers.helpers + 1)).min(MAX_SHARDS);
@@ -93,13 +88,17 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Walk<'_, M, L, C> {
             board.lock().1 += began.elapsed();
         });
         let (_, busy) = board.into_inner();
-        self.merge(partitioner);
+        self.merge();
+        self.partitioner
+            .usage
+            .note(usize::try_from(end - start).unwrap_or(usize::MAX).max(self.outbox.len()));
         self.cursor = Cursor { position: end, envelope: view.mail.len(), ..Cursor::default() };
         busy
     }
 
     /// Adds what the shards produced to the owner's log and outbox, in the order of positions.
-    fn merge(&mut self, partitioner: &mut Partitioner<M>) {
+    fn merge(&mut self) {
+        let partitioner = &mut *self.partitioner;
         span!("merge");
         for shard in partitioner.shards() {
             self.log.unhandled += shard.log.unhandled;

@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use super::{Cursor, Reason, RoundLog, View};
 use crate::mail::Outbox;
-use crate::util::{Map, mix};
+use crate::util::{Map, PeakUsage, mix};
 use crate::{Address, ListenerId, Topic};
 
 /// Receivers sampled for each shard wanted.
@@ -73,6 +73,7 @@ pub(super) struct Partitioner<M> {
     pub(super) bounds: Vec<u32>,
     /// At least one more than `bounds`.
     pub(super) shards: Vec<CachePadded<Shard<M>>>,
+    pub(super) usage: PeakUsage,
     samples: Vec<u32>,
     /// Each topic's range of `shares`.
     topics: Map<Topic, Range<usize>>,
@@ -85,6 +86,7 @@ impl<M> Default for Partitioner<M> {
         Self {
             bounds: Vec::new(),
             shards: Vec::new(),
+            usage: PeakUsage::default(),
             samples: Vec::new(),
             topics: Map::default(),
             shares: Vec::new(),

@@ -8,12 +8,12 @@ use crate::{Address, Listener, ListenerId, Topic};
 
 impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     /// Delivers up to the position `stop`, or to the end.
-    pub(crate) fn walk(&mut self, stop: u64) {
-        while !self.is_done() && self.cursor.position < stop {
+    pub(crate) fn walk_to(&mut self, stop: u64) {
+        while self.cursor.envelope < self.view.mail.len() && self.cursor.position < stop {
             match self.view.mail[self.cursor.envelope].header.to() {
                 Address::Topic(topic) => self.publish(topic, stop),
                 Address::Listener(id) => {
-                    let Self { view, slots, outbox, log, cursor } = self;
+                    let Self { view, slots, outbox, log, cursor, .. } = self;
                     let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
                     let delivered =
                         log.fast_path_direct(view, outbox, slots, mail, cursor.position);
@@ -33,11 +33,11 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         let mut before = 0;
         for mail in self.view.blocks.pieces(self.view.mail) {
             let view = &View { mail, ..*self.view };
-            let Self { slots, outbox, log, cursor, .. } = self;
+            let Self { slots, outbox, log, cursor, partitioner, .. } = self;
             let seen = log.undelivered.len();
             let start = Cursor { position: cursor.position, ..Cursor::default() };
-            let mut piece = Walk { view, slots, outbox, log, cursor: start };
-            piece.walk(u64::MAX);
+            let mut piece = Walk { view, slots, outbox, log, cursor: start, partitioner };
+            piece.walk_to(u64::MAX);
             cursor.position = piece.cursor.position;
             log.undelivered[seen..].iter_mut().for_each(|entry| entry.envelope += before);
             before += mail.len();
@@ -56,7 +56,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
                 self.cursor.reached = stop - start;
                 return;
             }
-            let Self { view, slots, outbox, log, cursor } = self;
+            let Self { view, slots, outbox, log, cursor, .. } = self;
             let places = cursor.up_to(stop, &subscribers.places[cursor.place..]);
             let envelope = &view.mail[cursor.envelope];
             let (passed, holes) =
@@ -97,7 +97,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
 
     /// Delivers the current envelope to `listener`, at the next position. True if it was handled.
     pub(crate) fn visit(&mut self, listener: ListenerId) -> bool {
-        let Self { view, slots, outbox, log, cursor } = self;
+        let Self { view, slots, outbox, log, cursor, .. } = self;
         let target = Target { position: cursor.position, envelope: cursor.envelope, listener };
         cursor.position += 1;
         let slot = view.directory.slot(listener).and_then(|slot| slots.get_mut(slot as usize));

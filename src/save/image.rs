@@ -143,10 +143,10 @@ impl<'a, M, L> Image<&'a M, &'a L> {
     }
 }
 
-fn slot<'a, M, L>(
-    BusState { listeners, inboxes, .. }: &'a BusState<M, L>,
+fn slot<M, L>(
+    BusState { listeners, inboxes, .. }: &BusState<M, L>,
     index: usize,
-) -> SavedSlot<&'a M, &'a L> {
+) -> SavedSlot<&M, &L> {
     let fixed = |stamp: Stamp| listeners.directory.id(index, stamp).fixed_number();
     let (generation, occupant) = match listeners.slots[index] {
         Slot::Vacant(generation) => (generation, Occupant::Nobody),

@@ -6,7 +6,7 @@ use super::{DrainScratch, Ledger, build_round, due_timers, requests, undelivered
 use crate::deliver::{Delivered, Handlers, Round, RoundKind};
 use crate::lane::Lanes;
 use crate::mail::Envelope;
-use crate::state::{BusState, Limits};
+use crate::state::BusState;
 use crate::util::span;
 use crate::{Clock, ListenerId, Report};
 
@@ -15,7 +15,6 @@ pub(crate) struct Drain<'a, M, L> {
     pub(crate) state: &'a mut BusState<M, L>,
     pub(crate) lanes: &'a mut Lanes<M>,
     pub(crate) ledger: &'a mut Ledger<M>,
-    pub(crate) limits: &'a Limits,
     pub(crate) scratch: &'a mut DrainScratch<M>,
     pub(crate) handlers: &'a mut dyn Handlers<M, L>,
 }
@@ -27,8 +26,7 @@ impl<M, L> Drain<'_, M, L> {
         let BusState { timers, queue, counters, .. } = self.state;
         counters.frame += 1;
         timers.advance(Clock::BUS, nanos);
-        let has_timers =
-            due_timers::queue_all(timers, queue, self.ledger, self.limits, self.scratch);
+        let has_timers = due_timers::queue_all(timers, queue, self.ledger, self.scratch);
         if queue.len() + self.scratch.blocks.len() > 0 {
             self.rounds(has_timers);
         }
@@ -54,8 +52,8 @@ impl<M, L> Drain<'_, M, L> {
     }
 
     fn rounds(&mut self, mut has_timers: bool) {
-        let (frame, mut budget) = (self.state.counters.frame, self.limits.budget);
-        for number in 1..=self.limits.max_rounds {
+        let (frame, mut budget) = (self.state.counters.frame, self.ledger.limits.budget);
+        for number in 1..=self.ledger.limits.max_rounds {
             let (BusState { queue, timers, .. }, scratch) = (&mut *self.state, &mut *self.scratch);
             self.ledger.set_moment(frame, number);
             scratch.mail_usage.note(queue.len() + scratch.blocks.len());
@@ -91,7 +89,7 @@ impl<M, L> Drain<'_, M, L> {
     /// messages went to inboxes.
     #[inline]
     fn round(&mut self, kind: RoundKind, has_timers: bool) -> (Delivered, u64) {
-        let Self { state, lanes, ledger, limits, scratch, handlers } = self;
+        let Self { state, lanes, ledger, scratch, handlers } = self;
         if let Some(tracer) = &mut ledger.tracer {
             build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
         }
@@ -114,9 +112,9 @@ impl<M, L> Drain<'_, M, L> {
         state.counters.calls += delivered.positions;
 
         span!("settle");
-        let inboxed = undelivered::empty_round(state, ledger, limits, scratch);
+        let inboxed = undelivered::empty_round(state, ledger, scratch);
         scratch.log.clear();
-        requests::apply_added(state, lanes, ledger, limits, (scratch, first));
+        requests::apply_added(state, lanes, ledger, scratch, first);
         (delivered, inboxed)
     }
 }

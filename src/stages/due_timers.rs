@@ -16,7 +16,6 @@ pub(super) fn queue_all<M>(
     timers: &mut Timers<M>,
     queue: &mut Queue<M>,
     ledger: &mut Ledger<M>,
-    limits: &Limits,
     scratch: &mut DrainScratch<M>,
 ) -> bool {
     span!("timers");
@@ -27,8 +26,9 @@ pub(super) fn queue_all<M>(
             any = true;
             scratch.mail_usage.note(due);
             // An accepted timer has its own allowance, so a flood of mail cannot push it out.
-            let ceiling = limits.max_queued + limits.max_timers - scratch.blocks.len();
-            queue_clock(timers, queue, ledger, (limits, ceiling), (clock, &mut scratch.due));
+            let ceiling =
+                ledger.limits.max_queued + ledger.limits.max_timers - scratch.blocks.len();
+            queue_clock(timers, queue, ledger, clock, &mut scratch.due, ceiling);
         }
     }
     any
@@ -39,9 +39,11 @@ fn queue_clock<M>(
     timers: &mut Timers<M>,
     queue: &mut Queue<M>,
     ledger: &mut Ledger<M>,
-    (&Limits { budget, max_catch_up, .. }, ceiling): (&Limits, usize),
-    (clock, list): (Clock, &mut DueList),
+    clock: Clock,
+    list: &mut DueList,
+    ceiling: usize,
 ) {
+    let Limits { budget, max_catch_up, .. } = ledger.limits;
     if !ledger.is_tracing() {
         let room = budget.min(ceiling).saturating_sub(queue.len());
         timers.fire_plain(clock, list, room, queue);

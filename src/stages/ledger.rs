@@ -1,14 +1,15 @@
 //! Counting and tracing what happens to messages, and keeping the dead letters.
 
 use crate::mail::{Envelope, Extras, Tag};
-use crate::state::Results;
+use crate::state::{Limits, Results};
 use crate::trace::Tracer;
 use crate::util::Faults;
 use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId};
 
+/// The limits that messages are held to, and the account of what became of them.
 pub(crate) struct Ledger<M> {
     pub(crate) results: Results<M>,
-    pub(crate) max_dead_letters: usize,
+    pub(crate) limits: Limits,
     pub(crate) faults: Faults,
     pub(crate) tracer: Option<Box<Tracer<M>>>,
 }
@@ -29,9 +30,9 @@ impl<M> Opened<M> {
 }
 
 impl<M> Ledger<M> {
-    pub(crate) fn new(max_dead_letters: usize) -> Self {
+    pub(crate) fn new(limits: Limits) -> Self {
         let (results, faults) = Default::default();
-        Self { results, max_dead_letters, faults, tracer: None }
+        Self { results, limits, faults, tracer: None }
     }
 
     #[inline]
@@ -102,7 +103,7 @@ impl<M> Ledger<M> {
 
     #[cold]
     pub(super) fn dead_letter(&mut self, opened: Opened<M>, reason: DeadReason) {
-        if self.results.dead_letters.len() >= self.max_dead_letters {
+        if self.results.dead_letters.len() >= self.limits.max_dead_letters {
             return self.discard(opened, Fate::Dead(reason));
         }
         self.count(Fate::Dead(reason));

@@ -3,21 +3,22 @@
 use std::mem;
 
 use super::ledger::Opened;
-use super::{DrainScratch, Ledger, membership, schedule};
+use super::schedule::Scheduler;
+use super::{DrainScratch, Ledger, membership};
 use crate::lane::Lanes;
 use crate::mail::{Detail, Envelope, Extras, Item, Outbox, Post, Queue, Request};
-use crate::state::{BusState, Limits};
+use crate::state::BusState;
 use crate::{DeadReason, Fate};
 
 /// Queues an immediate message, if there is room.
 pub(crate) fn enqueue<M>(
     queue: &mut Queue<M>,
     ledger: &mut Ledger<M>,
-    limits: &Limits,
-    (envelope, detail): (Envelope<M>, Detail),
+    envelope: Envelope<M>,
+    detail: Detail,
 ) {
     let extras = Extras { detail, ..ledger.first_extras(&envelope) };
-    if queue.len() >= limits.max_queued {
+    if queue.len() >= ledger.limits.max_queued {
         return ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
     }
     ledger.trace(&envelope, &extras, Fate::Sent);
@@ -33,26 +34,25 @@ pub(crate) fn apply<M, L>(
     state: &mut BusState<M, L>,
     lanes: &mut Lanes<M>,
     ledger: &mut Ledger<M>,
-    limits: &Limits,
     request: Request<M>,
 ) -> bool {
     let BusState { queue, timers, topics, listeners, .. } = state;
     match request {
         Request::Post(Post { letter, id: Some(id) }) => {
-            schedule::start(timers, queue, ledger, limits, (id, letter));
+            Scheduler::new(state, ledger).start(id, letter);
         }
         Request::Post(Post { letter, id: None }) => {
             let keyed = letter.options.keep.map(|keep| Detail::Keyed(letter.options.key, keep));
-            enqueue(queue, ledger, limits, (letter.envelope, keyed.unwrap_or(Detail::None)));
+            enqueue(queue, ledger, letter.envelope, keyed.unwrap_or(Detail::None));
         }
         Request::Withdrawn(post) => {
             let opened = ledger.open_new(post.letter.envelope);
             ledger.discard(opened, Fate::Cancelled);
         }
-        Request::Cancel(id) => return schedule::cancel(timers, queue, lanes, ledger, id),
+        Request::Cancel(id) => return Scheduler::new(state, ledger).cancel(lanes, id),
         Request::CancelKey(to, key) => {
             let ended = timers.end_key(to, key);
-            return schedule::discard(timers, queue, ledger, ended, Fate::Cancelled);
+            return Scheduler::new(state, ledger).discard(ended, Fate::Cancelled);
         }
         Request::Subscribe(id, topic, priority) => {
             return listeners.get(id).is_some() && topics.subscribe(id, topic, priority);
@@ -76,22 +76,20 @@ pub(crate) fn apply_added<M, L>(
     state: &mut BusState<M, L>,
     lanes: &mut Lanes<M>,
     ledger: &mut Ledger<M>,
-    limits: &Limits,
-    (scratch, first): (&mut DrainScratch<M>, usize),
+    scratch: &mut DrainScratch<M>,
+    first: usize,
 ) {
     let queued = state.queue.len();
     let (outbox, _) = state.queue.open_end();
     scratch.mail_usage.note(queued + outbox.requests.len());
-    let mail_can_stay = queued < limits.max_queued && !ledger.is_tracing();
+    let mail_can_stay = queued < ledger.limits.max_queued && !ledger.is_tracing();
     if mail_can_stay && outbox.requests.is_empty() {
         return;
     }
     let is_mail = |(_, request): &(_, _)| matches!(request, Request::Post(Post { id: None, .. }));
     if mail_can_stay && !outbox.requests.iter().any(is_mail) {
         let mut requests = mem::take(&mut outbox.requests);
-        requests
-            .drain(..)
-            .for_each(|(_, request)| _ = apply(state, lanes, ledger, limits, request));
+        requests.drain(..).for_each(|(_, request)| _ = apply(state, lanes, ledger, request));
         state.queue.open_end().0.requests = requests;
         return;
     }
@@ -101,10 +99,8 @@ pub(crate) fn apply_added<M, L>(
             tracer.find_cause(before);
         }
         match item {
-            Item::Mail(envelope) => {
-                enqueue(&mut state.queue, ledger, limits, (envelope, Detail::None))
-            }
-            Item::Request(request) => _ = apply(state, lanes, ledger, limits, request),
+            Item::Mail(envelope) => enqueue(&mut state.queue, ledger, envelope, Detail::None),
+            Item::Request(request) => _ = apply(state, lanes, ledger, request),
         }
     }
     if let Some(tracer) = &mut ledger.tracer {

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::ledger::Opened;
-use super::{DrainScratch, Ledger, schedule};
+use super::schedule::Scheduler;
+use super::{DrainScratch, Ledger};
 use crate::deliver::{Outcome, Reason, Undelivered};
 use crate::mail::{Envelope, Extras, Firing, Header};
-use crate::state::{BusState, Limits};
+use crate::state::BusState;
 use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
 
 /// Returns how many messages it put in inboxes.
@@ -14,7 +15,6 @@ use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
 pub(super) fn empty_round<M, L>(
     state: &mut BusState<M, L>,
     ledger: &mut Ledger<M>,
-    limits: &Limits,
     scratch: &mut DrainScratch<M>,
 ) -> u64 {
     if !scratch.log.panics.is_empty() {
@@ -33,7 +33,7 @@ pub(super) fn empty_round<M, L>(
     }
     mail_usage.note(log.undelivered.len());
     blocks.splice(round, spare);
-    Disposal { state, ledger, max_mail: limits.max_mail }.all(round, &log.undelivered)
+    Disposal { state, ledger }.all(round, &log.undelivered)
 }
 
 fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut DrainScratch<M>) {
@@ -57,7 +57,6 @@ fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut Drain
 struct Disposal<'a, M, L> {
     state: &'a mut BusState<M, L>,
     ledger: &'a mut Ledger<M>,
-    max_mail: usize,
 }
 
 /// Each method returns how many messages it put in inboxes.
@@ -88,7 +87,7 @@ impl<M, L> Disposal<'_, M, L> {
         firing: Option<&Firing>,
         reason: Reason,
     ) -> u64 {
-        let Self { state: BusState { timers, queue, .. }, ledger, .. } = self;
+        let Self { state, ledger } = self;
         match (reason, firing.filter(|firing| firing.repeats)) {
             (Reason::Inbox(id, inbox), _) => return self.put_in_inbox(opened, firing, (id, inbox)),
             (Reason::Cancelled, None) => ledger.discard(opened, Fate::Cancelled),
@@ -100,9 +99,9 @@ impl<M, L> Disposal<'_, M, L> {
             (Reason::Nobody | Reason::Missed, None) => {
                 found_nobody(ledger, opened, header, DeadReason::NoListener);
             }
-            (Reason::Nobody | Reason::Missed, Some(repeat)) => match timers.end(repeat.id) {
+            (Reason::Nobody | Reason::Missed, Some(repeat)) => match state.timers.end(repeat.id) {
                 Some(ended) => {
-                    let original = schedule::open_ended(timers, queue, ledger, ended);
+                    let original = Scheduler::new(state, ledger).open_ended(ended);
                     ledger.faults.discard(original.message);
                     found_nobody(ledger, opened, header, DeadReason::NoListener);
                 }
@@ -146,7 +145,7 @@ impl<M, L> Disposal<'_, M, L> {
         (id, inbox): (ListenerId, u32),
     ) -> u64 {
         let BusState { inboxes, timers, counters, .. } = self.state;
-        if inboxes.mail(inbox).len() >= self.max_mail {
+        if inboxes.mail(inbox).len() >= self.ledger.limits.max_mail {
             self.ledger.dead_letter(Opened { to: id.into(), ..opened }, DeadReason::InboxFull);
             return 0;
         }
