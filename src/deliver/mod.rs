@@ -21,10 +21,10 @@ mod serial;
 
 use std::time::Duration;
 
+use crate::Address;
 use crate::mail::{Blocks, Envelope, Extras, Outbox};
 use crate::state::{Counters, Directory, Slot, Topics};
 use crate::timer::Timers;
-use crate::{Address, Listener};
 use partition::Partitioner;
 
 pub use context::Context;
