@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::image::Image;
+use super::v1::Image;
 use crate::Snapshot;
 use crate::state::BusState;
 

@@ -4,6 +4,7 @@ mod checksum;
 #[cfg(feature = "serde")]
 mod file;
 mod image;
+mod v1;
 
 pub(crate) use checksum::checksum;
 #[cfg(feature = "serde")]

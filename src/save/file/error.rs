@@ -75,7 +75,7 @@ macro_rules! ensure {
 
 pub(super) use {ensure, refuse};
 
-/// Leaves a counter half its range, which no bus lives to use up.
+/// Refuses a counter past half its range, so that it cannot overflow later.
 pub(super) fn check_counter(name: &str, value: u64) -> Result<(), LoadError> {
     ensure!(value < 1 << 63, "`{name}` is {value}, too near the end of its range");
     Ok(())

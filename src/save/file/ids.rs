@@ -1,4 +1,4 @@
-//! The saved forms of the ids that not every number stands for. Each can be the key of a JSON map.
+//! The serde forms of the ids that need checking when read. Each can be the key of a JSON map.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -5,6 +5,7 @@
 
 mod error;
 mod ids;
+mod limits;
 mod list;
 mod rebuild;
 mod recording;
@@ -17,10 +18,9 @@ use std::marker::PhantomData;
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::v1::{SavedRecording, SavedSnapshot};
 use crate::{Recording, Snapshot};
 pub use error::LoadError;
-use recording::SavedRecording;
-use snapshot::SavedSnapshot;
 
 /// The version that is written. Every earlier one must stay readable.
 const VERSION: u64 = 1;
@@ -152,8 +152,8 @@ impl<'de, Body: Deserialize<'de>> Visitor<'de> for Opener<Body> {
                 while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
                 Ok::<(), A::Error>(())
             };
-            // A binary format that cannot skip does not mind what is left. A text format would put
-            // a complaint about the rest in place of the refusal.
+            // If skipping fails, a binary format ignores the rest. A text format would report the
+            // rest as an error and hide the refusal.
             let returned = self.checked && (skip().is_ok() || !self.is_text);
             return if returned { Ok(Err(refusal)) } else { Err(Error::custom(refusal)) };
         }

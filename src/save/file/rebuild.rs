@@ -1,6 +1,6 @@
-//! From an image back to a state, checking all that a running bus takes for granted.
+//! Rebuilds a state from an image, and checks every invariant that a running bus relies on.
 //!
-//! Nothing here is sized by a number in the file, only by the items that the file holds.
+//! Memory is allocated for the items that the file holds, never for a number that it claims.
 
 use std::collections::BTreeMap;
 use std::{iter, mem};
@@ -8,7 +8,7 @@ use std::{iter, mem};
 use super::error::{LoadError, check_counter, ensure, refuse};
 use crate::id::Issuer;
 use crate::mail::{Detail, Envelope, Extras, Header, Keep, Queue};
-use crate::save::image::{
+use crate::save::v1::{
     Addressed, Image, Keyed, Occupant, Queued, Repeat, SavedSlot, SavedTopic, Timer,
 };
 use crate::state::{BusState, Counters, Listeners, Slot, Stamp};
@@ -70,7 +70,7 @@ fn add_slot<M, L>(
         }
         Occupant::Inbox { fixed, mail } => {
             let ((id, stamp), inbox) = (claim(fixed)?, inboxes.add());
-            for mail in mail.0 {
+            for mail in mail.0.into_iter().map(Mail::from) {
                 check_mail(timers, counters.frame, id, &mail)?;
                 inboxes.push(inbox, mail);
             }
@@ -97,7 +97,7 @@ fn check_mail<M>(
     Ok(())
 }
 
-/// The free list has each vacant slot that is not retired, once.
+/// Checks that the free list has each reusable slot exactly once.
 fn check_free_slots<L>(listeners: &Listeners<L>) -> Result<(), LoadError> {
     let is_free = |slot: &Slot<L>| matches!(*slot, Slot::Vacant(next) if next < ListenerId::FIXED);
     let mut unlisted: Vec<bool> = listeners.slots.iter().map(is_free).collect();
@@ -141,7 +141,7 @@ fn add_timers<M, L>(
     }
     let mut clocks = BTreeMap::new();
     for timer in timers {
-        let (id, to) = (timer.id, timer.letter.to);
+        let (id, to) = (timer.id, timer.letter.to.into());
         let issued = match id.issuer() {
             Issuer::Owner { count } => count < state.counters.owner_timers,
             Issuer::Handler { call, .. } => call < state.counters.calls,
@@ -170,7 +170,7 @@ impl<M> Timer<M> {
         let (period, place, held_fits) = match self.repeat {
             Repeat::Never if held.is_empty() => (None, Place::Wheel, true),
             Repeat::Never => (None, Place::Queue, held == [due]),
-            // From its first occurrence on, it would be `EachDrain`.
+            // It has not fired yet, or it would be `EachDrain`.
             Repeat::Every(0) => (Some(0), Place::Wheel, held.is_empty()),
             Repeat::Every(period) => (Some(period), Place::Wheel, held.iter().all(|&at| at < due)),
             Repeat::EachDrain => (Some(0), Place::EveryDrain, held.iter().all(|&at| at == due)),
@@ -219,6 +219,9 @@ impl Keyed {
 impl<M> Addressed<M> {
     pub(super) fn into_envelope(self) -> Envelope<M> {
         let flags = if self.harmless { Header::HARMLESS } else { 0 };
-        Envelope { header: Header::new(self.to, self.from).with(flags), message: self.message }
+        Envelope {
+            header: Header::new(self.to.into(), self.from).with(flags),
+            message: self.message,
+        }
     }
 }

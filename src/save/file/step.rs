@@ -1,61 +1,11 @@
 //! One step of a recording in a file.
 
 use super::error::{LoadError, ensure};
-use super::recording::{load_budget, save_budget};
-use super::snapshot::SavedSnapshot;
+use super::limits::{load_budget, save_budget};
 use crate::command::Command;
 use crate::mail::{Envelope, Options, Post, Request, Start};
-use crate::save::image::{Addressed, Keyed, saved};
-use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, TimerId, Topic};
-
-saved! {
-    /// `fixed` is the number of a fixed id.
-    pub(super) enum SavedStep<M, L> {
-        Drain { nanos: u64 },
-        Send(Addressed<M>),
-        Post { letter: Addressed<M>, key: Option<Keyed>, timer: Option<Schedule> },
-        /// A timer that was cancelled while it was in its lane.
-        Withdrawn(Addressed<M>),
-        Cancel(TimerId),
-        CancelKey { to: Address, key: Key },
-        SendNow { to: ListenerId, message: M },
-        Offer { topic: Topic, message: M },
-        Add { fixed: Option<u32>, listener: L },
-        AddInbox { fixed: Option<u32> },
-        Remove(ListenerId),
-        Subscribe { id: ListenerId, topic: Topic, priority: Option<i32> },
-        SubscribeInbox { inbox: Inbox, topic: Topic },
-        Unsubscribe { id: ListenerId, topic: Topic },
-        TakeMail(Inbox),
-        TakeDeadLetters,
-        TakeRemoved,
-        AddClock,
-        Advance { clock: Clock, units: u64 },
-        SetBudget { messages: Option<u64> },
-        Restore(Box<SavedSnapshot<M, L>>),
-    }
-
-    /// The options of a delayed letter, which may name clocks that differ or do not exist.
-    pub(super) struct Schedule {
-        id: TimerId,
-        first: Option<First>,
-        every: Option<Amount>,
-        window: Option<Amount>,
-        /// It was unique, and found to be a duplicate.
-        duplicate: bool,
-    }
-
-    enum First {
-        After(Amount),
-        At(Amount),
-    }
-
-    struct Amount {
-        /// `None` for the bus's time.
-        clock: Option<Clock>,
-        units: u64,
-    }
-}
+use crate::save::v1::{Addressed, Amount, First, Keyed, SavedSnapshot, SavedStep, Schedule};
+use crate::{Address, Clock, Letter, ListenerId, TimerId};
 
 impl<'a, M, L> SavedStep<&'a M, &'a L> {
     pub(super) fn of(step: &'a Command<M, L>) -> Self {
@@ -93,7 +43,7 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
             }
             Request::Withdrawn(ref post) => Self::Withdrawn(Addressed::of(&post.letter.envelope)),
             Request::Cancel(id) => Self::Cancel(id),
-            Request::CancelKey(to, key) => Self::CancelKey { to, key },
+            Request::CancelKey(to, key) => Self::CancelKey { to: to.into(), key },
             Request::Subscribe(id, topic, priority) => Self::Subscribe { id, topic, priority },
             Request::Unsubscribe(id, topic) => Self::Unsubscribe { id, topic },
             Request::Remove(_) | Request::Unanswerable(_) => {
@@ -112,7 +62,7 @@ impl<M: Clone, L> SavedStep<M, L> {
             Self::Post { letter, key, timer } => request(Request::Post(post(letter, key, timer)?)),
             Self::Withdrawn(letter) => request(Request::Withdrawn(post(letter, None, None)?)),
             Self::Cancel(id) => request(Request::Cancel(id)),
-            Self::CancelKey { to, key } => request(Request::CancelKey(to, key)),
+            Self::CancelKey { to, key } => request(Request::CancelKey(to.into(), key)),
             Self::SendNow { to, message } => {
                 Command::Single(Envelope::new(to.into(), None, message))
             }
