@@ -8,6 +8,9 @@ use super::rate::duration;
 use super::{Control, Game, Pacing, Rate, Stepper, drainable};
 use crate::Report;
 
+/// How long steps that are slower than real time may hold up events and the render.
+const STEP_TIME: Duration = Duration::from_millis(30);
+
 /// What [`Driver::next_frame`] asks of its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NextFrame {
@@ -131,21 +134,41 @@ impl<'g, G: Game> Driver<'g, G> {
     }
 
     /// Runs a frame, due or not: the steps that are due at `now`, then a render if visible.
+    ///
+    /// It takes all of those steps, however long they run. If the game can fast-forward, use
+    /// [`frame_with_clock`](Self::frame_with_clock).
     pub fn frame(&mut self, now: Instant) {
+        self.frame_with_clock(|| now);
+    }
+
+    /// Like [`frame`](Self::frame), but reads `clock` between steps. Steps that run slower than
+    /// real time stop after 30 ms, or one capped frame if that is longer, so that events and renders
+    /// go on. The rest stay due, up to the [catch-up limit](Stepper::set_max_catch_up).
+    ///
+    /// ```
+    /// # use tickbus::frame::{Driver, Game};
+    /// fn on_redraw(driver: &mut Driver<'_, impl Game>) {
+    ///     driver.frame_with_clock(std::time::Instant::now);
+    /// }
+    /// ```
+    pub fn frame_with_clock(&mut self, mut clock: impl FnMut() -> Instant) {
+        let now = clock();
         self.control.frame_requested = false;
         self.needs_frame = false;
         self.advance_to(now);
         self.last_frame = Some(self.last_time);
+        self.control.stepper.smooth_frame();
 
-        let mut drained = false;
+        let mut stepped = Duration::ZERO;
         while !self.control.quitting {
             let step = self.control.stepper.step();
-            if step.is_none() && drained {
-                break;
-            }
             let report = drainable::drain(self.game.bus(), step.unwrap_or_default());
             self.notify_game(report, step);
-            drained = true;
+            stepped += step.unwrap_or_default();
+            match self.control.stepper.real_time_if_due(stepped) {
+                Some(gained) if clock() - now < gained.max(self.step_time()) => {}
+                _ => break,
+            }
         }
         if self.visible && !self.control.quitting {
             self.game.render(self.control.stepper.blend(), &mut self.control);
@@ -190,6 +213,14 @@ impl<'g, G: Game> Driver<'g, G> {
             self.sleep = Some(Sleep { until: timer });
         }
         next
+    }
+
+    /// Under a cap, stopping sooner would leave the loop asleep with steps due.
+    fn step_time(&self) -> Duration {
+        match self.control.pacing {
+            Pacing::Capped(rate) => rate.period().max(STEP_TIME),
+            Pacing::Uncapped | Pacing::OnDemand => STEP_TIME,
+        }
     }
 
     /// The first deadline after `time`, of those that come at `rate` from the start of the loop.

@@ -6,14 +6,24 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Platform;
+
+/// How late `park_timeout` may return. On Windows it follows the system's tick of 15.6 ms, whereas
+/// `thread::sleep` uses a high-resolution timer.
+const PARK_ERROR: Duration = Duration::from_millis(if cfg!(windows) { 20 } else { 0 });
+
+/// A waker cannot end a sleep, so each is short.
+const MAX_SLEEP: Duration = Duration::from_millis(1);
 
 /// A platform with no events, for dedicated servers and tests. Input comes through producers.
 ///
 /// It sleeps by parking the thread. `E` is the event type of the game, so that one written for a
 /// window runs here unchanged.
+///
+/// On Windows, where parking is imprecise, the last 20 ms before a deadline pass in sleeps of 1 ms.
+/// A send may take that long to wake the loop.
 pub struct Headless<E = Infallible> {
     simulated: Option<Instant>,
     events: PhantomData<fn() -> E>,
@@ -71,7 +81,10 @@ impl<E> Platform for Headless<E> {
         match (deadline, &mut self.simulated) {
             (None, _) => thread::park(),
             (Some(deadline), Some(now)) => *now = deadline.max(*now),
-            (Some(deadline), None) => thread::park_timeout(deadline - Instant::now()),
+            (Some(deadline), None) => match Wait::new(deadline - Instant::now(), PARK_ERROR) {
+                Wait::Park(time) => thread::park_timeout(time),
+                Wait::Sleep(time) => thread::sleep(time),
+            },
         }
     }
 
@@ -96,6 +109,22 @@ impl<E> fmt::Debug for Headless<E> {
     }
 }
 
+/// One wait towards a deadline. If it ends early, the loop looks for work and waits again.
+#[derive(Debug, PartialEq)]
+enum Wait {
+    Park(Duration),
+    Sleep(Duration),
+}
+
+impl Wait {
+    fn new(left: Duration, park_error: Duration) -> Wait {
+        match left.checked_sub(park_error) {
+            Some(time) => Wait::Park(time),
+            None => Wait::Sleep(left.min(MAX_SLEEP)),
+        }
+    }
+}
+
 struct Unpark(Thread);
 
 impl Wake for Unpark {
@@ -105,5 +134,43 @@ impl Wake for Unpark {
 
     fn wake_by_ref(self: &Arc<Self>) {
         self.0.unpark();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How late the latest of 600 frames is, if a park lasts until the next tick of 15.625 ms.
+    fn lateness(rate: u32, park_error: Duration) -> Duration {
+        const TICK: u64 = 15_625_000;
+        let mut now = Duration::ZERO;
+        let frames = (1..=600).map(|frame| {
+            let deadline = Duration::from_secs(frame) / rate;
+            while now < deadline {
+                now = match Wait::new(deadline - now, park_error) {
+                    Wait::Park(time) => {
+                        Duration::from_nanos(((now + time).as_nanos() as u64 / TICK + 1) * TICK)
+                    }
+                    Wait::Sleep(time) => now + time,
+                };
+            }
+            now - deadline
+        });
+        frames.max().unwrap()
+    }
+
+    #[test]
+    fn frames_are_on_time_though_parking_follows_a_coarse_tick() {
+        for rate in [10, 20, 30, 60, 144] {
+            assert!(lateness(rate, Duration::ZERO) > Duration::from_millis(10));
+            assert_eq!(lateness(rate, Duration::from_millis(20)), Duration::ZERO);
+        }
+    }
+
+    #[test]
+    fn precise_parking_takes_one_wait() {
+        let left = Duration::from_micros(300);
+        assert_eq!(Wait::new(left, Duration::ZERO), Wait::Park(left));
     }
 }

@@ -48,6 +48,7 @@ mod game;
 mod headless;
 mod platform;
 mod rate;
+mod smoothing;
 mod stepper;
 
 pub use control::{Control, Pacing};

@@ -85,8 +85,8 @@ pub trait Platform {
 /// Runs `game` on this thread until it [quits](super::Control::quit). The
 /// [module's page](super) has an example.
 ///
-/// Events come first, but a queue that never empties does not keep frames from running. The loop
-/// replaces the bus's waker.
+/// Events come first, but a queue that never empties does not keep frames from running, nor do steps
+/// that cannot keep up stop events. The loop replaces the bus's waker.
 ///
 /// # Panics
 ///
@@ -100,9 +100,8 @@ where
     loop {
         handle_events(platform, &mut driver);
         driver.set_visible(platform.is_visible());
-        let now = platform.now();
-        match driver.next_frame(now) {
-            NextFrame::Now => driver.frame(now),
+        match driver.next_frame(platform.now()) {
+            NextFrame::Now => driver.frame_with_clock(|| platform.now()),
             NextFrame::At(deadline) => platform.wait(Some(deadline)),
             NextFrame::WhenWoken => platform.wait(None),
             NextFrame::Never => return driver.finish(),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::rate::{BILLION, RangeError, Rate, billionths, duration};
+use super::smoothing::Smoothing;
 
 /// Game time stops where bus time does, at 64 bits of nanoseconds.
 const MAX_TIME: u128 = u64::MAX as u128 * BILLION;
@@ -40,6 +41,9 @@ pub struct Stepper {
     received: u128,
     steps: u64,
     dropped: Duration,
+    /// If the last step left others due, the speed at which their time was counted.
+    backlog_speed: Option<u64>,
+    smoothing: Option<Smoothing>,
 }
 
 impl Stepper {
@@ -53,6 +57,8 @@ impl Stepper {
             received: 0,
             steps: 0,
             dropped: Duration::ZERO,
+            backlog_speed: None,
+            smoothing: None,
         }
     }
 
@@ -68,7 +74,9 @@ impl Stepper {
     /// assert_eq!(std::iter::from_fn(|| stepper.step()).count(), 16);
     /// ```
     pub fn advance(&mut self, elapsed: Duration) -> Duration {
-        self.advance_after_wait(elapsed, Duration::ZERO)
+        let dropped = self.advance_after_wait(elapsed, Duration::ZERO);
+        self.smooth_frame();
+        dropped
     }
 
     /// Takes the next step if it is due, and returns its length in game time.
@@ -119,6 +127,9 @@ impl Stepper {
     /// Sets the seconds of game time in a real second, to nine decimal places. This changes how
     /// often steps come, never their length.
     ///
+    /// A lower speed takes effect at once. If the last step left others due, the real time that
+    /// they stand for is counted again at the new speed.
+    ///
     /// # Errors
     ///
     /// If `speed` is not between 0 and 1,000,000. The speed then stays as it was.
@@ -134,6 +145,13 @@ impl Stepper {
     /// ```
     pub fn set_speed(&mut self, speed: f64) -> Result<(), RangeError> {
         self.speed = billionths("speed", speed, 0.0)?;
+        if let Some(old) = self.backlog_speed.filter(|&old| (1..old).contains(&self.speed)) {
+            let stepped = self.rate.time_of(self.steps) * BILLION;
+            let backlog = self.received.saturating_sub(stepped) / u128::from(old);
+            self.received = stepped + backlog * u128::from(self.speed);
+            self.backlog_speed = Some(self.speed);
+            self.restart_smoothing();
+        }
         Ok(())
     }
 
@@ -156,6 +174,29 @@ impl Stepper {
     /// ```
     pub fn set_max_catch_up(&mut self, limit: Duration) {
         self.max_catch_up = limit;
+    }
+
+    /// Keeps the steps even when frame times are noisy, as they are under vsync. Off by default.
+    ///
+    /// A frame that is close to a whole number of steps, or to a half, a third and so on of one,
+    /// then counts as exactly that. In return, game time may be up to three quarters of a step
+    /// early or late, and a wait of [`until_step`](Self::until_step) may need a second, short one.
+    /// Call [`advance`](Self::advance) once a frame.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use tickbus::frame::Stepper;
+    /// let mut stepper = Stepper::default();
+    /// stepper.set_smoothing(true);
+    /// for micros in [16_200, 17_300, 16_100, 17_000] {
+    ///     stepper.advance(Duration::from_micros(micros));
+    ///     assert_eq!(std::iter::from_fn(|| stepper.step()).count(), 1);
+    /// }
+    /// ```
+    pub fn set_smoothing(&mut self, on: bool) {
+        if on != self.smoothing.is_some() {
+            self.smoothing = on.then(|| Smoothing::new(self.received));
+        }
     }
 
     /// The steps in a second of game time.
@@ -192,10 +233,25 @@ impl Stepper {
         elapsed - kept
     }
 
+    /// Smooths the time that has passed since the last call, as one frame.
+    pub(super) fn smooth_frame(&mut self) {
+        if let (Some(speed), Some(smoothing)) = (self.running_speed(), &mut self.smoothing) {
+            self.received = smoothing.end_frame(self.received, self.rate, speed).min(MAX_TIME);
+            self.restart_smoothing();
+        }
+    }
+
+    /// The real time in which `span` of game time passes, if a step is due.
+    pub(super) fn real_time_if_due(&self, span: Duration) -> Option<Duration> {
+        let speed = self.running_speed().filter(|_| self.steps_due() > 0)?;
+        Some(duration(span.as_nanos() * BILLION / speed))
+    }
+
     /// Lets all of `elapsed` pass and takes every due step at once. Returns their total length and
     /// that of the last.
     pub(super) fn merge_steps(&mut self, elapsed: Duration) -> Option<(Duration, Duration)> {
         self.receive(elapsed, self.running_speed()?);
+        self.restart_smoothing();
         let earlier = self.take(self.steps_due().checked_sub(1)?);
         let last = self.take(1);
         Some((earlier + last, last))
@@ -219,13 +275,21 @@ impl Stepper {
         self.received = self.received.saturating_add(gained).min(MAX_TIME);
     }
 
+    fn restart_smoothing(&mut self) {
+        if let Some(smoothing) = &mut self.smoothing {
+            smoothing.restart(self.received);
+        }
+    }
+
     fn steps_due(&self) -> u64 {
-        self.running_speed().map_or(0, |_| self.rate.ticks_in(self.received / BILLION) - self.steps)
+        let ticks = self.running_speed().map_or(0, |_| self.rate.ticks_in(self.received / BILLION));
+        ticks.saturating_sub(self.steps)
     }
 
     fn take(&mut self, steps: u64) -> Duration {
         let before = self.time();
         self.steps += steps;
+        self.backlog_speed = (self.steps_due() > 0).then_some(self.speed);
         self.time() - before
     }
 }
