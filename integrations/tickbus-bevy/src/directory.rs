@@ -3,11 +3,16 @@
 //! A resource apart from the bus, so that systems can share it while another has the bus.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::mpsc::Sender;
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use tickbus::{Inbox, ListenerId, SharedProducer};
+
+use crate::owner::Change;
+use crate::promises::{Promises, Unapplied};
 
 /// The upper half of the fixed ids is the plugin's.
 const PROMISED: u32 = 1 << 31;
@@ -18,23 +23,19 @@ pub(crate) struct Directory<M: Send + Sync + 'static> {
     inboxes: EntityHashMap<Inbox>,
     entities: HashMap<ListenerId, Entity>,
     promises: Mutex<Promises>,
-}
-
-/// Inboxes named ahead of time for entities that have none, as when a system spawns an entity
-/// through `Commands` and sends to it at once.
-#[derive(Default)]
-struct Promises {
-    inboxes: EntityHashMap<Inbox>,
-    made: u32,
+    fixed_ids_made: AtomicU32,
+    changes: Sender<Change<M>>,
 }
 
 impl<M: Send + Sync + 'static> Directory<M> {
-    pub(crate) fn new(producer: SharedProducer<M>) -> Self {
+    pub(crate) fn new(producer: SharedProducer<M>, changes: Sender<Change<M>>) -> Self {
         Directory {
             producer,
             inboxes: EntityHashMap::default(),
             entities: HashMap::new(),
             promises: Mutex::default(),
+            fixed_ids_made: AtomicU32::new(0),
+            changes,
         }
     }
 
@@ -50,20 +51,20 @@ impl<M: Send + Sync + 'static> Directory<M> {
         self.entities.get(&id).copied()
     }
 
-    pub(crate) fn get_or_promise(&self, entity: Entity) -> Inbox {
+    pub(crate) fn get_or_promise(&self, entity: Entity, system: &Unapplied) -> Inbox {
         self.get(entity).unwrap_or_else(|| {
             let mut promises = self.promises.lock().unwrap_or_else(PoisonError::into_inner);
-            let Promises { inboxes, made } = &mut *promises;
-            *inboxes.entry(entity).or_insert_with(|| self.unused_inbox(made))
+            promises.get_or_make(entity, system, || self.unused_inbox())
         })
     }
 
-    pub(crate) fn promised(&self, entity: Entity) -> Option<Inbox> {
-        self.promises.lock().unwrap_or_else(PoisonError::into_inner).inboxes.get(&entity).copied()
+    /// Leaves a change for the bus's owner, which makes it before the bus is next used.
+    pub(crate) fn request(&self, change: Change<M>) {
+        // This fails only if the bus is gone.
+        let _ = self.changes.send(change);
     }
 
     pub(crate) fn insert(&mut self, entity: Entity, inbox: Inbox) {
-        self.promises().remove(&entity);
         self.inboxes.insert(entity, inbox);
         self.entities.insert(inbox.id(), entity);
     }
@@ -74,20 +75,15 @@ impl<M: Send + Sync + 'static> Directory<M> {
         Some(inbox)
     }
 
-    /// Forgets the promises that no mailbox has claimed, and returns their inboxes.
-    pub(crate) fn break_promises(&mut self) -> impl Iterator<Item = Inbox> {
-        self.promises().drain().map(|(_, inbox)| inbox)
-    }
-
-    fn promises(&mut self) -> &mut EntityHashMap<Inbox> {
-        &mut self.promises.get_mut().unwrap_or_else(PoisonError::into_inner).inboxes
+    pub(crate) fn promises(&mut self) -> &mut Promises {
+        self.promises.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The count comes round after two billion, when some of its early ids may still be in use.
-    fn unused_inbox(&self, made: &mut u32) -> Inbox {
+    pub(crate) fn unused_inbox(&self) -> Inbox {
         loop {
-            *made = made.wrapping_add(1);
-            let inbox = Inbox::fixed(PROMISED | *made);
+            let made = self.fixed_ids_made.fetch_add(1, Relaxed).wrapping_add(1);
+            let inbox = Inbox::fixed(PROMISED | made);
             if !self.entities.contains_key(&inbox.id()) {
                 return inbox;
             }

@@ -5,6 +5,7 @@ mod directory;
 mod mailbox;
 mod owner;
 mod plugin;
+mod promises;
 mod sender;
 
 pub use mailbox::Mailbox;

@@ -10,9 +10,10 @@ use tickbus::{DynBus, Inbox, Mail, Topic};
 
 use crate::BusOwner;
 use crate::directory::Directory;
+use crate::owner::Change;
 
 /// Carries the proof that `M: Clone` to the hook, which does not ask for it.
-type Subscribe<M> = fn(&mut DynBus<M>, Inbox, Topic) -> bool;
+pub(crate) type Subscribe<M> = fn(&mut DynBus<M>, Inbox, Topic) -> bool;
 
 /// An entity's mail, oldest first. It stays until it is taken, so a system in any schedule reads
 /// each message once. The [crate's page](crate) has an example.
@@ -94,23 +95,37 @@ fn on_insert<M: Send + Sync + 'static>(world: DeferredWorld, context: HookContex
 /// Does nothing before the plugin is added, which then opens the mailboxes that it finds.
 pub(crate) fn open<M: Send + Sync + 'static>(mut world: DeferredWorld, entity: Entity) {
     let Some(directory) = world.get_resource::<Directory<M>>() else { return };
-    let (known, promised) = (directory.get(entity), directory.promised(entity));
+    let inbox = directory.get(entity).unwrap_or_else(|| new_inbox::<M>(&mut world, entity));
     let mut mailbox = world.get_mut::<Mailbox<M>>(entity).expect("the entity has a mailbox");
     let topics = mem::take(&mut mailbox.topics);
 
-    let mut owner = world.resource_mut::<BusOwner<M>>();
-    let inbox = known.unwrap_or_else(|| owner.open(promised));
+    let mut directory = world.resource_mut::<Directory<M>>();
+    directory.insert(entity, inbox);
     for (topic, subscribe) in topics {
-        subscribe(owner.bus(), inbox, topic);
+        directory.request(Change::Subscribe(inbox, topic, subscribe));
     }
-    world.resource_mut::<Directory<M>>().insert(entity, inbox);
+}
+
+fn new_inbox<M: Send + Sync + 'static>(world: &mut DeferredWorld, entity: Entity) -> Inbox {
+    let promise = world.resource_mut::<Directory<M>>().promises().claim(entity);
+    let promised = match promise {
+        Some(promise) if promise.is_open => return promise.inbox,
+        promise => promise.map(|promise| promise.inbox),
+    };
+    if let Some(mut owner) = world.get_resource_mut::<BusOwner<M>>() {
+        return owner.open(promised);
+    }
+    // `resource_scope` has taken the bus out of the world.
+    let directory = world.resource::<Directory<M>>();
+    let inbox = promised.unwrap_or_else(|| directory.unused_inbox());
+    directory.request(Change::Open(inbox));
+    inbox
 }
 
 fn on_remove<M: Send + Sync + 'static>(mut world: DeferredWorld, context: HookContext) {
-    let directory = world.get_resource_mut::<Directory<M>>();
-    if let Some(inbox) = directory.and_then(|mut directory| directory.remove(context.entity))
-        && let Some(mut owner) = world.get_resource_mut::<BusOwner<M>>()
+    if let Some(mut directory) = world.get_resource_mut::<Directory<M>>()
+        && let Some(inbox) = directory.remove(context.entity)
     {
-        owner.close(inbox);
+        directory.request(Change::Close(inbox));
     }
 }

@@ -1,6 +1,7 @@
 //! Puts a bus into an `App`.
 
 use std::fmt;
+use std::sync::mpsc;
 
 use bevy_app::{App, Plugin, PreUpdate};
 use bevy_ecs::entity_disabling::Disabled;
@@ -65,8 +66,9 @@ impl<M: Send + Sync + 'static> TickbusPlugin<M> {
 impl<M: Send + Sync + 'static> Plugin for TickbusPlugin<M> {
     fn build(&self, app: &mut App) {
         let bus = (self.configure)(DynBus::builder().dispatch(Dispatch::Serial)).build();
-        app.insert_resource(Directory::new(bus.shared_producer()))
-            .insert_resource(BusOwner::new(bus))
+        let (requests, changes) = mpsc::channel();
+        app.insert_resource(Directory::new(bus.shared_producer(), requests))
+            .insert_resource(BusOwner::new(bus, changes))
             .add_systems(self.schedule, owner::drain::<M>.in_set(DrainSystems).after(TimeSystems));
 
         let world = app.world_mut();

@@ -10,6 +10,7 @@ use tickbus::{
 };
 
 use crate::directory::Directory;
+use crate::promises::Unapplied;
 
 /// Where a [`BusSender`] can send: an entity, or any address of the bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,10 @@ recipient_from!(Address, Inbox, ListenerId, Topic);
 /// system by system, in the order that Bevy initialised them, not the order that they ran in.
 ///
 /// An entity needs a [`Mailbox`](crate::Mailbox) only by the next drain, so a system can spawn one
-/// and send to it at once. Mail for an entity without one becomes a dead letter.
+/// and send to it at once. Mail for an entity without one becomes a dead letter. If the drain runs
+/// before the system's commands are applied, such mail waits for one more drain.
+///
+/// Like `Commands`, this parameter makes Bevy put a sync point before systems ordered after it.
 ///
 /// # Errors
 ///
@@ -54,6 +58,7 @@ recipient_from!(Address, Inbox, ListenerId, Topic);
 pub struct BusSender<'w, 's, M: Send + Sync + 'static> {
     directory: Res<'w, Directory<M>>,
     lane: Local<'s, Lane<M>>,
+    unapplied: Deferred<'s, Unapplied>,
 }
 
 struct Lane<M>(SyncCell<Producer<M>>);
@@ -141,7 +146,7 @@ impl<M: Send + Sync + 'static> BusSender<'_, '_, M> {
 
     /// The entity's address on the bus. It takes a lock only if the entity has no mailbox yet.
     pub fn inbox(&self, entity: Entity) -> Inbox {
-        self.directory.get_or_promise(entity)
+        self.directory.get_or_promise(entity, &self.unapplied)
     }
 
     /// The entity behind an id, such as a message's `from`, while it has a mailbox.

@@ -1,16 +1,18 @@
 //! The plugin in a headless `App`, with time moved by hand.
 
-use std::iter;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
+use std::{iter, mem};
 
-use bevy_app::{App, FixedPreUpdate, FixedUpdate, TaskPoolOptions, TaskPoolPlugin, Update};
+use bevy_app::{
+    App, FixedPreUpdate, FixedUpdate, PreUpdate, TaskPoolOptions, TaskPoolPlugin, Update,
+};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemOnce;
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use tickbus::{DeadReason, DynBus, Letter, Topic};
-use tickbus_bevy::{BusOwner, BusSender, Mailbox, TickbusPlugin};
+use tickbus_bevy::{BusOwner, BusSender, DrainSystems, Mailbox, TickbusPlugin};
 
 type Post = Mailbox<u32>;
 
@@ -284,4 +286,100 @@ fn a_mailbox_spawned_before_the_plugin_works() {
 #[should_panic(expected = "a BusSender needs TickbusPlugin<u32>")]
 fn a_sender_without_the_plugin_says_so() {
     with_sender(&mut App::new(), |_| ());
+}
+
+/// Runs `system` right before the drain, with its commands still unapplied: one of the orders that
+/// Bevy may pick when none is given.
+fn before_drain<Marker>(app: &mut App, system: impl IntoSystem<(), (), Marker>) {
+    app.add_systems(PreUpdate, system.before_ignore_deferred(DrainSystems));
+}
+
+fn dead(app: &mut App) -> Vec<(u32, DeadReason)> {
+    bus(app).take_dead_letters().iter().map(|letter| (letter.message, letter.reason)).collect()
+}
+
+#[test]
+fn mail_waits_for_a_mailbox_that_is_still_in_commands() {
+    for spawned_before in [false, true] {
+        let mut app = app();
+        let mut orc = spawned_before.then(|| app.world_mut().spawn_empty().id());
+        let mut is_first = true;
+        before_drain(&mut app, move |mut commands: Commands, mut sender: BusSender<u32>| {
+            if mem::take(&mut is_first) {
+                let orc = *orc.get_or_insert_with(|| commands.spawn_empty().id());
+                commands.entity(orc).insert(Post::new());
+                sender.send(orc, 1).unwrap();
+                sender.shared().send(sender.inbox(orc), 2).unwrap();
+                sender.send_after(ms(100), orc, 3).unwrap();
+            }
+        });
+        [0, 50, 50].into_iter().for_each(|millis| pass(&mut app, millis));
+        let world = app.world_mut();
+        let orc = world.query_filtered::<Entity, With<Post>>().single(world).unwrap();
+        let mut mail = mail(&mut app, orc);
+        mail.sort();
+        assert_eq!((mail, dead(&mut app)), (vec![1, 2, 3], vec![]));
+    }
+}
+
+#[test]
+fn unordered_systems_in_the_drain_s_schedule_can_spawn_and_send() {
+    let mut app = app();
+    for _ in 0..8 {
+        app.add_systems(PreUpdate, |mut commands: Commands, mut sender: BusSender<u32>| {
+            sender.send(commands.spawn(Post::new()).id(), 1).unwrap();
+        });
+    }
+    (0..20).for_each(|_| pass(&mut app, 10));
+    let world = app.world_mut();
+    let delivered: usize = world.query::<&Post>().iter(world).map(Post::len).sum();
+    assert!(delivered >= 8 * 19, "only {delivered} arrived");
+    assert_eq!(dead(&mut app), []);
+}
+
+#[test]
+fn mail_that_waits_for_a_mailbox_in_vain_is_a_dead_letter_in_the_next_drain() {
+    let mut app = app();
+    let rock = app.world_mut().spawn_empty().id();
+    before_drain(&mut app, move |mut sender: BusSender<u32>, mut n: Local<u32>| {
+        *n += 1;
+        sender.send(rock, *n).unwrap();
+        sender.send_after(ms(100), rock, 0).unwrap();
+    });
+    pass(&mut app, 0);
+    for n in 1..5 {
+        pass(&mut app, 0);
+        assert_eq!(dead(&mut app), [(n, DeadReason::NoListener)]);
+        assert_eq!(bus(&mut app).pending_timers(), 1);
+    }
+}
+
+#[test]
+fn a_mailbox_can_be_spawned_while_the_bus_is_in_a_resource_scope() {
+    const NEWS: Topic = Topic::named("news");
+    let mut app = app();
+    let orc = app.world_mut().resource_scope(|world, mut owner: Mut<BusOwner<u32>>| {
+        let orc = world.spawn(Post::new().subscribed_to(NEWS)).id();
+        owner.bus().send(NEWS, 1);
+        assert_eq!(owner.bus().drain(ms(0)).inboxed, 1);
+        orc
+    });
+    let untouched = app
+        .world_mut()
+        .resource_scope(|world, _: Mut<BusOwner<u32>>| world.spawn(Post::new()).id());
+    with_sender(&mut app, move |sender| sender.send(untouched, 2).unwrap());
+    pass(&mut app, 0);
+    assert_eq!((mail(&mut app, orc), mail(&mut app, untouched)), (vec![1], vec![2]));
+}
+
+#[test]
+fn a_mailbox_can_be_despawned_while_the_bus_is_in_a_resource_scope() {
+    let mut app = app();
+    let orc = spawn(&mut app);
+    let inbox = with_sender(&mut app, move |sender| sender.inbox(orc));
+    bus(&mut app).send_every(ms(100), inbox, 1);
+    app.world_mut().resource_scope(|world, _: Mut<BusOwner<u32>>| world.despawn(orc));
+    pass(&mut app, 0);
+    assert_eq!(bus(&mut app).pending_timers(), 0);
+    assert!(!bus(&mut app).send_now(inbox.id(), 2));
 }
