@@ -97,5 +97,7 @@ fn main() -> Result<(), EventLoopError> {
     });
 
     let mut game = Typing { window: None, bus, inbox, text: String::new(), jobs: 0 };
-    tickbus_winit::run(EventLoop::new()?, &mut game, Stepper::default(), Pacing::OnDemand)
+    let mut stepper = Stepper::default();
+    stepper.set_smoothing(true);
+    tickbus_winit::run(EventLoop::new()?, &mut game, stepper, Pacing::OnDemand)
 }

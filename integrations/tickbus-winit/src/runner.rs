@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::task::Wake;
+use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
 use tickbus::frame::{Driver, NextFrame, Pacing, Stepper};
@@ -12,13 +12,15 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::window::{Window, WindowId};
 
 use crate::WindowedGame;
+use crate::alarm::Alarm;
 
 /// How long a due frame waits for its redraw before it runs without one. Some systems hold back a
 /// hidden window's redraws and give no other sign that it is hidden.
-const PATIENCE: Duration = Duration::from_millis(20);
+const REDRAW_TIMEOUT: Duration = Duration::from_millis(20);
 
 /// The [`ApplicationHandler`] behind [`run`](crate::run), for wrapping in one of your own or for
-/// winit's other ways to run a loop.
+/// winit's other ways to run a loop. A wrapper should forward every callback: on Windows it is
+/// `user_event` that keeps the game going while a window is dragged.
 ///
 /// ```no_run
 /// # use tickbus::frame::{Pacing, Stepper};
@@ -36,6 +38,7 @@ pub struct Runner<'g, G> {
     /// Set while a redraw is awaited. Past this time, frames stop waiting for it.
     redraw_by: Option<Instant>,
     suspended: bool,
+    alarm: Alarm,
 }
 
 impl<'g, G: WindowedGame> Runner<'g, G> {
@@ -58,8 +61,9 @@ impl<'g, G: WindowedGame> Runner<'g, G> {
         pacing: Pacing,
         clock: impl Fn() -> Instant + 'g,
     ) -> Self {
-        let waker = Arc::new(Proxy(event_loop.create_proxy())).into();
+        let waker = Waker::from(Arc::new(Proxy(event_loop.create_proxy())));
         Runner {
+            alarm: Alarm::new(waker.clone()),
             driver: Some(Driver::new(game, stepper, pacing, waker, clock())),
             clock: Box::new(clock),
             redraw_by: None,
@@ -67,10 +71,43 @@ impl<'g, G: WindowedGame> Runner<'g, G> {
         }
     }
 
-    fn event(&mut self, event: Event<()>) {
+    fn event(&mut self, event_loop: &ActiveEventLoop, event: Event<()>) {
         if let Some(driver) = &mut self.driver {
             driver.event((self.clock)(), event);
+            self.request_next_frame(event_loop);
         }
+    }
+
+    fn frame(&mut self, event_loop: &ActiveEventLoop, visible: bool) {
+        if let Some(driver) = &mut self.driver {
+            driver.set_visible(visible);
+            driver.frame_with_clock(&self.clock);
+            self.request_next_frame(event_loop);
+        }
+    }
+
+    /// Arranges the wait or the redraw that leads to the next frame. Returns true if the frame is
+    /// due and must run without a redraw.
+    ///
+    /// This follows every call to the game, since Windows calls no `about_to_wait` during a drag.
+    fn request_next_frame(&mut self, event_loop: &ActiveEventLoop) -> bool {
+        let Some(driver) = &mut self.driver else { return false };
+        let now = (self.clock)();
+        let mut next = driver.next_frame(now);
+        self.alarm.set(if let NextFrame::At(deadline) = next { Some(deadline) } else { None });
+
+        if next == NextFrame::Now {
+            if self.redraw_by.is_none_or(|give_up| give_up <= now) {
+                let window = driver.game().window().filter(|w| !self.suspended && can_be_seen(w));
+                self.redraw_by = window.map(|window| {
+                    window.request_redraw();
+                    self.redraw_by.unwrap_or(now + REDRAW_TIMEOUT)
+                });
+            }
+            next = self.redraw_by.filter(|&give_up| now < give_up).map_or(next, NextFrame::At);
+        }
+        schedule(event_loop, next);
+        next == NextFrame::Now
     }
 }
 
@@ -88,59 +125,55 @@ impl<G: WindowedGame> ApplicationHandler for Runner<'_, G> {
         window_id: WindowId,
         event: WindowEvent,
     ) {
-        let Some(driver) = &mut self.driver else { return };
+        let Some(driver) = &self.driver else { return };
         let is_frame = matches!(event, WindowEvent::RedrawRequested)
             && driver.game().window().map(Window::id) == Some(window_id);
-        if !is_frame {
-            return self.event(Event::WindowEvent { window_id, event });
+        if is_frame {
+            // A whole frame, due or not: the system may need the window drawn.
+            self.redraw_by = None;
+            self.frame(event_loop, !self.suspended);
+        } else {
+            self.event(event_loop, Event::WindowEvent { window_id, event });
         }
-        // A whole frame, due or not: while a window is dragged on Windows, nothing else is called.
-        let now = (self.clock)();
-        self.redraw_by = None;
-        driver.set_visible(!self.suspended);
-        driver.frame(now);
-        schedule(event_loop, driver.next_frame(now));
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(driver) = &mut self.driver else { return };
-        let now = (self.clock)();
-        let next = driver.next_frame(now);
-        if next != NextFrame::Now {
-            return schedule(event_loop, next);
+        if self.request_next_frame(event_loop) {
+            self.frame(event_loop, false);
         }
-        if let Some(give_up) = self.redraw_by.filter(|&give_up| now < give_up) {
-            return schedule(event_loop, NextFrame::At(give_up));
-        }
-        match driver.game().window().filter(|window| !self.suspended && can_be_seen(window)) {
-            Some(window) => {
-                window.request_redraw();
-                if self.redraw_by.is_none() {
-                    self.redraw_by = Some(now + PATIENCE);
-                    return schedule(event_loop, NextFrame::At(now + PATIENCE));
-                }
-            }
-            None => self.redraw_by = None,
-        }
-        driver.set_visible(false);
-        driver.frame(now);
-        schedule(event_loop, driver.next_frame(now));
     }
 
-    fn device_event(&mut self, _: &ActiveEventLoop, device_id: DeviceId, event: DeviceEvent) {
-        self.event(Event::DeviceEvent { device_id, event });
+    /// A send or the alarm. No `about_to_wait` may follow, so this does its work, and leaves the
+    /// alarm set for whatever winit was asked to wait for.
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
+        self.about_to_wait(event_loop);
+        self.alarm.set(match event_loop.control_flow() {
+            ControlFlow::Poll => Some(Instant::now()),
+            ControlFlow::WaitUntil(deadline) => Some(deadline),
+            ControlFlow::Wait => None,
+        });
     }
 
-    fn suspended(&mut self, _: &ActiveEventLoop) {
+    fn device_event(
+        &mut self,
+        event_loop: &ActiveEventLoop,
+        device_id: DeviceId,
+        event: DeviceEvent,
+    ) {
+        self.event(event_loop, Event::DeviceEvent { device_id, event });
+    }
+
+    fn suspended(&mut self, event_loop: &ActiveEventLoop) {
         self.suspended = true;
-        self.event(Event::Suspended);
+        self.event(event_loop, Event::Suspended);
     }
 
-    fn memory_warning(&mut self, _: &ActiveEventLoop) {
-        self.event(Event::MemoryWarning);
+    fn memory_warning(&mut self, event_loop: &ActiveEventLoop) {
+        self.event(event_loop, Event::MemoryWarning);
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.alarm.set(None);
         if let Some(driver) = self.driver.take() {
             driver.finish();
         }

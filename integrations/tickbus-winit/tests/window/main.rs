@@ -121,6 +121,7 @@ fn two_seconds(event_loop: &mut EventLoop<()>, waits: bool, redraws: fn(u64) -> 
     let (start, millis) = (Instant::now(), Cell::new(0));
     let clock = || start + Duration::from_millis(millis.get().min(2_000));
     let redraws = || redraws(millis.get());
+    let waits = || waits;
     let pacing = Pacing::Capped(Rate::default());
     let runner = Runner::with_clock(event_loop, &mut game, Stepper::default(), pacing, clock);
     let mut gaps = [1, 7, 40, 16, 3, 17].into_iter().cycle();
@@ -131,7 +132,7 @@ fn two_seconds(event_loop: &mut EventLoop<()>, waits: bool, redraws: fn(u64) -> 
             event_loop.exit();
         }
     });
-    (tap.waits, tap.redraws) = (waits, &redraws);
+    (tap.waits, tap.redraws) = (&waits, &redraws);
     tap.run(event_loop);
     assert_eq!((game.updates, game.bus.now()), (120, Duration::from_secs(2)));
     game
@@ -148,6 +149,73 @@ fn two_seconds_of_about_to_wait_alone_are_120_steps(event_loop: &mut EventLoop<(
 fn two_seconds_of_both_callbacks_are_120_steps(event_loop: &mut EventLoop<()>) {
     two_seconds(event_loop, true, |_| true);
     two_seconds(event_loop, true, |millis| millis / 250 % 2 == 0);
+}
+
+/// Plays as Windows does while a title bar is dragged: events and redraws arrive, but there is no
+/// `about_to_wait` and the control flow is ignored. `on_drag` runs once, as the drag begins.
+fn drag(
+    event_loop: &mut EventLoop<()>,
+    game: &mut Collector,
+    pacing: Pacing,
+    on_drag: impl FnOnce(),
+) {
+    let (start, dragged, mut on_drag) = (Instant::now(), Cell::new(false), Some(on_drag));
+    let give_up = start + Duration::from_secs(20);
+    let runner = Runner::new(event_loop, game, Stepper::default(), pacing);
+    let mut tap = Tap::new(runner, |event_loop| {
+        if let Some(on_drag) = on_drag.take_if(|_| start.elapsed() > Duration::from_millis(200)) {
+            dragged.set(true);
+            on_drag();
+        }
+        assert!(Instant::now() < give_up, "the game stopped under {pacing:?}");
+        let flow = if dragged.get() { ControlFlow::WaitUntil(give_up) } else { ControlFlow::Poll };
+        event_loop.set_control_flow(flow);
+    });
+    let waits = || !dragged.get();
+    tap.waits = &waits;
+    tap.run(event_loop);
+}
+
+fn steps_and_timers_go_on_during_a_drag(event_loop: &mut EventLoop<()>) {
+    for pacing in [Pacing::Uncapped, Pacing::Capped(Rate::default()), Pacing::OnDemand] {
+        for shown in [true, false] {
+            let mut game = Collector::new(6);
+            game.shown = shown;
+            game.bus.send_every(Duration::from_millis(100), INBOX, 7);
+            drag(event_loop, &mut game, pacing, || ());
+            assert_eq!((game.mail[5], game.renders > 0), (7, shown));
+            if matches!(pacing, Pacing::Capped(_)) {
+                assert!(game.renders <= game.updates + 10, "the cap holds");
+            }
+        }
+    }
+}
+
+fn a_send_or_a_key_wakes_the_loop_during_a_drag(event_loop: &mut EventLoop<()>) {
+    let mut game = Collector::new(1);
+    let mut producer = game.bus.producer();
+    drag(event_loop, &mut game, Pacing::OnDemand, || producer.send(INBOX, 7).unwrap());
+    assert_eq!(game.mail, [7]);
+
+    let mut game = Collector::new(1);
+    let mut typist = None;
+    drag(event_loop, &mut game, Pacing::OnDemand, || typist = Some(thread::spawn(press_a)));
+    typist.unwrap().join().unwrap();
+    assert_eq!(game.mail, ['a'.into()]);
+}
+
+fn frames_go_on_in_a_fast_forward(event_loop: &mut EventLoop<()>) {
+    let mut game = Collector::new(1);
+    game.on_update = |updates, control| {
+        control.stepper_mut().set_speed(1e6).unwrap();
+        thread::sleep(Duration::from_millis(1));
+        if updates == 600 {
+            control.quit();
+        }
+    };
+    let mut turns = 0;
+    play(event_loop, &mut game, Pacing::Capped(Rate::default()), |_| turns += 1);
+    assert!(turns >= 20, "600 steps of 1 ms or more took {turns} turns");
 }
 
 fn run_ends_when_the_game_quits(event_loop: EventLoop<()>) {
@@ -187,6 +255,9 @@ fn main() {
         two_seconds_of_redraws_alone_are_120_steps,
         two_seconds_of_about_to_wait_alone_are_120_steps,
         two_seconds_of_both_callbacks_are_120_steps,
+        steps_and_timers_go_on_during_a_drag,
+        a_send_or_a_key_wakes_the_loop_during_a_drag,
+        frames_go_on_in_a_fast_forward,
     }
     assert!(Command::new(env::current_exe().unwrap()).arg(CHILD).status().unwrap().success());
     println!("all passed");

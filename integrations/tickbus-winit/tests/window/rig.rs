@@ -22,6 +22,7 @@ pub struct Collector {
     /// Asks for a redraw after each, as the system does while a window is resized.
     pub restless: bool,
     wanted: usize,
+    pub on_update: fn(u32, &mut Control),
     pub mail: Vec<u32>,
     pub updates: u32,
     pub renders: u32,
@@ -39,6 +40,7 @@ impl Collector {
             shown: true,
             restless: false,
             wanted,
+            on_update: |_, _| {},
             mail,
             updates: 0,
             renders: 0,
@@ -78,8 +80,9 @@ impl Game for Collector {
         }
     }
 
-    fn update(&mut self, _: Duration, _: &mut Control) {
+    fn update(&mut self, _: Duration, control: &mut Control) {
         self.updates += 1;
+        (self.on_update)(self.updates, control);
     }
 
     fn render(&mut self, _: f32, _: &mut Control) {
@@ -110,14 +113,14 @@ impl WindowedGame for Collector {
 pub struct Tap<'g, F> {
     runner: Runner<'g, Collector>,
     pub redraws: &'g dyn Fn() -> bool,
-    pub waits: bool,
+    pub waits: &'g dyn Fn() -> bool,
     wake_ups: u32,
     before_wait: F,
 }
 
 impl<'g, F: FnMut(&ActiveEventLoop)> Tap<'g, F> {
     pub fn new(runner: Runner<'g, Collector>, before_wait: F) -> Self {
-        Tap { runner, redraws: &|| true, waits: true, wake_ups: 0, before_wait }
+        Tap { runner, redraws: &|| true, waits: &|| true, wake_ups: 0, before_wait }
     }
 
     /// Returns the number of wake-ups.
@@ -132,8 +135,9 @@ impl<F: FnMut(&ActiveEventLoop)> ApplicationHandler for Tap<'_, F> {
         self.runner.resumed(event_loop);
     }
 
-    fn user_event(&mut self, _: &ActiveEventLoop, (): ()) {
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
         self.wake_ups += 1;
+        self.runner.user_event(event_loop, ());
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
@@ -143,7 +147,7 @@ impl<F: FnMut(&ActiveEventLoop)> ApplicationHandler for Tap<'_, F> {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if self.waits {
+        if (self.waits)() {
             self.runner.about_to_wait(event_loop);
         }
         (self.before_wait)(event_loop);
