@@ -85,6 +85,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let canvas = window.into_canvas().build()?;
     let mut lamp = Lamp { canvas, bus, inbox, lit: false, percent: 0 };
-    frame::run(&mut platform, &mut lamp, Stepper::default(), Pacing::OnDemand);
+    let mut stepper = Stepper::default();
+    stepper.set_smoothing(true);
+    frame::run(&mut platform, &mut lamp, stepper, Pacing::OnDemand);
     Ok(())
 }

@@ -16,6 +16,9 @@ use tickbus::frame::Platform;
 use crate::wake::WakeEvent;
 
 /// Gives [`tickbus::frame::run`] SDL's events. The [crate's page](crate) has an example.
+///
+/// A send that wakes the loop pushes a user event, so SDL runs the game's event watches and its event
+/// filter on the producer's thread. They must return at once on [`Event::User`].
 pub struct SdlPlatform {
     pump: Rc<RefCell<EventPump>>,
     wake: Arc<WakeEvent>,

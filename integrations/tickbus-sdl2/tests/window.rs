@@ -1,6 +1,7 @@
 //! The loop in a real SDL window. Needs an X server and xdotool: `xvfb-run -a cargo test`.
 
 use std::process::{self, Command};
+use std::sync::mpsc;
 use std::task::Waker;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -209,6 +210,23 @@ fn a_waker_that_outlives_its_platform_pushes_nothing() {
     assert!(!pump.poll_iter().any(|event| event.is_user_event()));
 }
 
+fn an_event_watch_sees_the_wake_up_on_the_waking_thread() {
+    let window = open();
+    let platform = SdlPlatform::new(&window).unwrap();
+    let (tell, seen) = mpsc::channel();
+    let events = window.subsystem().sdl().event().unwrap();
+    let _watch = events.add_event_watch(move |event| {
+        if matches!(event, Event::User { .. }) {
+            tell.send(thread::current().id()).unwrap();
+        }
+    });
+    let waker = platform.waker();
+    let producer = thread::spawn(move || waker.wake());
+    let id = producer.thread().id();
+    producer.join().unwrap();
+    assert_eq!(Vec::from_iter(seen.try_iter()), [id]);
+}
+
 fn the_first_window_stays_open_as_long_as_the_platform() {
     let platform = SdlPlatform::new(&open()).unwrap();
     assert!(platform.is_visible());
@@ -239,6 +257,7 @@ fn main() {
         a_hidden_window_updates_without_rendering,
         any_open_window_counts_as_visible,
         a_second_platform_is_refused,
+        an_event_watch_sees_the_wake_up_on_the_waking_thread,
         the_first_window_stays_open_as_long_as_the_platform,
         a_waker_that_outlives_its_platform_pushes_nothing,
     }

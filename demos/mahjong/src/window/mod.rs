@@ -32,7 +32,9 @@ pub fn play(game: Game) -> Result<(), Box<dyn Error>> {
     let mut platform = SdlPlatform::new(painter.0.window())?;
 
     let mut window = Window { game, painter, result: Ok(()) };
-    frame::run(&mut platform, &mut window, Stepper::default(), Pacing::OnDemand);
+    let mut stepper = Stepper::default();
+    stepper.set_smoothing(true);
+    frame::run(&mut platform, &mut window, stepper, Pacing::OnDemand);
     Ok(window.result?)
 }
 
