@@ -32,6 +32,29 @@ use crate::util::Map;
 ///     p0->>p1: 42
 /// ");
 /// ```
+///
+/// # Long traces
+///
+/// Mermaid refuses more than 50,000 characters, about a thousand short messages, unless its
+/// `maxTextSize` setting is raised. To draw a part, give [`Mermaid::new`] some of the frames, or the
+/// answer of [`Trace::why`](crate::Trace::why).
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickbus::{Bus, Mermaid};
+/// # let mut bus: Bus<u32> = Bus::new();
+/// # let scores = bus.add_inbox();
+/// # bus.start_trace(10_000);
+/// # for _ in 0..600 {
+/// #     (0..5).for_each(|n| bus.send(scores, n));
+/// #     bus.drain(Duration::ZERO);
+/// # }
+/// let trace = bus.trace().unwrap();
+/// assert!(trace.mermaid().to_string().len() > 50_000);
+///
+/// let part = Mermaid::new(trace.events().filter(|event| (400..420).contains(&event.frame)));
+/// assert!(part.to_string().len() < 50_000);
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "a diagram does nothing until it is displayed"]
 pub struct Mermaid<'a> {
