@@ -29,6 +29,17 @@ pub enum Address {
     Topic(Topic),
 }
 
+impl Address {
+    /// The number of the listener or topic, without its kind.
+    #[inline]
+    pub(crate) fn bits(self) -> u64 {
+        match self {
+            Self::Listener(id) => id.bits(),
+            Self::Topic(topic) => topic.0,
+        }
+    }
+}
+
 impl From<ListenerId> for Address {
     #[inline]
     fn from(id: ListenerId) -> Self {

@@ -228,7 +228,7 @@ impl fmt::Debug for TimerId {
 /// assert_eq!((id.to_string(), trace.history(id).count()), ("#1".into(), 1));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MessageId(pub(crate) u64);
+pub struct MessageId(pub(crate) NonZeroU64);
 
 #[cfg(test)]
 mod tests {

@@ -44,6 +44,10 @@ pub struct Report {
     pub held_over: u64,
     /// Rounds delivered.
     pub rounds: u64,
+    /// Requests of handlers past [`max_requests`](crate::Builder::max_requests). Those that had a
+    /// message count as `dead` too.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub refused: u64,
 }
 
 impl Report {
@@ -60,6 +64,7 @@ impl Report {
             skipped: self.skipped.saturating_add(later.skipped),
             held_over: later.held_over,
             rounds: self.rounds + later.rounds,
+            refused: self.refused + later.refused,
         }
     }
 }
@@ -76,6 +81,7 @@ impl fmt::Display for Report {
             (self.merged, "merged"),
             (self.panicked, "panicked"),
             (self.skipped, "skipped"),
+            (self.refused, "refused"),
             (self.held_over, "held over"),
         ]
         .into_iter()
@@ -134,6 +140,8 @@ pub enum DeadReason {
     NoClock,
     /// The letter's delay, period and window are not all on one clock.
     MixedClocks,
+    /// The handlers of its round had made [`max_requests`](crate::Builder::max_requests) requests.
+    TooManyRequests,
 }
 
 impl fmt::Display for DeadReason {
@@ -146,6 +154,7 @@ impl fmt::Display for DeadReason {
             Self::TooManyTimers => "the timers are at max_timers",
             Self::InboxFull => "the inbox is at max_mail",
             Self::NoClock => "no such clock",
+            Self::TooManyRequests => "the round is at max_requests",
             Self::MixedClocks => "times on different clocks",
         })
     }

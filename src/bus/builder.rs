@@ -170,6 +170,30 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
         self
     }
 
+    /// The most requests that the handlers of one round can make: delayed or keyed letters,
+    /// subscriptions, cancels and removals.
+    ///
+    /// Later letters become dead letters, and later subscriptions are not made. Both count as
+    /// [`refused`](crate::Report::refused). A cancel, a removal or an end of a subscription is never
+    /// refused. The default is the largest of [`max_queued`](Self::max_queued), 4,096, and two for each
+    /// listener and each timer in the round.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::builder().max_requests(2).build();
+    /// let id = bus.add(from_fn(|_: &&str, cx| {
+    ///     (0..5).for_each(|_| _ = cx.send_after(Duration::from_secs(1), cx.me(), "tick"));
+    ///     true
+    /// }));
+    /// bus.send(id, "start");
+    /// assert_eq!(bus.drain(Duration::ZERO).refused, 3);
+    /// assert_eq!(bus.pending_timers(), 2);
+    /// ```
+    pub fn max_requests(mut self, requests: usize) -> Self {
+        self.limits.max_requests = Some(requests);
+        self
+    }
+
     /// The most messages in one inbox. More become dead letters. The default is 2²².
     ///
     /// ```
@@ -218,6 +242,27 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     pub fn budget(mut self, messages: usize) -> Self {
         check_not_zero("budget", messages);
         self.limits.budget = messages;
+        self
+    }
+
+    /// Whether, under a [budget](Self::budget), an immediate letter with a key meets all those that
+    /// wait, and not only those of its own round. The default is `false`.
+    ///
+    /// Then a merged letter spends no budget, and a [`keep_latest`](crate::Letter::keep_latest) letter
+    /// takes the place in the queue of the one that it replaces, so what is delivered is current.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<_>::builder().budget(1).merge_waiting(true).build();
+    /// # let inbox = bus.add_inbox();
+    /// for x in 1..=100 {
+    ///     bus.post(Letter::new(inbox, x).keep_latest(Key::named("position")));
+    /// }
+    /// assert_eq!(bus.drain(Duration::ZERO).held_over, 0);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, 100);
+    /// ```
+    pub fn merge_waiting(mut self, merge: bool) -> Self {
+        self.limits.merge_waiting = merge;
         self
     }
 

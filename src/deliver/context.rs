@@ -3,10 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Mutes, View};
-use crate::mail::{Firing, Outbox};
-use crate::state::Stamp;
-use crate::{Clock, ListenerId};
+use super::Call;
+use crate::state::{Directory, Stamp};
+use crate::{Address, Clock, ListenerId};
 
 /// A handler's view of the bus, for one call.
 ///
@@ -31,16 +30,11 @@ use crate::{Clock, ListenerId};
 /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 1);
 /// ```
 pub struct Context<'a, M, C: ?Sized = ()> {
-    pub(crate) me: ListenerId,
-    pub(crate) from: Option<ListenerId>,
-    pub(crate) firing: Option<&'a Firing>,
-    /// The call's place in the round.
-    pub(crate) position: u64,
-    pub(crate) timers_set: u32,
-    pub(crate) view: &'a View<'a, M, C>,
-    pub(crate) stamp: &'a mut Stamp,
-    pub(crate) outbox: &'a mut Outbox<M>,
-    pub(crate) mutes: &'a mut Mutes,
+    pub(super) me: ListenerId,
+    pub(super) stamp: &'a mut Stamp,
+    pub(super) world: &'a C,
+    pub(super) directory: &'a Directory,
+    pub(super) call: Call<'a, M>,
 }
 
 /// # The call
@@ -75,7 +69,26 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn from(&self) -> Option<ListenerId> {
-        self.from
+        self.call.sender()
+    }
+
+    /// Where the message was sent: to this listener, or to the topic that brought it here.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// const ALARM: Topic = Topic::named("alarm");
+    /// let mut bus = Bus::new();
+    /// let guard = bus.add(from_fn(|_: &&str, cx| cx.to() == ALARM.into()));
+    /// bus.subscribe(guard, ALARM);
+    /// bus.send(ALARM, "wake up");
+    /// bus.send(guard, "wake up");
+    /// assert_eq!(bus.drain(Duration::ZERO).unhandled, 1);
+    /// ```
+    #[inline]
+    #[must_use]
+    #[doc(alias = "topic")]
+    pub fn to(&self) -> Address {
+        self.call.header.to()
     }
 
     /// The bus's time.
@@ -93,7 +106,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn now(&self) -> Duration {
-        Duration::from_nanos(self.view.timers.now())
+        self.call.now()
     }
 
     /// The reading of a clock, or `None` if it is not on this bus.
@@ -108,7 +121,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     /// ```
     #[must_use]
     pub fn now_on(&self, clock: Clock) -> Option<u64> {
-        self.view.timers.now_on(clock)
+        self.call.shared.timers.now_on(clock)
     }
 
     /// When the message was due, if it is a timer on the bus's time. Otherwise [`now`](Self::now).
@@ -128,7 +141,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn due(&self) -> Duration {
-        self.due_on(Clock::BUS).map_or_else(|| self.now(), Duration::from_nanos)
+        self.call.due()
     }
 
     /// When the message was due, if it is a timer on `clock`.
@@ -149,7 +162,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn due_on(&self, clock: Clock) -> Option<u64> {
-        self.firing.filter(|firing| firing.clock == clock).map(|firing| firing.due)
+        self.call.due_on(clock)
     }
 
     /// How many drains have begun.
@@ -165,7 +178,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn frame(&self) -> u64 {
-        self.view.counters.frame
+        self.call.shared.counters.frame
     }
 
     /// The world that [`Bus::drain_with`](crate::Bus::drain_with) lent.
@@ -188,7 +201,7 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[inline]
     #[must_use]
     pub fn world(&self) -> &'a C {
-        self.view.world
+        self.world
     }
 }
 
@@ -196,7 +209,7 @@ impl<M, C: ?Sized> fmt::Debug for Context<'_, M, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
             .field("me", &self.me)
-            .field("from", &self.from)
+            .field("from", &self.from())
             .field("now", &self.now())
             .finish_non_exhaustive()
     }

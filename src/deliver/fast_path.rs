@@ -1,10 +1,9 @@
 //! The hot loops of a serial round. Each stops at anything unusual, which is left to
-//! [`RoundLog::visit`].
+//! [`View::visit`].
 //!
 //! Each borrow is an argument of its own. That tells the compiler that a handler's writes cannot
 //! change the message or the log, so it can move their reads out of the loop.
 
-use super::log::Call;
 use super::{RoundLog, View};
 use crate::mail::{Envelope, Outbox};
 use crate::state::Slot;
@@ -16,52 +15,52 @@ const CACHED_BYTES: usize = 4 << 20;
 /// Then a receiver is fetched this many messages before its turn.
 const LOOKAHEAD: usize = 32;
 
-impl RoundLog {
+impl<M, C: ?Sized> View<'_, M, C> {
     /// Delivers direct messages, from the position `first` on. Returns how many.
-    pub(super) fn fast_path_direct<M, C: ?Sized, L: Listener<M, C>>(
-        &mut self,
-        view: &View<'_, M, C>,
+    pub(super) fn fast_path_direct<L: Listener<M, C>>(
+        &self,
+        log: &mut RoundLog,
         outbox: &mut Outbox<M>,
         slots: &mut [Slot<L>],
         mail: &[Envelope<M>],
         first: u64,
     ) -> usize {
-        if view.traced {
+        if self.shared.trace.is_some() {
             return 0;
         }
         let crowded = size_of_val(slots) > CACHED_BYTES;
         let later_mail = mail.get(LOOKAHEAD..).filter(|_| crowded).unwrap_or_default();
-        for (index, Envelope { header, message }) in mail.iter().enumerate() {
+        for (index, envelope @ Envelope { header, .. }) in mail.iter().enumerate() {
             prefetch_ahead(mail, index);
             if let Some(later) = later_mail.get(index) {
                 Slot::prefetch(slots, later.header.slot_hint());
             }
             let Some(me) = header.receiver() else { return index };
             let Some((stamp, listener)) = Slot::find_staying(slots, me) else { return index };
-            if self.has_mutes() && header.extras_index().is_some() {
+            if !log.mutes.is_empty() && header.extras_index().is_some() {
                 return index;
             }
-            let ((from, firing), position) = (header.source(view.extras), first + index as u64);
-            self.call(view, outbox, stamp, listener, Call { position, me, message, from, firing });
+            let position = first + index as u64;
+            self.call(outbox, log, (me, stamp, listener), envelope, position);
         }
         mail.len()
     }
 
     /// Delivers one message to the subscribers in `places`, from the position `first` on. Returns
     /// how many places it passed, and how many of those were holes.
-    pub(super) fn fast_path_published<M, C: ?Sized, L: Listener<M, C>>(
-        &mut self,
-        view: &View<'_, M, C>,
+    pub(super) fn fast_path_published<L: Listener<M, C>>(
+        &self,
+        log: &mut RoundLog,
         outbox: &mut Outbox<M>,
         slots: &mut [Slot<L>],
-        Envelope { header, message }: &Envelope<M>,
+        envelope: &Envelope<M>,
         places: &[Option<ListenerId>],
         first: u64,
     ) -> (usize, usize) {
-        if view.traced {
+        if self.shared.trace.is_some() {
             return (0, 0);
         }
-        let ((from, firing), mut holes) = (header.source(view.extras), 0);
+        let ((_, firing), mut holes) = (envelope.header.source(self.shared.extras), 0);
         for (index, &place) in places.iter().enumerate() {
             let Some(me) = place else {
                 holes += 1;
@@ -70,11 +69,11 @@ impl RoundLog {
             let Some((stamp, listener)) = Slot::find_staying(slots, me) else {
                 return (index, holes);
             };
-            if self.muted(me, header.to(), firing).is_some() {
+            if log.mutes.reason(None, (me.into(), envelope.header.to()), firing).is_some() {
                 return (index, holes);
             }
             let position = first + (index - holes) as u64;
-            self.call(view, outbox, stamp, listener, Call { position, me, message, from, firing });
+            self.call(outbox, log, (me, stamp, listener), envelope, position);
         }
         (places.len(), holes)
     }

@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Cursor, Dispatcher, Partitioner, RoundLog, View, Walk};
-use crate::mail::{Blocks, Envelope, Extras, Outbox};
-use crate::state::{Counters, Listeners, Topics};
-use crate::timer::Timers;
+use super::{Cursor, Dispatcher, Partitioner, RoundLog, Shared, View, Walk};
+use crate::mail::{Blocks, Envelope, Outbox};
+use crate::state::Listeners;
 use crate::util::PeakUsage;
 use crate::{Address, Listener, ListenerId};
 
@@ -30,17 +29,13 @@ pub(crate) enum RoundKind {
     Single,
 }
 
-/// The mail of a round, and the parts of the bus that its handlers see. See [`View`].
+/// The mail of a round, and the parts of the bus that its handlers see.
 pub(crate) struct Round<'a, M, L> {
     pub(crate) kind: RoundKind,
     pub(crate) mail: &'a mut [Envelope<M>],
+    /// More of the round, to go among `mail`, if [`Handlers::takes_blocks`] said so.
     pub(crate) blocks: &'a Blocks<M>,
-    pub(crate) extras: &'a [Extras],
-    pub(crate) topics: &'a Topics,
-    pub(crate) timers: &'a Timers<M>,
-    pub(crate) counters: Counters,
-    pub(crate) has_timers: bool,
-    pub(crate) traced: bool,
+    pub(crate) shared: &'a Shared<'a, M>,
     pub(crate) listeners: &'a mut Listeners<L>,
     pub(crate) outbox: &'a mut Outbox<M>,
     pub(crate) log: &'a mut RoundLog,
@@ -49,7 +44,6 @@ pub(crate) struct Round<'a, M, L> {
 pub(crate) struct Delivered {
     pub(crate) positions: u64,
     pub(crate) calls: u64,
-    pub(crate) unhandled: u64,
     /// For a single message.
     pub(crate) handled_by: Option<ListenerId>,
 }
@@ -77,28 +71,15 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
     for ListenersWith<'_, M, C>
 {
     fn deliver(&mut self, round: Round<'_, M, L>) -> Delivered {
-        let Round { mail, blocks, extras, topics, timers, has_timers, traced, .. } = round;
-        let Round { listeners, outbox, log, counters, .. } = round;
-        let Listeners { directory, slots, .. } = listeners;
-        let world = self.world;
-        let view = &View {
-            mail,
-            blocks,
-            extras,
-            topics,
-            directory,
-            timers,
-            world,
-            counters,
-            has_timers,
-            traced,
-        };
+        let Round { mail, blocks, shared, listeners, outbox, log, .. } = round;
+        let (Listeners { directory, slots, .. }, world) = (listeners, self.world);
+        let view = &View { mail, first_envelope: 0, shared, directory, world, earlier_mutes: None };
         let ListenerScratch { dispatcher, partitioner, offer_order } = self.scratch;
         let mut walk = Walk { view, slots, outbox, log, partitioner, cursor: Cursor::default() };
         let handled_by = match round.kind {
             RoundKind::Numbered(_) if blocks.len() > 0 => {
                 dispatcher.deliver_pieces(|| {
-                    walk.walk_pieces();
+                    walk.walk_pieces(blocks);
                     walk.cursor.position
                 });
                 None
@@ -113,8 +94,8 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
             },
         };
         let positions = walk.cursor.position;
-        let calls = positions - log.undelivered.len() as u64;
-        Delivered { positions, calls, unhandled: log.unhandled, handled_by }
+        let calls = positions - log.passed;
+        Delivered { positions, calls, handled_by }
     }
 
     fn takes_blocks(&self) -> bool {

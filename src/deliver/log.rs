@@ -1,45 +1,15 @@
-//! One delivery, and the record that a thread keeps of its deliveries.
+//! The record that a thread keeps of its part in a round.
+//!
+//! It grows with the round's mail and the limits, never with the number of calls.
 
-use std::panic::{self, AssertUnwindSafe};
+use super::{Mutes, Overflow, Room};
+use crate::util::{Panic, drop_panic};
+use crate::{Fate, MessageId};
 
-use super::View;
-use crate::mail::{Envelope, Firing, Outbox};
-use crate::state::{Slot, Stamp};
-use crate::util::{Panic, Set};
-use crate::{Address, Context, Key, Listener, ListenerId, TimerId, Topic};
-
-/// Something that a listener no longer wants from this round.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Mute {
-    Topic(Topic),
-    Timer(TimerId),
-    CancelledKey(Key),
-    ReplacedKey(Key),
-}
-
-pub(crate) type Mutes = Set<(ListenerId, Mute)>;
-
-/// One possible delivery.
-#[derive(Clone, Copy)]
-pub(crate) struct Target {
-    pub(crate) position: u64,
-    pub(crate) envelope: usize,
-    pub(crate) listener: ListenerId,
-}
-
-/// A delivery that is going ahead.
-pub(super) struct Call<'a, M> {
-    pub(super) position: u64,
-    pub(super) me: ListenerId,
-    pub(super) message: &'a M,
-    pub(super) from: Option<ListenerId>,
-    pub(super) firing: Option<&'a Firing>,
-}
-
-/// A position at which no handler was called, for the owner to deal with after the round.
+/// A message that some or all of its receivers' handlers did not get, for the owner to deal with
+/// after the round.
 #[derive(Clone, Copy)]
 pub(crate) struct Undelivered {
-    pub(crate) position: u64,
     pub(crate) envelope: usize,
     pub(crate) reason: Reason,
 }
@@ -48,11 +18,35 @@ pub(crate) struct Undelivered {
 pub(crate) enum Reason {
     /// There is nobody at the address.
     Nobody,
-    /// This receiver is gone or has unsubscribed. A topic's others may not have.
-    Missed,
-    Inbox(ListenerId, u32),
+    /// It is addressed to the inbox with this index.
+    Inbox(u32),
+    /// Its receiver has cancelled its timer in this round.
     Cancelled,
+    /// Its receiver has replaced its timer in this round.
     Replaced,
+    /// How many of a topic's subscribers have left in this round, and how many are inboxes.
+    Subscribers { missed: u32, inboxes: u32 },
+}
+
+impl Reason {
+    pub(super) const MISSED_ONE: Self = Self::Subscribers { missed: 1, inboxes: 0 };
+    pub(super) const ONE_INBOX: Self = Self::Subscribers { missed: 0, inboxes: 1 };
+}
+
+impl Undelivered {
+    /// Adds the counts of `other` to this one, if both are of one topic message.
+    pub(super) fn absorb(&mut self, other: Self) -> bool {
+        match (&mut self.reason, other.reason) {
+            (
+                Reason::Subscribers { missed, inboxes },
+                Reason::Subscribers { missed: more, inboxes: others },
+            ) if self.envelope == other.envelope => {
+                (*missed, *inboxes) = (*missed + more, *inboxes + others);
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,11 +56,20 @@ pub(crate) enum Outcome {
     Panicked,
 }
 
-/// Ties what a handler put in the outbox to its call.
+/// A call, for the trace.
 #[derive(Clone, Copy)]
 pub(crate) struct CallRecord {
-    pub(crate) target: Target,
-    pub(crate) outcome: Outcome,
+    pub(crate) position: u64,
+    pub(crate) envelope: usize,
+    pub(crate) message: Option<MessageId>,
+    pub(crate) fate: Fate,
+}
+
+/// Ties what a handler put in the outbox to its call.
+#[derive(Clone, Copy)]
+pub(crate) struct OutputRecord {
+    pub(crate) position: u64,
+    pub(crate) cause: Option<MessageId>,
     /// The lengths of the outbox's mail and requests when the call began.
     pub(crate) start: (usize, usize),
 }
@@ -74,121 +77,85 @@ pub(crate) struct CallRecord {
 /// Every list here is in the order of positions.
 #[derive(Default)]
 pub(crate) struct RoundLog {
+    pub(crate) room: Room,
+    pub(crate) overflow: Overflow,
+    pub(crate) mutes: Mutes,
     pub(crate) undelivered: Vec<Undelivered>,
-    pub(crate) calls: Vec<CallRecord>,
-    pub(crate) panics: Vec<(u64, Panic)>,
+    /// Positions at which no handler was called.
+    pub(crate) passed: u64,
     pub(crate) unhandled: u64,
-    pub(super) mutes: Mutes,
+    /// Kept under a trace, and by a shard for the merge.
+    pub(crate) outputs: Vec<OutputRecord>,
+    /// The latest calls, under a trace.
+    pub(crate) calls: Vec<CallRecord>,
+    /// How many earlier calls the trace would have forgotten anyway, and their newest message.
+    pub(crate) forgotten_calls: (u64, Option<MessageId>),
+    pub(crate) panics: u64,
+    /// The panic to resume, after its rank: the lowest wins.
+    pub(crate) first_panic: Option<(u64, Panic)>,
 }
 
 impl RoundLog {
+    /// Readies it for a round, or for a shard's part in one.
     #[inline]
-    pub(crate) fn clear(&mut self) {
+    pub(crate) fn reset(&mut self, room: Room) {
         self.undelivered.clear();
+        self.outputs.clear();
         self.calls.clear();
-        self.unhandled = 0;
+        (self.room, self.passed, self.unhandled, self.panics) = (room, 0, 0, 0);
+        self.forgotten_calls = (0, None);
+        self.overflow.clear();
         if !self.mutes.is_empty() {
             self.mutes.clear();
         }
     }
 
-    pub(super) fn note_undelivered(&mut self, position: u64, envelope: usize, reason: Reason) {
-        self.undelivered.push(Undelivered { position, envelope, reason });
-    }
-
-    /// Delivers to the occupant of `slot`, or notes why not. True if it was handled.
-    ///
-    /// With `record`, the call gets a [`CallRecord`] if it adds to the outbox or is traced.
-    #[inline(always)]
-    pub(super) fn visit<M, C: ?Sized, L: Listener<M, C>>(
-        &mut self,
-        view: &View<'_, M, C>,
-        outbox: &mut Outbox<M>,
-        slot: Option<&mut Slot<L>>,
-        target: Target,
-        record: bool,
-    ) -> bool {
-        let Envelope { header, message } = &view.mail[target.envelope];
-        let (from, firing) = header.source(view.extras);
-        let reason = match slot {
-            Some(Slot::Listener(stamp, listener)) if stamp.accepts(target.listener) => {
-                if let Some(reason) = self.muted(target.listener, header.to(), firing) {
-                    reason
-                } else {
-                    let start = outbox.lengths();
-                    let Target { position, listener: me, .. } = target;
-                    let call = Call { position, me, message, from, firing };
-                    let outcome = self.call(view, outbox, stamp, listener, call);
-                    if record && (view.traced || start != outbox.lengths()) {
-                        self.calls.push(CallRecord { target, outcome, start });
-                    }
-                    return outcome == Outcome::Handled;
-                }
-            }
-            Some(&mut Slot::Inbox(stamp, inbox)) if stamp.accepts(target.listener) => {
-                Reason::Inbox(target.listener, inbox)
-            }
-            _ => Reason::Missed,
-        };
-        self.note_undelivered(target.position, target.envelope, reason);
-        false
-    }
-
+    /// Notes a position at which no handler is called.
     #[inline]
-    pub(super) fn has_mutes(&self) -> bool {
-        !self.mutes.is_empty()
-    }
-
-    /// Why `me` no longer wants a message, if it has muted it.
-    #[inline]
-    pub(super) fn muted(
-        &self,
-        me: ListenerId,
-        to: Address,
-        firing: Option<&Firing>,
-    ) -> Option<Reason> {
-        if self.has_mutes() { self.find_mute(me, to, firing) } else { None }
-    }
-
-    #[inline(never)]
-    fn find_mute(&self, me: ListenerId, to: Address, firing: Option<&Firing>) -> Option<Reason> {
-        let has = |mute: Mute| self.mutes.contains(&(me, mute));
-        if let Address::Topic(topic) = to {
-            return has(Mute::Topic(topic)).then_some(Reason::Missed);
+    pub(crate) fn pass(&mut self, envelope: usize, reason: Reason) {
+        self.passed += 1;
+        let entry = Undelivered { envelope, reason };
+        if !self.undelivered.last_mut().is_some_and(|last| last.absorb(entry)) {
+            self.undelivered.push(entry);
         }
-        let &Firing { id, key, .. } = firing?;
-        if has(Mute::Timer(id)) || key.is_some_and(|key| has(Mute::CancelledKey(key))) {
-            return Some(Reason::Cancelled);
-        }
-        has(Mute::ReplacedKey(key?)).then_some(Reason::Replaced)
     }
 
+    /// Counts how the call at `position` ended.
     #[inline(always)]
-    pub(super) fn call<M, C: ?Sized, L: Listener<M, C>>(
-        &mut self,
-        view: &View<'_, M, C>,
-        outbox: &mut Outbox<M>,
-        stamp: &mut Stamp,
-        listener: &mut L,
-        Call { position, me, message, from, firing }: Call<'_, M>,
-    ) -> Outcome {
-        let mutes = &mut self.mutes;
-        let mut cx =
-            Context { me, from, firing, position, timers_set: 0, view, stamp, outbox, mutes };
-        // Catching costs nothing until a panic happens.
-        match panic::catch_unwind(AssertUnwindSafe(|| listener.on_message(message, &mut cx))) {
-            Ok(true) => Outcome::Handled,
-            Ok(false) => {
+    pub(crate) fn count(&mut self, position: u64, result: Result<Outcome, Panic>) -> Outcome {
+        match result {
+            Ok(Outcome::Unhandled) => {
                 self.unhandled += 1;
                 Outcome::Unhandled
             }
-            Err(panic) => self.keep_panic(position, panic),
+            Ok(outcome) => outcome,
+            Err(panic) => self.count_panic(position, panic),
         }
     }
 
     #[cold]
-    fn keep_panic(&mut self, position: u64, panic: Panic) -> Outcome {
-        self.panics.push((position, panic));
+    pub(crate) fn count_panic(&mut self, rank: u64, panic: Panic) -> Outcome {
+        self.panics += 1;
+        self.keep_first_panic(rank, panic);
         Outcome::Panicked
+    }
+
+    pub(super) fn keep_first_panic(&mut self, rank: u64, panic: Panic) {
+        let later = match &self.first_panic {
+            Some((first, _)) if *first <= rank => Some(panic),
+            _ => self.first_panic.replace((rank, panic)).map(|(_, panic)| panic),
+        };
+        later.into_iter().for_each(drop_panic);
+    }
+
+    /// Forgets the calls that a trace of this capacity would not keep, once they are the greater part.
+    #[inline]
+    pub(crate) fn forget_old_calls(&mut self, capacity: usize) {
+        if self.calls.len() / 2 > capacity {
+            let (count, newest) = &mut self.forgotten_calls;
+            for call in self.calls.drain(..self.calls.len() - capacity) {
+                (*count, *newest) = (*count + 1, call.message.max(*newest));
+            }
+        }
     }
 }

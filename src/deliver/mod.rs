@@ -6,49 +6,53 @@
 //! the result is that of one thread going from first to last.
 
 mod auto;
+mod call;
 mod context;
 mod dispatch;
 mod fast_path;
 mod handlers;
 mod listener;
 mod log;
+mod merge;
+mod mutes;
+mod overflow;
 mod parallel;
 mod partition;
 #[cfg(test)]
 mod partition_tests;
 mod requests;
 mod serial;
+mod shard;
+mod visit;
 
 use std::time::Duration;
 
 use crate::Address;
-use crate::mail::{Blocks, Envelope, Extras, Outbox};
-use crate::state::{Counters, Directory, Slot, Topics};
-use crate::timer::Timers;
+use crate::mail::{Envelope, Outbox};
+use crate::state::{Directory, Slot};
 use partition::Partitioner;
+use visit::Target;
 
+pub(crate) use call::{Call, Shared, catch};
 pub use context::Context;
 pub use dispatch::{Dispatch, Pool};
 pub(crate) use dispatch::{Dispatcher, Steps, Workers};
 pub(crate) use handlers::{Delivered, Handlers, ListenerScratch, ListenersWith, Round, RoundKind};
 pub use listener::{AnyListener, FromFn, Listener, from_fn};
-pub(crate) use log::{Mute, Mutes, Outcome, Reason, RoundLog, Target, Undelivered};
+pub(crate) use log::{CallRecord, Outcome, OutputRecord, Reason, RoundLog, Undelivered};
+pub(crate) use mutes::{Mute, Mutes};
+pub(crate) use overflow::{Overflow, Room};
 
-/// What all the threads of a round read.
-pub(crate) struct View<'a, M, C: ?Sized> {
-    pub(crate) mail: &'a [Envelope<M>],
-    /// More of the round, to go among `mail`. Only [`Walk::walk_pieces`] reads it.
-    pub(crate) blocks: &'a Blocks<M>,
-    pub(crate) extras: &'a [Extras],
-    pub(crate) topics: &'a Topics,
-    pub(crate) directory: &'a Directory,
-    pub(crate) timers: &'a Timers<M>,
-    pub(crate) world: &'a C,
-    pub(crate) counters: Counters,
-    /// Whether any of `mail` is a timer, which a cancel might have to mute.
-    pub(crate) has_timers: bool,
-    /// Whether every call needs a record.
-    pub(crate) traced: bool,
+/// What all the threads of a round of listeners read.
+struct View<'a, M, C: ?Sized> {
+    mail: &'a [Envelope<M>],
+    /// How much of the round comes before `mail`, when it is delivered in pieces.
+    first_envelope: usize,
+    shared: &'a Shared<'a, M>,
+    directory: &'a Directory,
+    world: &'a C,
+    /// For a shard: the mutes from before its window, if there are any.
+    earlier_mutes: Option<&'a Mutes>,
 }
 
 impl<M, C: ?Sized> View<'_, M, C> {
@@ -57,7 +61,7 @@ impl<M, C: ?Sized> View<'_, M, C> {
     fn width(&self, envelope: &Envelope<M>) -> u64 {
         match envelope.header.to() {
             Address::Listener(_) => 1,
-            Address::Topic(topic) => self.topics.subscribers(topic).len().max(1) as u64,
+            Address::Topic(topic) => self.shared.topics.subscribers(topic).len().max(1) as u64,
         }
     }
 
@@ -66,12 +70,24 @@ impl<M, C: ?Sized> View<'_, M, C> {
         let rest = self.mail[cursor.envelope..].iter().map(|envelope| self.width(envelope));
         cursor.envelope_start() + rest.sum::<u64>()
     }
+
+    /// The start of the first envelope that is `width` or more positions on, or else the `end`.
+    fn window(&self, cursor: &Cursor, end: u64, width: u64) -> Cursor {
+        let (mut position, mut envelope) = (cursor.envelope_start(), cursor.envelope);
+        if end - cursor.position <= width {
+            (position, envelope) = (end, self.mail.len());
+        }
+        while position < end && position < cursor.position + width {
+            (position, envelope) = (position + self.width(&self.mail[envelope]), envelope + 1);
+        }
+        Cursor { position, envelope, ..Cursor::default() }
+    }
 }
 
 /// How far a round has got.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Cursor {
-    pub(crate) position: u64,
+struct Cursor {
+    position: u64,
     envelope: usize,
     /// Inside a topic message: the next place in its list, and how many subscribers came before.
     place: usize,
@@ -91,12 +107,12 @@ impl Cursor {
 }
 
 /// A round on its way through the listeners, with all that the owner's thread may change meanwhile.
-pub(crate) struct Walk<'a, M, L, C: ?Sized> {
-    pub(crate) view: &'a View<'a, M, C>,
-    pub(crate) slots: &'a mut [Slot<L>],
-    pub(crate) outbox: &'a mut Outbox<M>,
-    pub(crate) log: &'a mut RoundLog,
-    pub(crate) cursor: Cursor,
+struct Walk<'a, M, L, C: ?Sized> {
+    view: &'a View<'a, M, C>,
+    slots: &'a mut [Slot<L>],
+    outbox: &'a mut Outbox<M>,
+    log: &'a mut RoundLog,
+    cursor: Cursor,
     partitioner: &'a mut Partitioner<M>,
 }
 

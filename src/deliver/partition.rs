@@ -4,69 +4,13 @@ use std::ops::Range;
 
 use crossbeam_utils::CachePadded;
 
+use super::shard::{Member, Shard, Visit};
 use super::{Cursor, Reason, RoundLog, View};
-use crate::mail::Outbox;
 use crate::util::{Map, PeakUsage, mix};
-use crate::{Address, ListenerId, Topic};
+use crate::{Address, Topic};
 
 /// Receivers sampled for each shard wanted.
 const SAMPLES_PER_SHARD: u64 = 4;
-
-/// An envelope that a shard has a part in.
-#[derive(Clone, Copy)]
-pub(super) struct Visit {
-    /// The envelope's first position.
-    pub(super) position: u64,
-    pub(super) envelope: u32,
-    /// The receiver's slot or, for a topic, an index into the shard's `audiences`.
-    pub(super) index: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Member {
-    pub(super) id: ListenerId,
-    pub(super) slot: u32,
-    /// How many of the topic's subscribers come before it.
-    pub(super) rank: u32,
-}
-
-/// The work for a range of slots, and what came of it.
-pub(super) struct Shard<M> {
-    pub(super) visits: Vec<Visit>,
-    /// For each topic of the round, its range of `members`. A topic is assigned once, however many
-    /// messages it has.
-    pub(super) audiences: Vec<Range<usize>>,
-    pub(super) members: Vec<Member>,
-    /// Deliveries beyond the first of each visit.
-    fan_out: u64,
-    pub(super) outbox: Outbox<M>,
-    pub(super) log: RoundLog,
-}
-
-impl<M> Shard<M> {
-    fn new() -> CachePadded<Self> {
-        CachePadded::new(Self {
-            visits: Vec::new(),
-            audiences: Vec::new(),
-            members: Vec::new(),
-            fan_out: 0,
-            outbox: Outbox::default(),
-            log: RoundLog::default(),
-        })
-    }
-
-    pub(super) fn deliveries(&self) -> u64 {
-        self.visits.len() as u64 + self.fan_out
-    }
-
-    fn clear(&mut self) {
-        self.visits.clear();
-        self.audiences.clear();
-        self.members.clear();
-        self.fan_out = 0;
-        self.log.clear();
-    }
-}
 
 pub(super) struct Partitioner<M> {
     /// The first slot of each shard but the first.
@@ -74,6 +18,8 @@ pub(super) struct Partitioner<M> {
     /// At least one more than `bounds`.
     pub(super) shards: Vec<CachePadded<Shard<M>>>,
     pub(super) usage: PeakUsage,
+    /// For the merge.
+    pub(super) order: Vec<u8>,
     samples: Vec<u32>,
     /// Each topic's range of `shares`.
     topics: Map<Topic, Range<usize>>,
@@ -87,6 +33,7 @@ impl<M> Default for Partitioner<M> {
             bounds: Vec::new(),
             shards: Vec::new(),
             usage: PeakUsage::default(),
+            order: Vec::new(),
             samples: Vec::new(),
             topics: Map::default(),
             shares: Vec::new(),
@@ -122,8 +69,8 @@ impl<M> Partitioner<M> {
             filled += listener.len();
         }
         let count = self.shards.len().max(self.bounds.len() + 1);
-        self.shards.resize_with(count, Shard::new);
-        self.shards().iter_mut().for_each(|shard| shard.clear());
+        self.shards.resize_with(count, CachePadded::default);
+        self.shards().iter_mut().for_each(|shard| shard.work.reset(cursor.position));
     }
 
     /// Takes one position from each of `count` equal stretches. Its place in the stretch varies, or
@@ -146,7 +93,7 @@ impl<M> Partitioner<M> {
             }
             let id = match view.mail[envelope].header.to() {
                 Address::Listener(id) => Some(id),
-                Address::Topic(topic) => view.topics.subscribers(topic).near(pick - start),
+                Address::Topic(topic) => view.shared.topics.subscribers(topic).near(pick - start),
             };
             self.samples.extend(id.and_then(|id| view.directory.slot(id)));
         }
@@ -172,13 +119,13 @@ impl<M> Partitioner<M> {
             let assigned = match envelope.header.to() {
                 Address::Listener(id) => view.directory.slot(id).map_or(0, |slot| {
                     let shard = self.shard_of(slot);
-                    self.shards[shard].visits.push(Visit { index: slot, ..visit });
+                    self.shards[shard].work.visits.push(Visit { index: slot, ..visit });
                     1
                 }),
                 Address::Topic(topic) => self.assign_topic(view, topic, visit),
             };
             if assigned == 0 {
-                log.note_undelivered(position, index, Reason::Nobody);
+                log.pass(index, Reason::Nobody);
             }
             position += assigned.max(1);
         }
@@ -195,7 +142,7 @@ impl<M> Partitioner<M> {
         let shares = known.unwrap_or_else(|| self.assign_subscribers(view, topic));
         let mut assigned = 0;
         for &(shard, audience) in &self.shares[shares] {
-            let shard = &mut self.shards[shard];
+            let shard = &mut self.shards[shard].work;
             let members = shard.audiences[audience as usize].len() as u64;
             shard.visits.push(Visit { index: audience, ..visit });
             shard.fan_out += members - 1;
@@ -210,10 +157,10 @@ impl<M> Partitioner<M> {
         topic: Topic,
     ) -> Range<usize> {
         let first = self.shares.len();
-        for (id, rank) in view.topics.subscribers(topic).iter().zip(0..) {
+        for (id, rank) in view.shared.topics.subscribers(topic).iter().zip(0..) {
             let slot = view.directory.slot(id).expect("a subscriber is on the bus");
             let index = self.shard_of(slot);
-            let shard = &mut *self.shards[index];
+            let shard = &mut self.shards[index].work;
             // Audiences are closed below, so members past the last one's end are this topic's.
             if shard.audiences.last().map_or(0, |last| last.end) == shard.members.len() {
                 self.shares.push((index, shard.audiences.len() as u32));
@@ -221,7 +168,7 @@ impl<M> Partitioner<M> {
             shard.members.push(Member { id, slot, rank });
         }
         for &(index, _) in &self.shares[first..] {
-            let shard = &mut *self.shards[index];
+            let shard = &mut self.shards[index].work;
             let start = shard.audiences.last().map_or(0, |last| last.end);
             shard.audiences.push(start..shard.members.len());
         }

@@ -1,8 +1,8 @@
 //! A bad partition gives the right result slowly, so only these tests can notice one.
 
 use super::partition::Partitioner;
-use super::{Cursor, RoundLog, View};
-use crate::mail::{Blocks, Envelope};
+use super::{Cursor, RoundLog, Shared, View};
+use crate::mail::Envelope;
 use crate::state::{Directory, Topics};
 use crate::timer::Timers;
 use crate::{Address, ListenerId, Topic};
@@ -19,23 +19,29 @@ fn shares(to: impl IntoIterator<Item = Address>, skip: usize, shards: usize) -> 
     let mail: Vec<Envelope<()>> = to.into_iter().map(|to| Envelope::new(to, None, ())).collect();
     let mut topics = Topics::default();
     (0..1000).for_each(|slot| _ = topics.subscribe(id(slot), NEWS, None));
-    let view = View {
-        mail: &mail,
-        blocks: &Blocks::default(),
+    let shared = Shared {
         extras: &[],
         topics: &topics,
-        directory: &Directory::default(),
         timers: &Timers::new([0]),
-        world: &(),
         counters: Default::default(),
         has_timers: false,
-        traced: false,
+        trace: None,
+        possible_mutes: Default::default(),
+    };
+    let directory = &Directory::default();
+    let view = View {
+        mail: &mail,
+        first_envelope: 0,
+        shared: &shared,
+        directory,
+        world: &(),
+        earlier_mutes: None,
     };
     let cursor = Cursor { position: skip as u64, envelope: skip, ..Cursor::default() };
     let mut partitioner = Partitioner::default();
     partitioner.cut(&view, (&cursor, view.end(&cursor)), SLOTS as usize, shards);
     partitioner.assign(&view, &cursor, &mut RoundLog::default());
-    partitioner.shards().iter().map(|shard| shard.deliveries()).collect()
+    partitioner.shards().iter().map(|shard| shard.work.deliveries()).collect()
 }
 
 fn direct(slots: impl IntoIterator<Item = u32>) -> impl Iterator<Item = Address> {

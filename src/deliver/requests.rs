@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::Mute;
-use crate::id::Issuer;
-use crate::mail::{Envelope, Keep, Post, Request};
+use crate::mail::{Envelope, Request};
 use crate::{Address, Context, Key, Letter, ListenerId, Time, TimerId, Topic};
 
 /// # Sends and requests
@@ -25,7 +24,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     #[inline]
     pub fn send(&mut self, to: impl Into<Address>, message: M) {
-        self.outbox.mail.push(Envelope::new(to.into(), Some(self.me), message));
+        self.call.send(Envelope::new(to.into(), Some(self.me), message));
     }
 
     /// Sends a message to [`from`](Self::from). With no sender, it becomes a dead letter.
@@ -44,11 +43,11 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     #[inline]
     pub fn reply(&mut self, message: M) {
-        match self.from {
+        match self.from() {
             Some(sender) => self.send(sender, message),
             None => {
                 let envelope = Envelope::new(self.me.into(), Some(self.me), message);
-                self.outbox.request(Request::Unanswerable(envelope));
+                self.call.request(Request::Unanswerable(envelope));
             }
         }
     }
@@ -68,7 +67,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     #[inline]
     pub fn send_after(&mut self, delay: Duration, to: impl Into<Address>, message: M) -> TimerId {
-        self.schedule(Letter::new(to, message).from(self.me).after(delay))
+        self.call.schedule(Letter::new(to, message).from(self.me).after(delay))
     }
 
     /// Sends a message once every `period`, until it is cancelled.
@@ -88,7 +87,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     where
         M: Clone,
     {
-        self.schedule(Letter::new(to, message).from(self.me).every(period))
+        self.call.schedule(Letter::new(to, message).from(self.me).every(period))
     }
 
     /// Sends a letter, and returns its timer's id if it is delayed.
@@ -110,24 +109,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     #[inline]
     pub fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {
         let sender = letter.envelope.header.sender().unwrap_or(self.me);
-        let letter = letter.from(sender);
-        if !letter.options.is_delayed() {
-            self.outbox.post(Post { letter, id: None });
-            return None;
-        }
-        if letter.options.keep == Some(Keep::Latest) && letter.to() == self.me.into() {
-            self.mute_timer(Mute::ReplacedKey(letter.options.key));
-        }
-        Some(self.schedule(letter))
-    }
-
-    #[inline]
-    fn schedule(&mut self, letter: Letter<M>) -> TimerId {
-        let call = self.view.counters.calls + self.position;
-        let id = TimerId::new(Issuer::Handler { call, nth: self.timers_set });
-        self.timers_set += 1;
-        self.outbox.request(Request::Post(Post { letter, id: Some(id) }));
-        id
+        self.call.post(self.me.into(), letter.from(sender))
     }
 
     /// Cancels a timer. If it is addressed directly to this listener, it is not delivered even later
@@ -150,8 +132,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     #[inline]
     pub fn cancel(&mut self, timer: TimerId) {
-        self.mute_timer(Mute::Timer(timer));
-        self.outbox.request(Request::Cancel(timer));
+        self.call.cancel(self.me.into(), timer);
     }
 
     /// Like [`cancel`](Self::cancel), for the timer with this address and key.
@@ -171,11 +152,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// assert_eq!(bus.pending_timers(), 0);
     /// ```
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) {
-        let to = to.into();
-        if to == self.me.into() {
-            self.mute_timer(Mute::CancelledKey(key));
-        }
-        self.outbox.request(Request::CancelKey(to, key));
+        self.call.cancel_key(self.me.into(), to.into(), key);
     }
 
     /// When the timer with this address and key is due, as things stood when the round began.
@@ -193,7 +170,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     #[must_use]
     pub fn key_due(&self, to: impl Into<Address>, key: Key) -> Option<Time> {
-        self.view.timers.key_due(to.into(), key)
+        self.call.shared.timers.key_due(to.into(), key)
     }
 
     /// Subscribes this listener, from the next round on.
@@ -211,7 +188,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// assert_eq!(bus.drain(Duration::ZERO).delivered, 1);
     /// ```
     pub fn subscribe(&mut self, topic: Topic) {
-        self.outbox.request(Request::Subscribe(self.me, topic, None));
+        self.call.request(Request::Subscribe(self.me, topic, None));
     }
 
     /// Subscribes this listener, with a priority for [`Bus::offer`](crate::Bus::offer).
@@ -229,7 +206,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// assert_eq!(bus.offer(KEYS, "escape"), Some(menu));
     /// ```
     pub fn subscribe_with_priority(&mut self, topic: Topic, priority: i32) {
-        self.outbox.request(Request::Subscribe(self.me, topic, Some(priority)));
+        self.call.request(Request::Subscribe(self.me, topic, Some(priority)));
     }
 
     /// Unsubscribes this listener, which hears no more of the topic even in this round.
@@ -247,8 +224,10 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// assert_eq!(bus.drain(Duration::ZERO).delivered, 1);
     /// ```
     pub fn unsubscribe(&mut self, topic: Topic) {
-        self.mutes.insert((self.me, Mute::Topic(topic)));
-        self.outbox.request(Request::Unsubscribe(self.me, topic));
+        if self.call.shared.topics.has(self.me, topic) {
+            self.call.log.mutes.add(self.me.into(), Mute::Topic(topic));
+        }
+        self.call.request(Request::Unsubscribe(self.me, topic));
     }
 
     /// Removes a listener or an inbox. A listener that removes itself is not called again.
@@ -271,13 +250,8 @@ impl<M, C: ?Sized> Context<'_, M, C> {
         if id == self.me {
             self.stamp.leave();
         }
-        self.outbox.request(Request::Remove(id));
-    }
-
-    #[inline]
-    fn mute_timer(&mut self, mute: Mute) {
-        if self.view.has_timers {
-            self.mutes.insert((self.me, mute));
+        if self.directory.slot(id).is_some() {
+            self.call.request(Request::Remove(id));
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use super::{Cursor, Reason, Target, View, Walk};
+use crate::mail::Blocks;
 use crate::state::Slot;
 use crate::{Address, Listener, ListenerId, Topic};
 
 impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     /// Delivers up to the position `stop`, or to the end.
-    pub(crate) fn walk_to(&mut self, stop: u64) {
+    pub(super) fn walk_to(&mut self, stop: u64) {
         while self.cursor.envelope < self.view.mail.len() && self.cursor.position < stop {
             match self.view.mail[self.cursor.envelope].header.to() {
                 Address::Topic(topic) => self.publish(topic, stop),
@@ -16,7 +17,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
                     let Self { view, slots, outbox, log, cursor, .. } = self;
                     let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
                     let delivered =
-                        log.fast_path_direct(view, outbox, slots, mail, cursor.position);
+                        view.fast_path_direct(log, outbox, slots, mail, cursor.position);
                     cursor.position += delivered as u64;
                     cursor.envelope += delivered;
                     if delivered == 0 {
@@ -28,25 +29,23 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         }
     }
 
-    /// Delivers a whole round that has blocks. Leftovers refer to it as it will be once spliced.
-    pub(super) fn walk_pieces(&mut self) {
+    /// Delivers a whole round that has blocks. The log refers to it as it will be once spliced.
+    pub(super) fn walk_pieces(&mut self, blocks: &Blocks<M>) {
         let mut before = 0;
-        for mail in self.view.blocks.pieces(self.view.mail) {
-            let view = &View { mail, ..*self.view };
+        for mail in blocks.pieces(self.view.mail) {
+            let view = &View { mail, first_envelope: before, ..*self.view };
             let Self { slots, outbox, log, cursor, partitioner, .. } = self;
-            let seen = log.undelivered.len();
             let start = Cursor { position: cursor.position, ..Cursor::default() };
             let mut piece = Walk { view, slots, outbox, log, cursor: start, partitioner };
             piece.walk_to(u64::MAX);
             cursor.position = piece.cursor.position;
-            log.undelivered[seen..].iter_mut().for_each(|entry| entry.envelope += before);
             before += mail.len();
         }
     }
 
     /// Delivers the current envelope to a topic's subscribers, as far as `stop`.
     fn publish(&mut self, topic: Topic, stop: u64) {
-        let subscribers = self.view.topics.subscribers(topic);
+        let subscribers = self.view.shared.topics.subscribers(topic);
         let start = self.cursor.envelope_start();
         if subscribers.len() == 0 {
             self.miss();
@@ -60,7 +59,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
             let places = cursor.up_to(stop, &subscribers.places[cursor.place..]);
             let envelope = &view.mail[cursor.envelope];
             let (passed, holes) =
-                log.fast_path_published(view, outbox, slots, envelope, places, cursor.position);
+                view.fast_path_published(log, outbox, slots, envelope, places, cursor.position);
             cursor.place += passed;
             cursor.position += (passed - holes) as u64;
             if passed == 0 {
@@ -75,12 +74,12 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     }
 
     /// Passes the round's one message down the listeners of `topic`, until one handles it.
-    pub(crate) fn offer(
+    pub(super) fn offer(
         &mut self,
         topic: Topic,
         order: &mut Vec<(Reverse<i32>, usize, ListenerId)>,
     ) -> Option<ListenerId> {
-        let topics = self.view.topics;
+        let topics = self.view.shared.topics;
         order.clear();
         for (place, id) in topics.subscribers(topic).iter().enumerate() {
             let slot = self.view.directory.slot(id).map(|slot| &self.slots[slot as usize]);
@@ -96,16 +95,20 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     }
 
     /// Delivers the current envelope to `listener`, at the next position. True if it was handled.
-    pub(crate) fn visit(&mut self, listener: ListenerId) -> bool {
+    pub(super) fn visit(&mut self, listener: ListenerId) -> bool {
         let Self { view, slots, outbox, log, cursor, .. } = self;
         let target = Target { position: cursor.position, envelope: cursor.envelope, listener };
         cursor.position += 1;
         let slot = view.directory.slot(listener).and_then(|slot| slots.get_mut(slot as usize));
-        log.visit(view, outbox, slot, target, view.traced)
+        let handled = view.visit(outbox, log, slot, target, false);
+        if let Some(capacity) = view.shared.trace {
+            log.forget_old_calls(capacity);
+        }
+        handled
     }
 
     fn miss(&mut self) {
-        self.log.note_undelivered(self.cursor.position, self.cursor.envelope, Reason::Nobody);
+        self.log.pass(self.view.first_envelope + self.cursor.envelope, Reason::Nobody);
         self.cursor.position += 1;
     }
 }

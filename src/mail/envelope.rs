@@ -57,6 +57,11 @@ impl Header {
         self.receiver().map_or(Address::Topic(Topic(self.to)), Address::Listener)
     }
 
+    #[inline]
+    pub(crate) fn address_bits(self) -> u64 {
+        self.to
+    }
+
     /// The receiver, if this is a direct message.
     #[inline]
     pub(crate) fn receiver(self) -> Option<ListenerId> {

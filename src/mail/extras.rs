@@ -37,6 +37,8 @@ pub(crate) enum Detail {
 #[derive(Clone, Copy)]
 pub(crate) struct Firing {
     pub(crate) id: TimerId,
+    /// The [bits](crate::Address::bits) of its address.
+    pub(crate) to: u64,
     pub(crate) clock: Clock,
     pub(crate) due: u64,
     pub(crate) key: Option<Key>,

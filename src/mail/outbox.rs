@@ -19,6 +19,8 @@ pub(crate) enum Request<M> {
     Remove(ListenerId),
     /// A reply to a message that had no sender.
     Unanswerable(Envelope<M>),
+    /// A letter or reply past the limit on a round's requests.
+    Refused(Envelope<M>),
 }
 
 /// A posted letter. It has an id if and only if it is delayed.
@@ -75,14 +77,6 @@ impl<M> Outbox<M> {
     #[inline]
     pub(crate) fn request(&mut self, request: Request<M>) {
         self.requests.push((self.mail.len(), request));
-    }
-
-    #[inline]
-    pub(crate) fn post(&mut self, post: Post<M>) {
-        match post.into_plain() {
-            Ok(envelope) => self.mail.push(envelope),
-            Err(post) => self.request(Request::Post(post)),
-        }
     }
 
     /// Empties it in the order that it was filled, if `first` mail was taken off its front before.

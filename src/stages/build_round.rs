@@ -7,18 +7,18 @@ use crate::mail::{Detail, Envelope, Extras, Keep, Queue, Waiting};
 use crate::timer::Timers;
 use crate::trace::Tracer;
 
-/// Moves up to `most` messages to the empty `round`. True if any is a timer that was held over.
+/// Moves up to `most` messages to the empty `round`. Returns how many are held-over timers.
 #[inline]
 pub(super) fn take<M>(
     queue: &mut Queue<M>,
     timers: &mut Timers<M>,
     ledger: &mut Ledger<M>,
     (round, most): (&mut Vec<Envelope<M>>, usize),
-) -> bool {
+) -> usize {
     if queue.take_all(round, most) {
-        return false;
+        return 0;
     }
-    let mut has_timers = false;
+    let mut fired_timers = 0;
     while round.len() < most {
         match queue.pop(|id| timers.is_held(id)) {
             Some(Waiting::Mail(envelope)) => round.push(envelope),
@@ -28,13 +28,20 @@ pub(super) fn take<M>(
                     let extras = due_timers::extras_of(&envelope, firing, ledger);
                     envelope.header = queue.attach(envelope.header, extras);
                     round.push(envelope);
-                    has_timers = true;
+                    fired_timers += 1;
                 }
             }
             None => break,
         }
     }
-    has_timers
+    fired_timers
+}
+
+/// Leaves one of all the waiting letters for each address and key.
+pub(super) fn merge_waiting<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>) {
+    queue.merge_waiting(|envelope, extras| {
+        ledger.discard(Opened::new(envelope, extras), Fate::Merged)
+    });
 }
 
 /// Leaves one of the round's immediate letters for each address and key.

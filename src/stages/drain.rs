@@ -1,9 +1,10 @@
 //! The stages after intake, in their order.
 
 use std::mem;
+use std::sync::OnceLock;
 
 use super::{DrainScratch, Ledger, build_round, due_timers, requests, undelivered};
-use crate::deliver::{Delivered, Handlers, Round, RoundKind};
+use crate::deliver::{Delivered, Handlers, Room, Round, RoundKind, Shared};
 use crate::lane::Lanes;
 use crate::mail::Envelope;
 use crate::state::BusState;
@@ -26,9 +27,9 @@ impl<M, L> Drain<'_, M, L> {
         let BusState { timers, queue, counters, .. } = self.state;
         counters.frame += 1;
         timers.advance(Clock::BUS, nanos);
-        let has_timers = due_timers::queue_all(timers, queue, self.ledger, self.scratch);
+        let fired = due_timers::queue_all(timers, queue, self.ledger, self.scratch);
         if queue.len() + self.scratch.blocks.len() > 0 {
-            self.rounds(has_timers);
+            self.rounds(fired);
         }
         self.state.queue.collect_extras();
         if self.scratch.count_drain() {
@@ -46,19 +47,21 @@ impl<M, L> Drain<'_, M, L> {
     /// and whether an inbox took it.
     pub(crate) fn single(mut self, envelope: Envelope<M>) -> (Option<ListenerId>, bool) {
         self.scratch.round.push(envelope);
-        let (delivered, inboxed) = self.round(RoundKind::Single, false);
+        let (delivered, inboxed) = self.round(RoundKind::Single, 0);
         self.ledger.count_panics();
         (delivered.handled_by, inboxed > 0)
     }
 
-    fn rounds(&mut self, mut has_timers: bool) {
+    fn rounds(&mut self, mut fired: usize) {
         let (frame, mut budget) = (self.state.counters.frame, self.ledger.limits.budget);
         for number in 1..=self.ledger.limits.max_rounds {
             let (BusState { queue, timers, .. }, scratch) = (&mut *self.state, &mut *self.scratch);
             self.ledger.set_moment(frame, number);
+            if self.ledger.limits.merges_waiting() && queue.has_keyed() {
+                build_round::merge_waiting(queue, self.ledger);
+            }
             scratch.mail_usage.note(queue.len() + scratch.blocks.len());
-            has_timers |=
-                build_round::take(queue, timers, self.ledger, (&mut scratch.round, budget));
+            fired += build_round::take(queue, timers, self.ledger, (&mut scratch.round, budget));
             if scratch.blocks.len() == 0 && scratch.round.is_empty() {
                 break;
             }
@@ -71,12 +74,13 @@ impl<M, L> Drain<'_, M, L> {
             }
             span!("round", number, messages = scratch.round.len() + scratch.blocks.len());
             let kind = RoundKind::Numbered(number as usize - 1);
-            let (delivered, inboxed) = self.round(kind, mem::take(&mut has_timers));
+            let (delivered, inboxed) = self.round(kind, mem::take(&mut fired));
             let report = &mut self.ledger.results.next_report;
             report.rounds += 1;
             report.delivered += delivered.calls;
-            report.unhandled += delivered.unhandled;
+            report.unhandled += self.scratch.log.unhandled;
             report.inboxed += inboxed;
+            self.state.queue.collect_extras();
             if self.state.queue.len() == 0 {
                 break;
             }
@@ -85,36 +89,47 @@ impl<M, L> Drain<'_, M, L> {
         self.state.queue.reuse(&mut self.scratch.round);
     }
 
-    /// Delivers the mail in the scratch, and applies all that comes of it. Also returns how many
-    /// messages went to inboxes.
+    /// Delivers the mail in the scratch, of which so many are `timers`, and applies all that comes of
+    /// it. Also returns how many messages went to inboxes.
     #[inline]
-    fn round(&mut self, kind: RoundKind, has_timers: bool) -> (Delivered, u64) {
+    fn round(&mut self, kind: RoundKind, timers: usize) -> (Delivered, u64) {
         let Self { state, lanes, ledger, scratch, handlers } = self;
         if let Some(tracer) = &mut ledger.tracer {
             build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
         }
+        scratch.log.reset(room(state, ledger, timers));
         let (outbox, extras) = state.queue.open_end();
         let first = outbox.mail.len();
-        let delivered = handlers.deliver(Round {
-            kind,
-            mail: &mut scratch.round,
-            blocks: &scratch.blocks,
+        let shared = &Shared {
             extras,
             topics: &state.topics,
             timers: &state.timers,
             counters: state.counters,
-            has_timers,
-            traced: ledger.is_tracing(),
-            listeners: &mut state.listeners,
-            outbox,
-            log: &mut scratch.log,
-        });
+            has_timers: timers > 0,
+            trace: ledger.trace_capacity(),
+            possible_mutes: OnceLock::new(),
+        };
+        let DrainScratch { round: mail, blocks, log, .. } = scratch;
+        let listeners = &mut state.listeners;
+        let delivered =
+            handlers.deliver(Round { kind, mail, blocks, shared, listeners, outbox, log });
         state.counters.calls += delivered.positions;
 
         span!("settle");
         let inboxed = undelivered::empty_round(state, ledger, scratch);
-        scratch.log.clear();
         requests::apply_added(state, lanes, ledger, scratch, first);
         (delivered, inboxed)
     }
+}
+
+/// What the handlers of a round with this many `timers` may put in the queue's open end.
+#[inline]
+fn room<M, L>(state: &mut BusState<M, L>, ledger: &Ledger<M>, timers: usize) -> Room {
+    let (kept, free) = (
+        ledger.refused_worth_keeping(),
+        ledger.limits.max_queued.saturating_sub(state.queue.len()),
+    );
+    let mail = (state.queue.open_end().0.mail.len() + free).saturating_add(kept);
+    let requests = ledger.limits.requests(state.listeners.len + timers);
+    Room { mail, requests, refused: kept, sees_all: true }
 }

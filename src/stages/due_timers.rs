@@ -10,20 +10,19 @@ use crate::timer::{DueList, Timers};
 use crate::util::span;
 use crate::{Clock, DeadReason};
 
-/// Queues the due timers of every clock. True if there were any.
+/// Queues the due timers of every clock. Returns how many occurrences it queued.
 #[inline]
 pub(super) fn queue_all<M>(
     timers: &mut Timers<M>,
     queue: &mut Queue<M>,
     ledger: &mut Ledger<M>,
     scratch: &mut DrainScratch<M>,
-) -> bool {
+) -> usize {
     span!("timers");
-    let mut any = false;
+    let before = queue.len();
     for clock in timers.clocks() {
         let due = timers.collect_due(clock, &mut scratch.due);
         if due > 0 {
-            any = true;
             scratch.mail_usage.note(due);
             // An accepted timer has its own allowance, so a flood of mail cannot push it out.
             let ceiling =
@@ -31,7 +30,7 @@ pub(super) fn queue_all<M>(
             queue_clock(timers, queue, ledger, clock, &mut scratch.due, ceiling);
         }
     }
-    any
+    queue.len() - before
 }
 
 /// Past the budget an occurrence is held over, and past `ceiling` it is a dead letter.
@@ -48,16 +47,20 @@ fn queue_clock<M>(
         let room = budget.min(ceiling).saturating_sub(queue.len());
         timers.fire_plain(clock, list, room, queue);
     }
+    let mut worth_making = ledger.refused_worth_keeping();
     while let Some(next) = timers.next_occurrence(clock, list, max_catch_up) {
         let ahead = queue.len();
         if (budget..ceiling).contains(&ahead) {
             let (id, due) = timers.hold(next);
             queue.push_held(id, clock, due);
+        } else if ahead >= ceiling && worth_making == 0 && timers.repeats(next) {
+            ledger.count_unseen_dead(1 + list.drop_later());
         } else if let Some((envelope, firing)) = timers.fire(next, &mut ledger.faults) {
             let extras = extras_of(&envelope, firing, ledger);
             if ahead < ceiling {
                 queue.push_with(envelope, extras);
             } else {
+                worth_making = worth_making.saturating_sub(1);
                 ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
             }
         }

@@ -40,6 +40,27 @@ impl<M> Ledger<M> {
         self.tracer.is_some()
     }
 
+    #[inline]
+    pub(super) fn trace_capacity(&self) -> Option<usize> {
+        self.tracer.as_ref().map(|tracer| tracer.trace.capacity())
+    }
+
+    /// How many more dead letters would leave anything behind but a count.
+    #[inline]
+    pub(super) fn refused_worth_keeping(&self) -> usize {
+        let room = self.limits.max_dead_letters.saturating_sub(self.results.dead_letters.len());
+        room.max(self.trace_capacity().unwrap_or(0))
+    }
+
+    /// Counts dead letters that were never made, or were dropped at once.
+    #[cold]
+    pub(super) fn count_unseen_dead(&mut self, letters: u64) {
+        self.results.next_report.dead += letters;
+        if let Some(tracer) = &mut self.tracer {
+            tracer.trace.forget(letters, None);
+        }
+    }
+
     /// Tells the trace, if there is one, the frame and its round: 0 for none.
     #[inline]
     pub(crate) fn set_moment(&mut self, frame: u64, round: u32) {

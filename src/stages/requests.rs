@@ -62,6 +62,11 @@ pub(crate) fn apply<M, L>(
             let removed = membership::remove(state, ledger, id).map(|listener| (id, listener));
             state.listeners.removed.extend(removed);
         }
+        Request::Refused(envelope) => {
+            let opened = ledger.open_new(envelope);
+            ledger.results.next_report.refused += 1;
+            ledger.dead_letter(opened, DeadReason::TooManyRequests);
+        }
         Request::Unanswerable(envelope) => {
             let opened = ledger.open_new(envelope);
             ledger.dead_letter(opened, DeadReason::NoSender);

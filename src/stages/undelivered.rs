@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::ledger::Opened;
 use super::schedule::Scheduler;
 use super::{DrainScratch, Ledger};
-use crate::deliver::{Outcome, Reason, Undelivered};
+use crate::deliver::{Reason, Undelivered};
 use crate::mail::{Envelope, Extras, Firing, Header};
 use crate::state::BusState;
 use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
@@ -17,8 +17,13 @@ pub(super) fn empty_round<M, L>(
     ledger: &mut Ledger<M>,
     scratch: &mut DrainScratch<M>,
 ) -> u64 {
-    if !scratch.log.panics.is_empty() {
-        scratch.log.panics.drain(..).for_each(|(_, panic)| ledger.faults.add(panic));
+    let log = &mut scratch.log;
+    if let Some((_, panic)) = log.first_panic.take() {
+        ledger.faults.add_many(log.panics, panic);
+    }
+    ledger.results.next_report.refused += log.overflow.refused;
+    if log.overflow.dropped > 0 {
+        ledger.count_unseen_dead(log.overflow.dropped);
     }
     if ledger.is_tracing() {
         trace_calls(state.queue.extras(), ledger, scratch);
@@ -37,18 +42,16 @@ pub(super) fn empty_round<M, L>(
 }
 
 fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut DrainScratch<M>) {
-    scratch.mail_usage.note(scratch.log.calls.len());
-    for call in &scratch.log.calls {
-        let envelope = &scratch.round[call.target.envelope];
-        let (extras, by) = (envelope.header.read(extras), call.target.listener);
-        let fate = match call.outcome {
-            Outcome::Handled => Fate::Delivered { by },
-            Outcome::Unhandled => Fate::Unhandled { by },
-            Outcome::Panicked => Fate::Panicked { by },
-        };
-        ledger.trace(envelope, &extras, fate);
-        if let (Some(tracer), Some(tag)) = (&mut ledger.tracer, extras.tag) {
-            tracer.add_cause(call.start, tag.id);
+    let DrainScratch { round, log, mail_usage, .. } = scratch;
+    mail_usage.note(log.calls.len());
+    for call in &log.calls {
+        let envelope = &round[call.envelope];
+        ledger.trace(envelope, &envelope.header.read(extras), call.fate);
+    }
+    if let Some(tracer) = &mut ledger.tracer {
+        tracer.trace.forget(log.forgotten_calls.0, log.forgotten_calls.1);
+        for output in &log.outputs {
+            tracer.add_cause(output.start, output.cause.expect("traced mail has a tag"));
         }
     }
 }
@@ -63,16 +66,16 @@ struct Disposal<'a, M, L> {
 impl<M, L> Disposal<'_, M, L> {
     fn all(&mut self, round: &mut Vec<Envelope<M>>, undelivered: &[Undelivered]) -> u64 {
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
-        for group in undelivered.chunk_by(|a, b| a.envelope == b.envelope) {
-            self.ledger.faults.discard_all(mail.by_ref().take(group[0].envelope - next));
-            next = group[0].envelope + 1;
+        for &Undelivered { envelope: index, reason } in undelivered {
+            self.ledger.faults.discard_all(mail.by_ref().take(index - next));
+            next = index + 1;
             let envelope = mail.next().expect("the log is of this round");
             let (header, extras) =
                 (envelope.header, envelope.header.read(self.state.queue.extras()));
             let (opened, firing) = (Opened::new(envelope, extras), extras.firing());
             inboxed += match header.to() {
-                Address::Listener(_) => self.direct(opened, header, firing, group[0].reason),
-                Address::Topic(topic) => self.published(opened, header, firing, (topic, group)),
+                Address::Listener(_) => self.direct(opened, header, firing, reason),
+                Address::Topic(topic) => self.published(opened, header, firing, (topic, reason)),
             };
         }
         self.ledger.faults.discard_all(mail);
@@ -89,24 +92,29 @@ impl<M, L> Disposal<'_, M, L> {
     ) -> u64 {
         let Self { state, ledger } = self;
         match (reason, firing.filter(|firing| firing.repeats)) {
-            (Reason::Inbox(id, inbox), _) => return self.put_in_inbox(opened, firing, (id, inbox)),
+            (Reason::Inbox(inbox), _) => {
+                let id = header.receiver().expect("the mail is addressed to an inbox");
+                return self.put_in_inbox(opened, firing, (id, inbox));
+            }
             (Reason::Cancelled, None) => ledger.discard(opened, Fate::Cancelled),
             (Reason::Replaced, None) => ledger.discard(opened, Fate::Merged),
             // A repeat is counted once, by the request that ends it.
             (Reason::Cancelled | Reason::Replaced, Some(_)) => {
                 ledger.faults.discard(opened.message)
             }
-            (Reason::Nobody | Reason::Missed, None) => {
+            (Reason::Nobody | Reason::Subscribers { .. }, None) => {
                 found_nobody(ledger, opened, header, DeadReason::NoListener);
             }
-            (Reason::Nobody | Reason::Missed, Some(repeat)) => match state.timers.end(repeat.id) {
-                Some(ended) => {
-                    let original = Scheduler::new(state, ledger).open_ended(ended);
-                    ledger.faults.discard(original.message);
-                    found_nobody(ledger, opened, header, DeadReason::NoListener);
+            (Reason::Nobody | Reason::Subscribers { .. }, Some(repeat)) => {
+                match state.timers.end(repeat.id) {
+                    Some(ended) => {
+                        let original = Scheduler::new(state, ledger).open_ended(ended);
+                        ledger.faults.discard(original.message);
+                        found_nobody(ledger, opened, header, DeadReason::NoListener);
+                    }
+                    None => ledger.faults.discard(opened.message),
                 }
-                None => ledger.faults.discard(opened.message),
-            },
+            }
         }
         0
     }
@@ -116,21 +124,28 @@ impl<M, L> Disposal<'_, M, L> {
         opened: Opened<M>,
         header: Header,
         firing: Option<&Firing>,
-        (topic, group): (Topic, &[Undelivered]),
+        (topic, reason): (Topic, Reason),
     ) -> u64 {
-        let missed = group.iter().filter(|entry| entry.reason == Reason::Missed).count();
-        if group[0].reason == Reason::Nobody || missed == self.state.topics.subscribers(topic).len()
-        {
-            found_nobody(self.ledger, opened, header, DeadReason::NoSubscribers);
-            return 0;
-        }
-        let mut inboxed = 0;
-        for entry in group {
-            if let Reason::Inbox(id, inbox) = entry.reason {
-                let clone = self.state.inboxes.clone_message.expect("set when an inbox subscribes");
-                if let Some(message) = self.ledger.faults.guard(|| clone(&opened.message)) {
-                    inboxed += self.put_in_inbox(Opened { message, ..opened }, firing, (id, inbox));
-                }
+        let subscribers = self.state.topics.subscribers(topic).len();
+        let mut left = match reason {
+            Reason::Subscribers { missed, inboxes } if (missed as usize) < subscribers => inboxes,
+            _ => {
+                found_nobody(self.ledger, opened, header, DeadReason::NoSubscribers);
+                return 0;
+            }
+        };
+        let (mut inboxed, mut place) = (0, 0);
+        while left > 0 {
+            let places = &self.state.topics.subscribers(topic).places[place..];
+            let is_inbox = |(passed, &id): (usize, &Option<ListenerId>)| {
+                Some((passed, id?, self.state.listeners.inbox(id?)?))
+            };
+            let (passed, id, inbox) =
+                places.iter().enumerate().find_map(is_inbox).expect("it was counted");
+            (left, place) = (left - 1, place + passed + 1);
+            let clone = self.state.inboxes.clone_message.expect("set when an inbox subscribes");
+            if let Some(message) = self.ledger.faults.guard(|| clone(&opened.message)) {
+                inboxed += self.put_in_inbox(Opened { message, ..opened }, firing, (id, inbox));
             }
         }
         self.ledger.faults.discard(opened.message);

@@ -6,10 +6,13 @@ pub(crate) struct Limits {
     pub(crate) max_catch_up: u32,
     pub(crate) max_queued: usize,
     pub(crate) max_timers: usize,
+    /// `None` for the default, which follows the other limits: see [`requests`](Self::requests).
+    pub(crate) max_requests: Option<usize>,
     pub(crate) max_mail: usize,
     pub(crate) max_dead_letters: usize,
     /// `usize::MAX` for none.
     pub(crate) budget: usize,
+    pub(crate) merge_waiting: bool,
 }
 
 impl Limits {
@@ -21,17 +24,36 @@ impl Limits {
         max_catch_up: 1000,
         max_queued: 1 << 22,
         max_timers: 1 << 22,
+        max_requests: None,
         max_mail: 1 << 22,
         max_dead_letters: 1024,
         budget: usize::MAX,
+        merge_waiting: false,
     };
+
+    /// How many requests a round may make, on a bus with this many listeners and due timers. By
+    /// default each of those can cancel a timer and set another, however short the queue.
+    #[inline]
+    pub(crate) fn requests(&self, actors: usize) -> usize {
+        self.max_requests.unwrap_or(self.max_queued.max(2 * actors).max(4096))
+    }
+
+    /// Without a budget, a round takes all that waits, and merges it anyway.
+    #[inline]
+    pub(crate) fn merges_waiting(&self) -> bool {
+        self.merge_waiting && self.budget != usize::MAX
+    }
 
     /// Whether none is above that of `allowed`. A budget only holds work back, so it may be.
     pub(crate) fn are_within(&self, allowed: &Self) -> bool {
+        // A recording in format v1 has no limit on requests, and is not refused for that.
+        let requests_fit =
+            self.max_requests == Some(usize::MAX) || self.requests(0) <= allowed.requests(0);
         self.max_rounds <= allowed.max_rounds
             && self.max_catch_up <= allowed.max_catch_up
             && self.max_queued <= allowed.max_queued
             && self.max_timers <= allowed.max_timers
+            && requests_fit
             && self.max_mail <= allowed.max_mail
             && self.max_dead_letters <= allowed.max_dead_letters
     }

@@ -65,6 +65,15 @@ impl Topics {
         self.by_topic.keys().copied()
     }
 
+    /// How many there are, over all topics.
+    pub(crate) fn subscriptions(&self) -> usize {
+        self.subscriptions.len()
+    }
+
+    pub(crate) fn has(&self, id: ListenerId, topic: Topic) -> bool {
+        self.subscriptions.contains_key(&(id, topic))
+    }
+
     /// The priority of a subscriber.
     pub(crate) fn priority(&self, id: ListenerId, topic: Topic) -> i32 {
         self.subscriptions[&(id, topic)].priority

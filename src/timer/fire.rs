@@ -23,6 +23,13 @@ pub(crate) struct DueList {
     pub(crate) skipped: u64,
 }
 
+impl DueList {
+    /// Forgets the later occurrences of the repeats met so far, and returns how many they are.
+    pub(crate) fn drop_later(&mut self) -> u64 {
+        self.later.drain().map(|Reverse((_, left))| left).sum()
+    }
+}
+
 /// One occurrence, for [`Timers::fire`] or [`Timers::hold`].
 #[derive(Clone, Copy)]
 pub(crate) struct Occurrence {
@@ -58,8 +65,14 @@ impl<M> Timers<M> {
         let describe = |store: &&mut Store<M>, extras: &mut Vec<Extras>| {
             extras.extend(due.iter().map(|entry| {
                 let record = store.get(entry.slot());
-                let firing =
-                    Firing { id: record.id(), clock, due: entry.due, key: None, repeats: false };
+                let firing = Firing {
+                    id: record.id(),
+                    to: record.envelope.header.address_bits(),
+                    clock,
+                    due: entry.due,
+                    key: None,
+                    repeats: false,
+                };
                 Extras {
                     detail: Detail::Timer(firing),
                     ..Extras::blank(record.envelope.header.sender())
@@ -127,6 +140,10 @@ impl<M> Timers<M> {
         (new, missed + 1)
     }
 
+    pub(crate) fn repeats(&self, occurrence: Occurrence) -> bool {
+        self.store.get(occurrence.entry.slot()).envelope.header.has(Header::REPEATS)
+    }
+
     /// The mail of an occurrence, which ends a one-shot timer. `None` if `Clone` panics.
     #[inline(always)]
     pub(crate) fn fire(
@@ -148,7 +165,14 @@ impl<M> Timers<M> {
         let record @ &Record { envelope: Envelope { header, ref message }, .. } =
             self.store.get(slot);
         let (id, key) = (record.id(), self.store.tables.key(slot, header));
-        let firing = Firing { id, clock, due, key, repeats: header.has(Header::REPEATS) };
+        let firing = Firing {
+            id,
+            to: header.address_bits(),
+            clock,
+            due,
+            key,
+            repeats: header.has(Header::REPEATS),
+        };
         if firing.repeats {
             let clone = self.clone_message.expect("a repeat brings its clone function");
             return faults.guard(|| (Envelope { header, message: clone(message) }, firing));

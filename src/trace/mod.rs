@@ -54,6 +54,16 @@ impl Trace {
         }
     }
 
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Counts events that were never made, as there was no room for them.
+    pub(crate) fn forget(&mut self, events: u64, newest: Option<MessageId>) {
+        self.forgotten += events;
+        self.horizon = self.horizon.max(newest);
+    }
+
     /// The events that are kept, oldest first.
     ///
     /// ```

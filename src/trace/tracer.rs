@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Write};
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::{Fate, MessageId, Trace, TraceEvent};
@@ -85,7 +86,7 @@ impl<M> Tracer<M> {
 
     pub(crate) fn new_tag(&mut self) -> Tag {
         self.messages += 1;
-        Tag { id: MessageId(self.messages), cause: self.cause }
+        Tag { id: MessageId(NonZeroU64::MIN.saturating_add(self.messages - 1)), cause: self.cause }
     }
 
     /// A tag for a message from before the trace, whose cause is unknown.

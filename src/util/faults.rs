@@ -49,6 +49,13 @@ impl Faults {
         }
     }
 
+    /// Adds `count` panics, of which this is the first.
+    #[cold]
+    pub(crate) fn add_many(&mut self, count: u64, first: Panic) {
+        self.count += count - 1;
+        self.add(first);
+    }
+
     #[inline]
     pub(crate) fn take_count(&mut self) -> u64 {
         mem::take(&mut self.count)
@@ -66,7 +73,7 @@ impl Faults {
 }
 
 /// A panic's payload is the user's value too, and its `Drop` can panic in turn.
-fn drop_panic(panic: Panic) {
+pub(crate) fn drop_panic(panic: Panic) {
     if let Err(nested) = panic::catch_unwind(AssertUnwindSafe(|| drop(panic))) {
         mem::forget(nested);
     }

@@ -5,7 +5,7 @@ mod hash;
 mod prefetch;
 mod usage;
 
-pub(crate) use faults::{Faults, Panic};
+pub(crate) use faults::{Faults, Panic, drop_panic};
 pub(crate) use hash::{Map, Set, WordHasher, mix};
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
 pub(crate) use usage::PeakUsage;

@@ -26,6 +26,8 @@ impl SavedLimits {
             ensure!(limit <= ceiling, "`{name}` is {limit}, above its ceiling of {ceiling}");
         }
         Ok(Limits {
+            max_requests: Some(usize::MAX),
+            merge_waiting: false,
             max_rounds,
             max_catch_up,
             max_queued: narrow(self.max_queued),

@@ -46,7 +46,7 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
             Request::CancelKey(to, key) => Self::CancelKey { to: to.into(), key },
             Request::Subscribe(id, topic, priority) => Self::Subscribe { id, topic, priority },
             Request::Unsubscribe(id, topic) => Self::Unsubscribe { id, topic },
-            Request::Remove(_) | Request::Unanswerable(_) => {
+            Request::Remove(_) | Request::Unanswerable(_) | Request::Refused(_) => {
                 unreachable!("only handlers make these requests, and theirs are not recorded")
             }
         }

@@ -60,6 +60,7 @@ impl From<crate::Report> for Report {
 impl From<Report> for crate::Report {
     fn from(report: Report) -> Self {
         Self {
+            refused: 0,
             delivered: report.delivered,
             unhandled: report.unhandled,
             inboxed: report.inboxed,
@@ -80,7 +81,9 @@ impl<'a, M> DeadLetter<&'a M> {
             crate::DeadReason::NoListener => DeadReason::NoListener,
             crate::DeadReason::NoSubscribers => DeadReason::NoSubscribers,
             crate::DeadReason::NoSender => DeadReason::NoSender,
-            crate::DeadReason::QueueFull => DeadReason::QueueFull,
+            crate::DeadReason::QueueFull | crate::DeadReason::TooManyRequests => {
+                DeadReason::QueueFull
+            }
             crate::DeadReason::TooManyTimers => DeadReason::TooManyTimers,
             crate::DeadReason::InboxFull => DeadReason::InboxFull,
             crate::DeadReason::NoClock => DeadReason::NoClock,

@@ -1,11 +1,14 @@
 //! The messages that wait for a round.
 
+mod keys;
+
 use std::collections::VecDeque;
 use std::mem;
 
 use super::{Detail, Envelope, Extras, Header, Outbox};
 use crate::util::clone_in_place;
 use crate::{Clock, TimerId};
+use keys::KeyIndex;
 
 /// An entry of the queue. `E` is an envelope or a reference to one.
 #[derive(Clone)]
@@ -31,14 +34,15 @@ pub(crate) struct Queue<M> {
     extras: Vec<Extras>,
     /// How many of the waiting letters have a key.
     keyed: usize,
+    index: KeyIndex,
 }
 
-clone_in_place!(Queue<M> { backlog, backlog_live, outbox, extras, keyed });
+clone_in_place!(Queue<M> { backlog, backlog_live, outbox, extras, keyed, index });
 
 impl<M> Default for Queue<M> {
     fn default() -> Self {
-        let (backlog, outbox, extras) = Default::default();
-        Self { backlog, backlog_live: 0, outbox, extras, keyed: 0 }
+        let (backlog, outbox, extras, index) = Default::default();
+        Self { backlog, backlog_live: 0, outbox, extras, keyed: 0, index }
     }
 }
 
@@ -133,6 +137,7 @@ impl<M> Queue<M> {
                 self.move_to_backlog();
             }
             let waiting = self.backlog.pop_front()?;
+            self.index.pop(&waiting, &self.extras);
             if waiting.is_live(&pending) {
                 self.backlog_live -= 1;
                 return Some(waiting);
@@ -160,6 +165,7 @@ impl<M> Queue<M> {
         self.backlog_live -= occurrences;
         if self.backlog.len() > 2 * self.backlog_live {
             self.backlog.retain(|waiting| waiting.is_live(&pending));
+            self.index.clear();
         }
     }
 
@@ -218,6 +224,7 @@ impl<M> Queue<M> {
         self.outbox.mail.shrink_to_fit();
         self.outbox.requests.shrink_to_fit();
         self.extras.shrink_to_fit();
+        self.index = KeyIndex::default();
     }
 }
 

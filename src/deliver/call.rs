@@ -1,0 +1,126 @@
+//! One call of a handler, of any kind: what it can read, and where its sends and requests go.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::{Mute, Mutes, Outcome, RoundLog};
+use crate::id::Issuer;
+use crate::mail::{Envelope, Extras, Firing, Header, Keep, Outbox, Post, Request};
+use crate::state::{Counters, Topics};
+use crate::timer::Timers;
+use crate::util::Panic;
+use crate::{Address, Clock, Key, Letter, ListenerId, TimerId};
+
+/// What every handler of a round can read. None of it changes until the round ends.
+pub(crate) struct Shared<'a, M> {
+    pub(crate) extras: &'a [Extras],
+    pub(crate) topics: &'a Topics,
+    pub(crate) timers: &'a Timers<M>,
+    pub(crate) counters: Counters,
+    /// Whether any of the mail is a timer, which a cancel might have to mute.
+    pub(crate) has_timers: bool,
+    /// The capacity of the trace, if one is under way.
+    pub(crate) trace: Option<usize>,
+    /// The mutes that can apply to the round's timers, listed only if handlers make very many.
+    pub(crate) possible_mutes: OnceLock<Mutes>,
+}
+
+pub(crate) struct Call<'a, M> {
+    /// That of the message being delivered.
+    pub(crate) header: Header,
+    pub(crate) position: u64,
+    pub(crate) timers_set: u32,
+    pub(crate) shared: &'a Shared<'a, M>,
+    pub(crate) outbox: &'a mut Outbox<M>,
+    pub(crate) log: &'a mut RoundLog,
+}
+
+impl<'a, M> Call<'a, M> {
+    #[inline]
+    pub(crate) fn sender(&self) -> Option<ListenerId> {
+        self.header.source(self.shared.extras).0
+    }
+
+    #[inline]
+    pub(crate) fn firing(&self) -> Option<&'a Firing> {
+        self.header.source(self.shared.extras).1
+    }
+
+    #[inline]
+    pub(crate) fn now(&self) -> Duration {
+        Duration::from_nanos(self.shared.timers.now())
+    }
+
+    #[inline]
+    pub(crate) fn due(&self) -> Duration {
+        self.due_on(Clock::BUS).map_or_else(|| self.now(), Duration::from_nanos)
+    }
+
+    #[inline]
+    pub(crate) fn due_on(&self, clock: Clock) -> Option<u64> {
+        self.firing().filter(|firing| firing.clock == clock).map(|firing| firing.due)
+    }
+
+    #[inline]
+    pub(crate) fn send(&mut self, envelope: Envelope<M>) {
+        self.log.send(self.outbox, envelope, self.position);
+    }
+
+    #[inline]
+    pub(crate) fn request(&mut self, request: Request<M>) {
+        self.log.request(self.outbox, request, self.position, self.shared);
+    }
+
+    /// Posts a letter from the handler of `me`, and returns its timer's id if it is delayed.
+    #[inline]
+    pub(crate) fn post(&mut self, me: Address, letter: Letter<M>) -> Option<TimerId> {
+        if letter.options.is_delayed() {
+            if letter.options.keep == Some(Keep::Latest) && letter.to() == me {
+                self.mute_timer(me, Mute::ReplacedKey(letter.options.key));
+            }
+            return Some(self.schedule(letter));
+        }
+        match (Post { letter, id: None }).into_plain() {
+            Ok(envelope) => self.send(envelope),
+            Err(post) => self.request(Request::Post(post)),
+        }
+        None
+    }
+
+    #[inline]
+    pub(crate) fn schedule(&mut self, letter: Letter<M>) -> TimerId {
+        let call = self.shared.counters.calls + self.position;
+        let id = TimerId::new(Issuer::Handler { call, nth: self.timers_set });
+        self.timers_set += 1;
+        self.request(Request::Post(Post { letter, id: Some(id) }));
+        id
+    }
+
+    #[inline]
+    pub(crate) fn cancel(&mut self, me: Address, timer: TimerId) {
+        self.mute_timer(me, Mute::Timer(timer));
+        self.request(Request::Cancel(timer));
+    }
+
+    pub(crate) fn cancel_key(&mut self, me: Address, to: Address, key: Key) {
+        if to == me {
+            self.mute_timer(me, Mute::CancelledKey(key));
+        }
+        self.request(Request::CancelKey(to, key));
+    }
+
+    #[inline]
+    fn mute_timer(&mut self, me: Address, mute: Mute) {
+        if self.shared.has_timers {
+            self.log.mutes.add_for_timer(me, mute, self.shared);
+        }
+    }
+}
+
+/// Runs a handler. Catching costs nothing until a panic happens.
+#[inline(always)]
+pub(crate) fn catch(handler: impl FnOnce() -> bool) -> Result<Outcome, Panic> {
+    let handled = panic::catch_unwind(AssertUnwindSafe(handler))?;
+    Ok(if handled { Outcome::Handled } else { Outcome::Unhandled })
+}

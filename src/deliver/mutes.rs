@@ -1,0 +1,92 @@
+//! Mail that a receiver has turned away for the rest of a round.
+
+use super::{Reason, Shared};
+use crate::mail::{Extras, Firing};
+use crate::util::Set;
+use crate::{Address, Key, TimerId, Topic};
+
+/// Up to this many mutes are kept without asking whether they can apply to anything.
+const UNCHECKED: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Mute {
+    Topic(Topic),
+    Timer(TimerId),
+    CancelledKey(Key),
+    ReplacedKey(Key),
+}
+
+/// Each mute with the [bits](Address::bits) of the receiver that made it.
+#[derive(Default)]
+pub(crate) struct Mutes(Set<(u64, Mute)>);
+
+impl Mutes {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn append(&mut self, other: &mut Self) {
+        self.0.extend(other.0.drain());
+    }
+
+    pub(super) fn add(&mut self, me: Address, mute: Mute) {
+        self.0.insert((me.bits(), mute));
+    }
+
+    /// Like [`add`](Self::add), but however many timers handlers cancel, the set does not outgrow
+    /// the round.
+    pub(super) fn add_for_timer<M>(&mut self, me: Address, mute: Mute, shared: &Shared<'_, M>) {
+        let possible = || shared.possible_mutes.get_or_init(|| Self::possible(shared.extras));
+        if self.0.len() < UNCHECKED || possible().0.contains(&(me.bits(), mute)) {
+            self.add(me, mute);
+        }
+    }
+
+    fn possible(extras: &[Extras]) -> Self {
+        let mut all = Self::default();
+        for &Firing { id, key, to, .. } in extras.iter().filter_map(Extras::firing) {
+            let by_key =
+                key.into_iter().flat_map(|key| [Mute::CancelledKey(key), Mute::ReplacedKey(key)]);
+            all.0.extend(by_key.chain([Mute::Timer(id)]).map(|mute| (to, mute)));
+        }
+        all
+    }
+
+    /// Why `me` no longer wants a message that was sent to `to`, if it has muted it here or among
+    /// the `earlier` mutes.
+    #[inline]
+    pub(crate) fn reason(
+        &self,
+        earlier: Option<&Self>,
+        (me, to): (Address, Address),
+        firing: Option<&Firing>,
+    ) -> Option<Reason> {
+        if self.is_empty() && earlier.is_none() { None } else { self.find(earlier, me, to, firing) }
+    }
+
+    #[inline(never)]
+    fn find(
+        &self,
+        earlier: Option<&Self>,
+        me: Address,
+        to: Address,
+        firing: Option<&Firing>,
+    ) -> Option<Reason> {
+        let has = |mute| {
+            [Some(self), earlier].iter().flatten().any(|set| set.0.contains(&(me.bits(), mute)))
+        };
+        if let Address::Topic(topic) = to {
+            return has(Mute::Topic(topic)).then_some(Reason::MISSED_ONE);
+        }
+        let &Firing { id, key, .. } = firing?;
+        if has(Mute::Timer(id)) || key.is_some_and(|key| has(Mute::CancelledKey(key))) {
+            return Some(Reason::Cancelled);
+        }
+        has(Mute::ReplacedKey(key?)).then_some(Reason::Replaced)
+    }
+}

@@ -1,0 +1,191 @@
+//! Keeping what handlers send and ask for within the limits, as they do it.
+//!
+//! The exact limits are applied after the round. This only stops what is sure to be refused then, so
+//! that it takes no memory meanwhile.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use super::{RoundLog, Shared};
+use crate::id::Issuer;
+use crate::mail::{Envelope, Outbox, Post, Request};
+use crate::util::Set;
+use crate::{Address, Key, ListenerId, TimerId, Topic};
+
+/// Ranks a panic in a message's `Drop` after those of all handlers.
+const AFTER_HANDLERS: u64 = 1 << 63;
+
+/// How much an outbox may hold.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    /// What the queue can take, and then as much as is kept as dead letters or in the trace.
+    pub(crate) mail: usize,
+    /// Past this many, a request that adds something is refused.
+    pub(crate) requests: usize,
+    /// How many more refused letters are worth keeping, for the dead letters or the trace.
+    pub(crate) refused: usize,
+    /// False for a shard, which cannot see what the round's other shards have asked for.
+    pub(crate) sees_all: bool,
+}
+
+impl Room {
+    /// What is left for a shard, when the round's outbox has these lengths.
+    pub(super) fn left(self, (mail, requests): (usize, usize)) -> Self {
+        let (mail, requests) =
+            (self.mail.saturating_sub(mail), self.requests.saturating_sub(requests));
+        Self { mail, requests, sees_all: false, ..self }
+    }
+}
+
+/// What a cancel or a removal would end.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Timer(TimerId),
+    Key(Address, Key),
+    Subscription(ListenerId, Topic),
+    Listener(ListenerId),
+}
+
+/// What became of the sends and requests for which there was no [`Room`].
+#[derive(Default)]
+pub(crate) struct Overflow {
+    /// Messages that were dropped at once.
+    pub(crate) dropped: u64,
+    /// Requests that were refused, with or without a message.
+    pub(crate) refused: u64,
+    /// Made by the first request past the limit.
+    filter: Option<Box<Filter>>,
+}
+
+/// Tells which cancels and removals past the limit can change anything. Nothing is added after
+/// that point, so their order no longer matters, and a second one of the same thing does nothing.
+#[derive(Default)]
+struct Filter {
+    seen: Set<Subject>,
+    /// The keys and subscriptions that the requests within the limit add.
+    added: Set<Subject>,
+    /// The call and number of the first timer that was refused, as all later ones were.
+    first_refused: Option<(u64, u32)>,
+    /// Listed once there are more cancels than timers, so that it costs no more than they do.
+    pending: Option<Set<TimerId>>,
+}
+
+impl Overflow {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl RoundLog {
+    #[inline]
+    pub(crate) fn send<M>(&mut self, outbox: &mut Outbox<M>, envelope: Envelope<M>, position: u64) {
+        if outbox.mail.len() < self.room.mail {
+            outbox.mail.push(envelope);
+        } else {
+            self.drop_message(envelope.message, position);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn request<M>(
+        &mut self,
+        outbox: &mut Outbox<M>,
+        request: Request<M>,
+        position: u64,
+        shared: &Shared<'_, M>,
+    ) {
+        if outbox.requests.len() < self.room.requests {
+            outbox.request(request);
+        } else {
+            self.request_past_limit(outbox, request, position, shared);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn drop_message<M>(&mut self, message: M, position: u64) {
+        self.overflow.dropped += 1;
+        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| drop(message))) {
+            self.count_panic(AFTER_HANDLERS | position, panic);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn request_past_limit<M>(
+        &mut self,
+        outbox: &mut Outbox<M>,
+        request: Request<M>,
+        position: u64,
+        shared: &Shared<'_, M>,
+    ) {
+        let filter = self.overflow.filter.get_or_insert_with(|| Filter::after(outbox));
+        let subject = match request {
+            Request::Cancel(id) => Subject::Timer(id),
+            Request::CancelKey(to, key) => Subject::Key(to, key),
+            Request::Unsubscribe(id, topic) => Subject::Subscription(id, topic),
+            Request::Remove(id) => Subject::Listener(id),
+            Request::Subscribe(..) => return self.overflow.refused += 1,
+            Request::Post(Post { letter, id }) | Request::Withdrawn(Post { letter, id }) => {
+                if let Some(Issuer::Handler { call, nth }) = id.map(TimerId::issuer) {
+                    filter.first_refused.get_or_insert((call, nth));
+                }
+                return self.refuse(outbox, letter.envelope, position);
+            }
+            Request::Unanswerable(envelope) | Request::Refused(envelope) => {
+                return self.refuse(outbox, envelope, position);
+            }
+        };
+        if filter.may_exist(subject, self.room.sees_all, shared) && filter.seen.insert(subject) {
+            outbox.request(request);
+        }
+    }
+
+    fn refuse<M>(&mut self, outbox: &mut Outbox<M>, envelope: Envelope<M>, position: u64) {
+        if self.room.refused > 0 {
+            self.room.refused -= 1;
+            outbox.request(Request::Refused(envelope));
+        } else {
+            self.overflow.refused += 1;
+            self.drop_message(envelope.message, position);
+        }
+    }
+}
+
+impl Filter {
+    fn after<M>(accepted: &Outbox<M>) -> Box<Self> {
+        let added = accepted.requests.iter().filter_map(|(_, request)| match request {
+            Request::Post(Post { letter, id: Some(_) }) => {
+                letter.options.keep.map(|_| Subject::Key(letter.to(), letter.options.key))
+            }
+            &Request::Subscribe(id, topic, _) => Some(Subject::Subscription(id, topic)),
+            _ => None,
+        });
+        Box::new(Self { added: added.collect(), ..Self::default() })
+    }
+
+    fn may_exist<M>(&mut self, subject: Subject, sees_all: bool, shared: &Shared<'_, M>) -> bool {
+        let may_be_added = !sees_all || self.added.contains(&subject);
+        match subject {
+            Subject::Timer(id) => self.may_be_pending(id, shared),
+            Subject::Key(to, key) => may_be_added || shared.timers.key_due(to, key).is_some(),
+            Subject::Subscription(id, topic) => may_be_added || shared.topics.has(id, topic),
+            Subject::Listener(_) => true,
+        }
+    }
+
+    fn may_be_pending<M>(&mut self, id: TimerId, shared: &Shared<'_, M>) -> bool {
+        match id.issuer() {
+            Issuer::Handler { call, nth } if call >= shared.counters.calls => {
+                self.first_refused.is_none_or(|first| (call, nth) < first)
+            }
+            // It may be in its lane.
+            Issuer::Producer { .. } => true,
+            _ if self.seen.len() <= shared.timers.len() => true,
+            _ => {
+                let list = || shared.timers.list().map(|(listed, _)| listed.timing.id).collect();
+                self.pending.get_or_insert_with(list).contains(&id)
+            }
+        }
+    }
+}

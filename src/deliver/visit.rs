@@ -1,0 +1,88 @@
+//! One delivery to a listener or an inbox, in a way that covers every case.
+
+use super::{Call, CallRecord, Context, Outcome, OutputRecord, Reason, RoundLog, View, catch};
+use crate::mail::{Envelope, Outbox};
+use crate::state::{Slot, Stamp};
+use crate::{Address, Fate, Listener, ListenerId};
+
+/// One possible delivery.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub(super) position: u64,
+    pub(super) envelope: usize,
+    pub(super) listener: ListenerId,
+}
+
+impl<M, C: ?Sized> View<'_, M, C> {
+    /// Delivers to the occupant of `slot`, or notes why not. True if it was handled.
+    #[inline(always)]
+    pub(super) fn visit<L: Listener<M, C>>(
+        &self,
+        outbox: &mut Outbox<M>,
+        log: &mut RoundLog,
+        slot: Option<&mut Slot<L>>,
+        Target { position, envelope: index, listener: me }: Target,
+        in_shard: bool,
+    ) -> bool {
+        let envelope = &self.mail[index];
+        let (to, (_, firing)) = (envelope.header.to(), envelope.header.source(self.shared.extras));
+        let published = matches!(to, Address::Topic(_));
+        let reason = match slot {
+            Some(Slot::Listener(stamp, listener)) if stamp.accepts(me) => {
+                if let Some(reason) = log.mutes.reason(self.earlier_mutes, (me.into(), to), firing)
+                {
+                    reason
+                } else {
+                    let start = outbox.lengths();
+                    let outcome = self.call(outbox, log, (me, stamp, listener), envelope, position);
+                    let traced = self.shared.trace.is_some();
+                    let tag =
+                        traced.then(|| envelope.header.read(self.shared.extras).tag).flatten();
+                    let message = tag.map(|tag| tag.id);
+                    if (in_shard || traced) && start != outbox.lengths() {
+                        log.outputs.push(OutputRecord { position, cause: message, start });
+                    }
+                    if traced {
+                        let fate = fate(outcome, me);
+                        log.calls.push(CallRecord { position, envelope: index, message, fate });
+                    }
+                    return outcome == Outcome::Handled;
+                }
+            }
+            Some(&mut Slot::Inbox(stamp, inbox)) if stamp.accepts(me) => {
+                if published {
+                    Reason::ONE_INBOX
+                } else {
+                    Reason::Inbox(inbox)
+                }
+            }
+            _ if published => Reason::MISSED_ONE,
+            _ => Reason::Nobody,
+        };
+        log.pass(self.first_envelope + index, reason);
+        false
+    }
+
+    #[inline(always)]
+    pub(super) fn call<L: Listener<M, C>>(
+        &self,
+        outbox: &mut Outbox<M>,
+        log: &mut RoundLog,
+        (me, stamp, listener): (ListenerId, &mut Stamp, &mut L),
+        &Envelope { header, ref message }: &Envelope<M>,
+        position: u64,
+    ) -> Outcome {
+        let call = Call { header, position, timers_set: 0, shared: self.shared, outbox, log };
+        let mut cx = Context { me, stamp, world: self.world, directory: self.directory, call };
+        let result = catch(|| listener.on_message(message, &mut cx));
+        log.count(position, result)
+    }
+}
+
+fn fate(outcome: Outcome, by: ListenerId) -> Fate {
+    match outcome {
+        Outcome::Handled => Fate::Delivered { by },
+        Outcome::Unhandled => Fate::Unhandled { by },
+        Outcome::Panicked => Fate::Panicked { by },
+    }
+}
