@@ -39,7 +39,7 @@
 //! | Reach many at once | [`Topic`], [`Bus::subscribe`], [`Bus::offer`] |
 //! | Send from other threads | [`Producer`], [`SharedProducer`], [`Batch`] |
 //! | Delay, repeat, throttle or debounce | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
-//! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`] |
+//! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
 //! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
 //! | Run a fixed-step game loop | [`frame`] |
@@ -87,7 +87,7 @@ mod util;
 pub use address::{Address, Key, Topic};
 pub use bus::{Builder, Bus, DynBus, Replay};
 pub use command::Recording;
-pub use deliver::{AnyListener, Context, Dispatch, FromFn, Listener, Pool, from_fn};
+pub use deliver::{AnyListener, Context, Dispatch, FromFn, JobSystem, Listener, Pool, from_fn};
 pub use error::{AddError, SendError};
 pub use id::{Inbox, ListenerId, MessageId, TimerId};
 pub use mail::Letter;

@@ -26,6 +26,16 @@ impl Cost {
         self.time.as_nanos() * u128::from(deliveries) / u128::from(self.deliveries.max(1))
     }
 
+    pub(super) fn time_for(self, deliveries: u64) -> Duration {
+        Duration::from_nanos(self.of(deliveries).try_into().unwrap_or(u64::MAX))
+    }
+
+    /// How long to wait for a helper before making one more such delivery alone. The owner cannot
+    /// share out the round from inside a slow handler, and quick ones are better made meanwhile.
+    pub(super) fn wait_for_helper(self) -> Duration {
+        (self.time_for(1) / 2).min(8 * WORTH_WAKING)
+    }
+
     pub(super) fn since(self, earlier: Self) -> Self {
         Self { time: self.time - earlier.time, deliveries: self.deliveries - earlier.deliveries }
     }

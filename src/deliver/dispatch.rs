@@ -1,13 +1,13 @@
 //! Choosing the threads for a round.
 
-use std::num::NonZeroUsize;
-use std::sync::{Arc, LazyLock};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
-
 use super::auto::{Cost, CostHistory, Plan};
+use super::pool::Pool;
+use super::roll_call::CORES;
+use super::workers::{PATIENCE, Recruiter};
+
+pub(crate) use super::workers::Workers;
 
 /// Whether a drain uses more than the owner's thread. The result is the same either way.
 ///
@@ -37,88 +37,8 @@ pub enum Dispatch {
     Auto,
     /// Only the owner's thread. No other is started.
     Serial,
-    /// Shares out every round that has several receivers, however small.
+    /// Shares out every round that has several receivers, however small, unless the pool is busy.
     Parallel,
-}
-
-/// The rayon threads that help the owner in a parallel round.
-///
-/// A round waits for each helper that it asked for, so on a pool that is busy with long jobs it
-/// waits for those too.
-///
-/// ```
-/// # use {std::time::Duration, tickbus::*};
-/// let mut bus = Bus::builder().dispatch(Dispatch::Parallel).pool(Pool::Global).build();
-/// for _ in 0..100 {
-///     let orc = bus.add(from_fn(|_, _| true));
-///     bus.send(orc, "think");
-/// }
-/// assert_eq!(bus.drain(Duration::ZERO).delivered, 100);
-/// ```
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub enum Pool {
-    /// The crate's own pool: one for all buses, started on first need, and used for nothing else.
-    #[default]
-    Own,
-    /// Rayon's global pool, or the pool of the job that is draining.
-    Global,
-    /// A pool of the engine's.
-    Custom(Arc<ThreadPool>),
-}
-
-impl From<Arc<ThreadPool>> for Pool {
-    fn from(pool: Arc<ThreadPool>) -> Self {
-        Self::Custom(pool)
-    }
-}
-
-impl From<ThreadPool> for Pool {
-    fn from(pool: ThreadPool) -> Self {
-        Self::Custom(Arc::new(pool))
-    }
-}
-
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
-
-/// One thread short of the cores, as the owner works too. `None` where threads cannot be started.
-static OWN_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let builder = ThreadPoolBuilder::new().num_threads((*CORES - 1).max(1));
-    builder.thread_name(|index| format!("tickbus-{index}")).build().ok()
-});
-
-/// A pool, and how many of its threads to ask for.
-#[derive(Clone, Copy)]
-pub(crate) struct Workers<'a> {
-    pool: Option<&'a ThreadPool>,
-    pub(crate) helpers: usize,
-}
-
-impl<'a> Workers<'a> {
-    fn new(pool: &'a Pool, most: usize) -> Self {
-        let (pool, threads) = match pool {
-            Pool::Own => {
-                (OWN_POOL.as_ref(), OWN_POOL.as_ref().map_or(0, ThreadPool::current_num_threads))
-            }
-            Pool::Global => (None, rayon::current_num_threads()),
-            Pool::Custom(pool) => (Some(&**pool), pool.current_num_threads()),
-        };
-        Self { pool, helpers: threads.min(most) }
-    }
-
-    /// Runs `work` here and on `helpers` other threads, and waits for them all.
-    pub(crate) fn run(self, helpers: usize, work: impl Fn() + Sync) {
-        fn share<'scope>(scope: &Scope<'scope>, helpers: usize, work: &'scope (dyn Fn() + Sync)) {
-            (0..helpers).for_each(|_| scope.spawn(move |_| work()));
-            work();
-        }
-        match self.pool {
-            _ if helpers == 0 => work(),
-            Some(pool) => pool.in_place_scope(|scope| share(scope, helpers, &work)),
-            None => rayon::in_place_scope(|scope| share(scope, helpers, &work)),
-        }
-    }
 }
 
 /// A round whose calls can be made a stretch at a time on this thread, or shared out.
@@ -143,7 +63,7 @@ pub(crate) trait Steps {
 
 pub(crate) struct Dispatcher {
     dispatch: Dispatch,
-    pool: Pool,
+    recruiter: Recruiter,
     /// One for each round of a drain. The last serves all later rounds.
     histories: [CostHistory; 4],
 }
@@ -152,7 +72,7 @@ impl Dispatcher {
     pub(crate) fn new(dispatch: Dispatch, pool: Pool) -> Self {
         let alone = dispatch == Dispatch::Auto && *CORES == 1;
         let dispatch = if alone { Dispatch::Serial } else { dispatch };
-        Self { dispatch, pool, histories: Default::default() }
+        Self { dispatch, recruiter: Recruiter::new(pool), histories: Default::default() }
     }
 
     /// Whether the first round can be delivered in pieces, which is only ever done on one thread.
@@ -166,6 +86,7 @@ impl Dispatcher {
 
     /// Times a first round that `walk` delivers in pieces. It returns the number of positions.
     pub(crate) fn deliver_pieces(&mut self, walk: impl FnOnce() -> u64) {
+        let _seat = self.recruiter.seat();
         let (began, deliveries) = (Instant::now(), walk());
         self.histories[0].measured_serial(Cost { time: began.elapsed(), deliveries });
     }
@@ -173,9 +94,10 @@ impl Dispatcher {
     /// Delivers the `number`th round of a drain, counting from zero.
     #[inline]
     pub(crate) fn deliver(&mut self, round: &mut impl Steps, number: usize) {
+        let _seat = self.recruiter.seat();
         match self.dispatch {
             Dispatch::Serial => round.walk(u64::MAX),
-            Dispatch::Parallel => _ = self.deliver_in_parallel(round, round.end()),
+            Dispatch::Parallel => _ = self.deliver_in_parallel(round, round.end(), None),
             Dispatch::Auto => self.choose(round, number.min(self.histories.len() - 1)),
         }
     }
@@ -187,7 +109,7 @@ impl Dispatcher {
             Plan::Trust(cost) => {
                 let end = round.end();
                 if cost.pays_for(end) {
-                    let cost = self.deliver_in_parallel(round, end);
+                    let cost = self.deliver_in_parallel(round, end, Some(cost));
                     self.histories[history].measured_parallel(cost, false);
                 }
             }
@@ -214,7 +136,7 @@ impl Dispatcher {
             if last.is_promising() && stretch.is_promising() {
                 let end = *end.get_or_insert_with(|| round.end());
                 if stretch.pays_for(end - round.position()) {
-                    let cost = self.deliver_in_parallel(round, end);
+                    let cost = self.deliver_in_parallel(round, end, Some(stretch));
                     return self.histories[history].measured_parallel(cost, true);
                 }
             }
@@ -222,29 +144,36 @@ impl Dispatcher {
         }
     }
 
-    fn deliver_in_parallel(&mut self, round: &mut impl Steps, end: u64) -> Cost {
-        let most = if self.dispatch == Dispatch::Auto { *CORES - 1 } else { usize::MAX };
-        let deliveries = end - round.position();
-        let time = round.share(end, &Workers::new(&self.pool, most));
-        Cost { time, deliveries }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_shared_pool_is_used_as_it_is() {
-        let pool = Arc::new(ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-        let setting = Pool::from(Arc::clone(&pool));
-        let workers = Workers::new(&setting, usize::MAX);
-        assert!(workers.pool.is_some_and(|used| std::ptr::eq(used, &*pool)));
-        assert_eq!((workers.helpers, Workers::new(&setting, 2).helpers), (3, 2));
-    }
-
-    #[test]
-    fn the_own_pool_leaves_a_core_to_the_owner() {
-        assert_eq!(Workers::new(&Pool::Own, usize::MAX).helpers + 1, (*CORES).max(2));
+    /// Delivers alone until a helper answers, and shares out the rest. `Auto` gives the cost that it
+    /// expects, which bounds how long an answer is worth waiting for.
+    fn deliver_in_parallel(
+        &mut self,
+        round: &mut impl Steps,
+        end: u64,
+        expected: Option<Cost>,
+    ) -> Cost {
+        let first = round.position();
+        let mut total = Cost { time: Duration::ZERO, deliveries: end - first };
+        if total.deliveries <= 1 {
+            round.walk(u64::MAX);
+            return total;
+        }
+        let workers = match expected {
+            Some(cost) => self.recruiter.workers(*CORES - 1, cost.time_for(end - first), false),
+            None => self.recruiter.workers(usize::MAX, PATIENCE, true),
+        };
+        let wait = expected.map_or(PATIENCE, Cost::wait_for_helper);
+        let stretch = expected.map_or(1, Cost::next_stretch);
+        while !round.is_done() {
+            let at = round.position();
+            if workers.is_ready(wait) {
+                total.time += round.share(end, &workers);
+                break;
+            }
+            let began = expected.map(|_| Instant::now());
+            round.walk(at + stretch.max((at - first) / 16));
+            total.time += began.map_or(Duration::ZERO, |began| began.elapsed());
+        }
+        total
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::nesting::Delivering;
 use super::{Cursor, Dispatcher, Partitioner, RoundLog, Shared, View, Walk};
 use crate::mail::{Blocks, Envelope, Outbox};
 use crate::state::Listeners;
@@ -76,6 +77,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
         let view = &View { mail, first_envelope: 0, shared, directory, world, earlier_mutes: None };
         let ListenerScratch { dispatcher, partitioner, offer_order } = self.scratch;
         let mut walk = Walk { view, slots, outbox, log, partitioner, cursor: Cursor::default() };
+        let _delivering = Delivering::begin();
         let handled_by = match round.kind {
             RoundKind::Numbered(_) if blocks.len() > 0 => {
                 dispatcher.deliver_pieces(|| {

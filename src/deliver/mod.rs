@@ -15,15 +15,19 @@ mod listener;
 mod log;
 mod merge;
 mod mutes;
+mod nesting;
 mod overflow;
 mod parallel;
 mod partition;
 #[cfg(test)]
 mod partition_tests;
+mod pool;
 mod requests;
+mod roll_call;
 mod serial;
 mod shard;
 mod visit;
+mod workers;
 
 use std::time::Duration;
 
@@ -35,13 +39,14 @@ use visit::Target;
 
 pub(crate) use call::{Call, Shared, catch};
 pub use context::Context;
-pub use dispatch::{Dispatch, Pool};
+pub use dispatch::Dispatch;
 pub(crate) use dispatch::{Dispatcher, Steps, Workers};
 pub(crate) use handlers::{Delivered, Handlers, ListenerScratch, ListenersWith, Round, RoundKind};
 pub use listener::{AnyListener, FromFn, Listener, from_fn};
 pub(crate) use log::{CallRecord, Outcome, OutputRecord, Reason, RoundLog, Undelivered};
 pub(crate) use mutes::{Mute, Mutes};
 pub(crate) use overflow::{Overflow, Room};
+pub use pool::{JobSystem, Pool};
 
 /// What all the threads of a round of listeners read.
 struct View<'a, M, C: ?Sized> {

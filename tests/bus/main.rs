@@ -25,6 +25,7 @@ mod load;
 mod lookahead;
 mod merging;
 mod offers;
+mod pools;
 mod probe;
 mod programs;
 mod requests;
