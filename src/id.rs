@@ -120,7 +120,8 @@ impl Inbox {
         Self(ListenerId::fixed(number))
     }
 
-    /// The inbox's id, to name it as a sender or to unsubscribe it.
+    /// The inbox's id, to name it as a sender or to unsubscribe it. `subscribe` refuses it: use
+    /// [`Bus::subscribe_inbox`](crate::Bus::subscribe_inbox).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

@@ -8,9 +8,6 @@ pub(crate) const NEVER: u64 = u64::MAX;
 /// A clock that the owner moves in whole units of its choice: turns, frames, milliseconds of real
 /// time. Made by [`Bus::add_clock`](crate::Bus::add_clock).
 ///
-/// Clocks are numbered in the order of their creation, and do not know their bus: on another bus a
-/// `Clock` names the one with the same number, if there is one.
-///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
 /// # let mut bus = Bus::<_>::new();
@@ -21,6 +18,17 @@ pub(crate) const NEVER: u64 = u64::MAX;
 /// bus.advance(menu, 500);
 /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1); // though the game is paused
 /// ```
+///
+/// Keep a clock with its bus. Like a [`ListenerId`](crate::ListenerId) it is only a number, so that it
+/// stays valid where a snapshot is restored. Another bus takes it for its own clock of that number:
+///
+/// ```
+/// # use tickbus::*;
+/// let (mut game, mut menu) = (Bus::<()>::new(), Bus::<()>::new());
+/// let (turns, blinks) = (game.add_clock(), menu.add_clock());
+/// assert_eq!(turns, blinks); // each is the first of its bus
+/// assert!(menu.advance(turns, 1)); // moves `blinks`
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Clock(pub(crate) u32);
 
@@ -29,7 +37,8 @@ impl Clock {
     pub(crate) const BUS: Self = Self(0);
 
     /// `count` units of this clock, as a delay, a period or a due time for a
-    /// [`Letter`](crate::Letter).
+    /// [`Letter`](crate::Letter). `send_after` and `send_every` take only a [`Duration`], so write
+    /// `post(Letter::new(to, message).after(turns.units(3)))`.
     ///
     /// ```
     /// # use tickbus::*;

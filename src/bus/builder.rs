@@ -52,7 +52,8 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     }
 
     /// The threads that help in a parallel round: a rayon `ThreadPool`, one in an `Arc`, or a
-    /// [`Pool`]. The default is [`Pool::Own`].
+    /// [`Pool`], which can hold an engine's [`JobSystem`](crate::JobSystem). The default is
+    /// [`Pool::Own`].
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

@@ -210,8 +210,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// Returns `false`, and changes nothing, if it is subscribed already or is no listener.
     ///
-    /// An inbox is no listener: it needs [`subscribe_inbox`](Self::subscribe_inbox).
-    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::new();
@@ -223,6 +221,18 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// bus.send(ALARM, "intruder");
     /// assert_eq!(bus.drain(Duration::ZERO).delivered, 3);
     /// ```
+    ///
+    /// **An inbox is no listener.** It needs [`subscribe_inbox`](Self::subscribe_inbox), which can
+    /// clone the messages:
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # let mut bus = Bus::<&str>::new();
+    /// # const ALARM: Topic = Topic::named("alarm");
+    /// let log = bus.add_inbox();
+    /// assert!(!bus.subscribe(log.id(), ALARM)); // nothing happened
+    /// assert!(bus.subscribe_inbox(log, ALARM));
+    /// ```
     pub fn subscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
         execute!(self, Command::Request(Request::Subscribe(id, topic, None)) => Bool)
     }
@@ -231,7 +241,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// A listener that is subscribed already keeps its place and gets the new priority.
     ///
-    /// Drains pay no heed to priorities.
+    /// **Only `offer` heeds priorities.** A message that is sent or posted to the topic reaches every
+    /// subscriber, in the order that they subscribed, whatever their handlers return.
     ///
     /// ```
     /// # use tickbus::*;

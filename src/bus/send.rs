@@ -14,6 +14,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// It cannot fail: what cannot be queued or delivered becomes a [dead letter](crate::DeadLetter).
     ///
+    /// A topic's subscribers all get it, in the order that they subscribed. For priorities, and a
+    /// handler that keeps it from the rest, use [`offer`](Self::offer).
+    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
@@ -31,6 +34,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Sends a message after a delay from [`now`](Self::now).
     ///
     /// The first drain that reaches the due time delivers it: never early, never late.
+    ///
+    /// For a delay in a clock's [units](crate::Clock::units), [`post`](Self::post) a letter with
+    /// [`after`](Letter::after).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

@@ -55,7 +55,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Moves a clock on at once. The next drain delivers the timers that it has reached.
     ///
-    /// Returns `false` if the clock is not on this bus.
+    /// Returns `false` if this bus has no clock of that number. It cannot tell another bus's
+    /// [`Clock`] from its own.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

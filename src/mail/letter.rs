@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Envelope, Header, Keep, Options, Start};
-use crate::{Address, Clock, Key, ListenerId, Time};
+use crate::{Address, Clock, Inbox, Key, ListenerId, Time};
 
 /// A message, its address, and options for its delivery. Every sender takes one through `post`.
 ///
@@ -44,7 +44,25 @@ impl<M> Letter<M> {
 
     /// Names the sender, who gets any [`reply`](crate::Context::reply).
     ///
-    /// The default is the listener that posts the letter, or nobody from outside a handler.
+    /// The default is the listener that posts the letter, or nobody from outside a handler. For an
+    /// inbox there is [`from_inbox`](Self::from_inbox).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::new();
+    /// # let inbox = bus.add_inbox();
+    /// let archer = bus.add(from_fn(|_, _| true));
+    /// bus.post(Letter::new(inbox, "arrow").from(archer));
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().from, Some(archer));
+    /// ```
+    #[inline]
+    pub fn from(mut self, sender: ListenerId) -> Self {
+        self.envelope.header = self.envelope.header.with_sender(Some(sender));
+        self
+    }
+
+    /// Names an inbox as the sender, so that it gets any [`reply`](crate::Context::reply).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -54,14 +72,14 @@ impl<M> Letter<M> {
     ///     cx.reply(n * 2);
     ///     true
     /// }));
-    /// bus.post(Letter::new(doubler, 21).from(answers.id()));
+    /// bus.post(Letter::new(doubler, 21).from_inbox(answers));
     /// bus.drain(Duration::ZERO);
     /// assert_eq!(bus.take_mail(answers).unwrap().message, 42);
     /// ```
     #[inline]
-    pub fn from(mut self, sender: ListenerId) -> Self {
-        self.envelope.header = self.envelope.header.with_sender(Some(sender));
-        self
+    #[doc(alias = "reply_to")]
+    pub fn from_inbox(self, sender: Inbox) -> Self {
+        self.from(sender.id())
     }
 
     /// Delivers the letter after a delay: a [`Duration`](std::time::Duration), or
@@ -80,6 +98,7 @@ impl<M> Letter<M> {
     /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
     /// ```
     #[inline]
+    #[doc(alias = "send_after_units")]
     pub fn after(mut self, delay: impl Into<Time>) -> Self {
         self.options.start = Start::After;
         (self.options.start_clock, self.options.when) = delay.into().split();
@@ -126,10 +145,13 @@ impl<M> Letter<M> {
         self
     }
 
-    /// Drops this letter if an earlier one has the same address and key: a throttle.
+    /// Drops this letter if an earlier one has the same address and key.
     ///
     /// A delayed letter meets the pending timers; an immediate one meets the immediate letters of
     /// its own round. The dropped letter counts as [`merged`](crate::Report::merged).
+    ///
+    /// With a delay it lets one letter through in each such span, but at its end: the first value
+    /// comes late. For a throttle that passes it at once, see "Keys" in `docs/guide.md`.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -142,6 +164,7 @@ impl<M> Letter<M> {
     /// assert_eq!(bus.take_mail(inbox).unwrap().message, "arrow");
     /// ```
     #[inline]
+    #[doc(alias = "throttle")]
     pub fn keep_first(mut self, key: Key) -> Self {
         (self.options.keep, self.options.key) = (Some(Keep::First), key);
         self
@@ -166,6 +189,7 @@ impl<M> Letter<M> {
     /// assert_eq!(bus.next_due(), Some(Duration::from_secs(17)));
     /// ```
     #[inline]
+    #[doc(alias = "debounce")]
     pub fn keep_latest(mut self, key: Key) -> Self {
         (self.options.keep, self.options.key) = (Some(Keep::Latest), key);
         self
@@ -176,7 +200,7 @@ impl<M> Letter<M> {
     ///
     /// The dropped letter counts as [`merged`](crate::Report::merged). The first use indexes the
     /// pending timers; after that only those with the same sender and address and a near due time
-    /// are compared. An immediate letter ignores this option.
+    /// are compared.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -188,6 +212,21 @@ impl<M> Letter<M> {
     /// let report = bus.drain(Duration::from_secs(3));
     /// assert_eq!((report.inboxed, report.merged), (2, 1));
     /// ```
+    ///
+    /// **An immediate letter ignores this option.** Give it a key and
+    /// [`keep_first`](Self::keep_first), or a delay of zero:
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let growl = Letter::new(inbox, "growl").unique();
+    /// for (letter, arrivals) in [(growl.clone(), 2), (growl.after(Duration::ZERO), 1)] {
+    ///     bus.post(letter.clone());
+    ///     bus.post(letter);
+    ///     assert_eq!(bus.drain(Duration::ZERO).inboxed, arrivals);
+    /// }
+    /// ```
     #[inline]
     pub fn unique(mut self) -> Self
     where
@@ -198,7 +237,8 @@ impl<M> Letter<M> {
         self
     }
 
-    /// Like [`unique`](Self::unique), with a window of your choice on the letter's clock.
+    /// Like [`unique`](Self::unique), with a window of your choice on the letter's clock. An
+    /// immediate letter ignores this too.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
