@@ -93,7 +93,7 @@ fn the_round_is_the_parent_of_what_its_helpers_run() {
             let is_helper = thread::current().id() != owner;
             is_helper.then(|| tracing::info_span!(target: "tickbus", "helped")).is_some()
         });
-        let workers = [(); 8].map(|()| bus.add(worker.clone()));
+        let workers = [(); 8].map(|()| bus.add(worker));
         let was_helped = (0..1000).any(|_| {
             workers.iter().for_each(|&id| bus.send(id, ()));
             let drain = || bus.drain(Duration::ZERO);
