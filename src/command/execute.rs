@@ -56,6 +56,7 @@ impl<M, L> Core<M, L> {
         if let Command::Request(Request::Post(Post { letter, id: Some(_) })) = &mut command {
             let duplicate = schedule::is_duplicate(&mut state.timers, faults, letter);
             letter.options.equal = duplicate.then_some(|_, _| true);
+            letter.options.hash = None;
         }
         if let Some(journal) = self.journal.as_mut().filter(|_| command.applies_to(state)) {
             journal.record(&command, faults);

@@ -1,8 +1,10 @@
 //! A message with options.
 
 use std::fmt;
+use std::hash::Hash;
 
 use super::{Envelope, Header, Keep, Options, Start};
+use crate::util::hash_of;
 use crate::{Address, Clock, Inbox, Key, ListenerId, Time};
 
 /// A message, its address, and options for its delivery. Every sender takes one through `post`.
@@ -201,6 +203,12 @@ impl<M> Letter<M> {
     /// The dropped letter counts as [`merged`](crate::Report::merged). The first use indexes the
     /// pending timers; after that only those with the same sender and address and a near due time
     /// are compared.
+    /// The dropped letter counts as [`merged`](crate::Report::merged). An immediate letter ignores
+    /// this option.
+    ///
+    /// The first use indexes the pending timers. After that, the message is compared with each one
+    /// that has the same sender and address and is due within the window. So `n` different messages
+    /// in one window cost `n²` comparisons: for those, use [`unique_hashed`](Self::unique_hashed).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -259,6 +267,32 @@ impl<M> Letter<M> {
         let mut letter = self.unique();
         (letter.options.window_clock, letter.options.window) = (Some(clock), units);
         letter
+    }
+
+    /// Like [`unique`](Self::unique), but finds the equal message by its hash, so that different
+    /// messages in the window cost nothing.
+    ///
+    /// The result is the same, however the pending timers were posted, as long as equal messages
+    /// have equal hashes. Each call first hashes the timers that were added since the last. For
+    /// another window, add [`unique_within`](Self::unique_within), before or after.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let map = bus.add_inbox();
+    /// for tile in (0..10_000).chain(0..10_000) {
+    ///     bus.post(Letter::new(map, ("regrow", tile)).after(Duration::from_secs(60)).unique_hashed());
+    /// }
+    /// assert_eq!(bus.pending_timers(), 10_000);
+    /// ```
+    #[inline]
+    pub fn unique_hashed(mut self) -> Self
+    where
+        M: PartialEq + Hash,
+    {
+        self.options.equal = Some(M::eq);
+        self.options.hash = Some(|message| hash_of(message));
+        self
     }
 
     /// Says that it is no fault if the receiver is gone, or the topic empty. The letter then counts

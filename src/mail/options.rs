@@ -32,6 +32,8 @@ pub(crate) struct Options<M> {
     pub(crate) key: Key,
     /// Set for a unique letter.
     pub(crate) equal: Option<fn(&M, &M) -> bool>,
+    /// Set if a unique letter is to be looked up by its hash.
+    pub(crate) hash: Option<fn(&M) -> u64>,
     /// Set if the window is not the default.
     pub(crate) window_clock: Option<Clock>,
     pub(crate) window: u64,
@@ -48,6 +50,7 @@ impl<M> Options<M> {
         keep: None,
         key: Key(0),
         equal: None,
+        hash: None,
         window_clock: None,
         window: 0,
     };

@@ -20,7 +20,8 @@ pub(super) fn queue_all<M>(
 ) -> usize {
     span!("timers");
     let before = queue.len();
-    for clock in timers.clocks() {
+    let mut next = Some(Clock::BUS);
+    while let Some(clock) = next {
         let due = timers.collect_due(clock, &mut scratch.due);
         if due > 0 {
             scratch.mail_usage.note(due);
@@ -29,6 +30,7 @@ pub(super) fn queue_all<M>(
                 ledger.limits.max_queued + ledger.limits.max_timers - scratch.blocks.len();
             queue_clock(timers, queue, ledger, clock, &mut scratch.due, ceiling);
         }
+        next = timers.next_clock(clock);
     }
     queue.len() - before
 }

@@ -5,7 +5,7 @@ use super::ledger::Opened;
 use crate::lane::Lanes;
 use crate::mail::{Envelope, Extras, Keep, Queue};
 use crate::state::BusState;
-use crate::timer::{Ended, Place, Timers, Timing};
+use crate::timer::{Ended, Nearby, Place, Timers, Timing};
 use crate::util::Faults;
 use crate::{Clock, DeadReason, Fate, Letter, Time, TimerId};
 
@@ -149,7 +149,19 @@ pub(crate) fn is_duplicate<M>(
     letter: &Letter<M>,
 ) -> bool {
     let Letter { envelope, options } = letter;
-    let (Some(equal), Ok(when)) = (options.equal, when(timers, letter)) else { return false };
+    let (Some(equal), Ok((clock, due))) = (options.equal, when(timers, letter)) else {
+        return false;
+    };
+    let nearby = Nearby { header: envelope.header, clock, due, window: options.window_on(clock) };
+    let hash = options.hash.map(|hash| {
+        // Equal messages panic alike, so they still get one hash.
+        let mut hash = |message: &M| faults.guard(|| hash(message)).unwrap_or(0);
+        timers.hash_messages(&mut hash);
+        hash(&envelope.message)
+    });
     let equal = |other: &M| faults.guard(|| equal(other, &envelope.message)) == Some(true);
-    timers.has_duplicate(envelope.header, when, options.window_on(when.0), equal)
+    match hash {
+        Some(hash) => timers.has_hashed_duplicate(nearby, hash, equal),
+        None => timers.has_duplicate(nearby, equal),
+    }
 }

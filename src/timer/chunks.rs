@@ -8,11 +8,17 @@ use std::ops::Range;
 use std::{iter, mem};
 
 use super::version::Version;
-use super::{MAX_SLOTS, NONE, grow};
+use super::{MAX_SLOTS, NONE, grow, set_at};
 use crate::Clock;
 
 /// A bucket's last chunk is partly empty. Giving large items fewer slots limits that waste.
 const CHUNK_BYTES: usize = 2048;
+/// Stands for the clock of a loose chunk that the added clocks share. A chunk for each would take
+/// far more than a clock with one timer needs.
+const SHARED: Clock = Clock(u32::MAX);
+/// How many chunks are searched for a free loose slot before a new chunk is claimed. Without the
+/// search, each lasting timer among short ones could keep a chunk to itself.
+const PROBES: usize = 4;
 
 /// What a chunk is used for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,10 +29,17 @@ pub(super) enum Role {
         level: u8,
         index: u8,
     },
-    /// Part of the list of repeats with a zero period.
-    EveryDrain,
     /// In no list, so its timers stay in their slots.
     Loose,
+    /// Loose, and for repeats with a zero period.
+    EveryDrain,
+}
+
+impl Role {
+    #[inline]
+    fn is_loose(self) -> bool {
+        matches!(self, Self::Loose | Self::EveryDrain)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +80,12 @@ impl List {
 
 pub(super) struct Chunks<T> {
     chunks: Vec<(Chunk, Version)>,
+    /// By slot, for the chunks that are [`SHARED`].
+    clocks: Vec<Clock>,
+    /// Where a loose slot was last found: by whether it is shared, then whether it is for every drain.
+    hints: [[u32; 2]; 2],
+    /// The last chunk that was searched for a loose slot.
+    probe: u32,
     free: u32,
     used: usize,
     /// The most in use since [`take_peak`](Self::take_peak). Copying does not lower it.
@@ -83,7 +102,16 @@ impl<T> Chunks<T> {
     };
 
     pub(super) const fn new() -> Self {
-        Self { chunks: Vec::new(), free: NONE, used: 0, peak: 0, item: PhantomData }
+        Self {
+            chunks: Vec::new(),
+            clocks: Vec::new(),
+            hints: [[NONE; 2]; 2],
+            probe: 0,
+            free: NONE,
+            used: 0,
+            peak: 0,
+            item: PhantomData,
+        }
     }
 
     pub(super) fn take_peak(&mut self) -> usize {
@@ -123,7 +151,7 @@ impl<T> Chunks<T> {
     #[inline]
     pub(super) fn location(&self, slot: u32) -> (Clock, Role) {
         let (chunk, _) = self.chunks[(slot / Self::SLOTS) as usize];
-        (chunk.clock, chunk.role)
+        (if chunk.clock == SHARED { self.clocks[slot as usize] } else { chunk.clock }, chunk.role)
     }
 
     /// Marks the slot's chunk as changed. Appending to a list does not need this.
@@ -209,26 +237,53 @@ impl<T> Chunks<T> {
         version.change();
     }
 
-    /// Claims a loose slot, from the chunk `hint` if that has room. Sets `hint` to the chunk used.
-    pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
-        if let Some((chunk, _)) = self.chunks.get_mut(*hint as usize)
-            && (chunk.role, chunk.clock) == (Role::Loose, clock)
-            && let vacant = chunk.previous.trailing_ones()
-            && vacant < Self::SLOTS
-        {
-            chunk.previous |= 1 << vacant;
-            return *hint * Self::SLOTS + vacant;
+    /// Claims a slot in a chunk with a loose `role`.
+    #[inline]
+    pub(super) fn claim_loose(&mut self, clock: Clock, role: Role) -> u32 {
+        let shared = clock != Clock::BUS;
+        let kind = (if shared { SHARED } else { clock }, role);
+        let (row, column) = (usize::from(shared), usize::from(role == Role::EveryDrain));
+        let mut number = self.hints[row][column];
+        if !self.has_room(number, kind) {
+            number = self.find_room(kind);
+            self.hints[row][column] = number;
         }
-        *hint = self.claim(Chunk { clock, role: Role::Loose, previous: 1, next: NONE });
-        self.touch(*hint * Self::SLOTS);
-        *hint * Self::SLOTS
+        let in_use = &mut self.chunk(number).previous;
+        let vacant = in_use.trailing_ones();
+        *in_use |= 1 << vacant;
+        let slot = number * Self::SLOTS + vacant;
+        if shared {
+            set_at(&mut self.clocks, slot, clock);
+        }
+        slot
+    }
+
+    #[inline]
+    fn has_room(&self, number: u32, kind: (Clock, Role)) -> bool {
+        self.chunks.get(number as usize).is_some_and(|(chunk, _)| {
+            (chunk.clock, chunk.role) == kind && chunk.previous.trailing_ones() < Self::SLOTS
+        })
+    }
+
+    /// Returns a loose chunk of this kind that has room.
+    #[inline(never)]
+    fn find_room(&mut self, kind @ (clock, role): (Clock, Role)) -> u32 {
+        for _ in 0..PROBES {
+            self.probe = self.probe.checked_sub(1).unwrap_or(self.chunks.len() as u32 - 1);
+            if self.has_room(self.probe, kind) {
+                return self.probe;
+            }
+        }
+        let number = self.claim(Chunk { clock, role, previous: 0, next: NONE });
+        self.touch(number * Self::SLOTS);
+        number
     }
 
     /// Frees a loose slot.
     #[inline]
     pub(super) fn release(&mut self, slot: u32) {
         let chunk = self.chunk(slot / Self::SLOTS);
-        debug_assert!(chunk.role == Role::Loose);
+        debug_assert!(chunk.role.is_loose());
         chunk.previous -= 1 << (slot % Self::SLOTS);
         if chunk.previous == 0 {
             self.free(slot);
@@ -251,11 +306,13 @@ impl<T> Chunks<T> {
         self.chunks.truncate(source.chunks.len());
         let new = source.chunks[self.chunks.len()..].iter();
         self.chunks.extend(new.map(|&(chunk, _)| (chunk, Version::default())));
+        self.clocks.clone_from(&source.clocks);
+        (self.hints, self.probe) = (source.hints, source.probe);
         (self.free, self.used) = (source.free, source.used);
         self.peak = self.peak.max(self.used);
         self.chunks.iter_mut().zip(&source.chunks).map(|(ours, theirs)| {
             let roles = [mem::replace(&mut ours.0, theirs.0).role, theirs.0.role];
-            (&mut ours.1, (!roles.contains(&Role::Loose)).then_some(&theirs.1))
+            (&mut ours.1, (!roles.into_iter().any(Role::is_loose)).then_some(&theirs.1))
         })
     }
 }

@@ -126,17 +126,14 @@ impl<M> Timers<M> {
         let due = (entry.due + missed * period).saturating_add(period);
         let new = match (period, store.chunks.location(slot)) {
             (_, (_, Role::EveryDrain)) => return (slot, 1),
-            (0, _) => state.wheel.claim_every_drain(store),
+            (0, _) => state.wheel.claim_every_drain(due, entry.sequence(), store),
             _ => state.wheel.claim(due, entry.sequence(), store),
         };
         store.set_due(slot, due);
         store.relocate(slot, new);
         store.chunks.release(slot);
-        if store.tables.duplicates.is_built() {
-            store.tables.duplicates.remove(new);
-            let header = store.get(new).envelope.header;
-            self.add_duplicate(new, header, clock, due);
-        }
+        store.tables.remove_duplicate(new);
+        self.add_duplicate(new, clock);
         (new, missed + 1)
     }
 

@@ -2,32 +2,14 @@
 
 use std::{iter, mem};
 
+use super::bucket::Bucket;
 use super::chunks::{List, Role};
 use super::store::{Slots, Store};
 use crate::Clock;
 
 pub(super) const RING: u64 = 128;
 
-#[derive(Clone, Copy)]
-struct Bucket {
-    list: List,
-    /// A timer due at `earliest` was removed, so `earliest` is only a lower bound.
-    stale: bool,
-    earliest: u64,
-}
-
-impl Bucket {
-    const EMPTY: Self = Self { list: List::EMPTY, stale: false, earliest: u64::MAX };
-
-    /// Does not branch, because a new earliest time is common in a lower level's small buckets.
-    #[inline(always)]
-    fn push(&mut self, due: u64) -> u32 {
-        self.earliest = self.earliest.min(due);
-        self.list.push()
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Level {
     clock: Clock,
     number: u8,
@@ -37,7 +19,7 @@ pub(super) struct Level {
 
 impl Level {
     pub(super) fn new(clock: Clock, number: u8) -> Self {
-        Self { clock, number, occupied: 0, buckets: [Bucket::EMPTY; RING as usize] }
+        Self { clock, number, occupied: 0, buckets: [const { Bucket::new() }; RING as usize] }
     }
 
     #[inline]
@@ -81,11 +63,7 @@ impl Level {
         if Slots::<M>::is_full(&self.buckets[index].list) {
             self.extend(index as u8, store);
         }
-        let bucket = &mut self.buckets[index];
-        if due <= bucket.earliest {
-            (bucket.earliest, bucket.stale) = (due, false);
-        }
-        bucket.list.push()
+        self.buckets[index].push(due)
     }
 
     #[inline(never)]
@@ -99,7 +77,7 @@ impl Level {
     #[inline]
     pub(super) fn pop<M>(&mut self, index: usize, due: u64, chunks: &mut Slots<M>) -> u32 {
         let bucket = &mut self.buckets[index];
-        bucket.stale |= due == bucket.earliest;
+        bucket.note_removal(due);
         let last = chunks.pop(&mut bucket.list);
         if bucket.list.len() == 0 {
             self.take(index);
@@ -107,10 +85,16 @@ impl Level {
         last
     }
 
+    /// See [`Bucket::needs_ordering`].
+    #[inline]
+    pub(super) fn needs_ordering(&mut self, index: usize) -> bool {
+        self.buckets[index].needs_ordering()
+    }
+
     #[inline]
     pub(super) fn take(&mut self, index: usize) -> List {
         self.occupied &= !(1 << index);
-        mem::replace(&mut self.buckets[index], Bucket::EMPTY).list
+        mem::replace(&mut self.buckets[index], Bucket::new()).list
     }
 
     /// Moves timers to the level `below`, whose buckets span `2^shift`, until the bucket has `keep`
@@ -123,28 +107,28 @@ impl Level {
         (below, shift): (&mut Self, u32),
         store: &mut Store<M>,
     ) {
-        let Bucket { list, stale, earliest } = &mut self.buckets[index];
-        while list.len() > keep {
-            let slots = store.chunks.pop_front(list);
-            store.prefetch_front(list);
+        let source = &mut self.buckets[index];
+        while source.list.len() > keep {
+            let slots = store.chunks.pop_front(&mut source.list);
+            store.prefetch_front(&source.list);
             // Move one timer by the general path, then as many as possible by the fast one.
             let mut rest = slots.clone();
             while !rest.is_empty() {
                 let due = store.get(rest.start).due;
-                *stale |= due == *earliest;
+                source.note_removal(due);
                 let to = below.claim(due >> shift, due, store);
                 store.relocate(rest.start, to);
                 rest.start += 1;
-                let earliest = *earliest;
+                let earliest = source.lower_bound();
                 store.relocate_while(&mut rest, |due| {
                     let bucket = &mut below.buckets[((due >> shift) % RING) as usize];
                     (!Slots::<M>::is_full(&bucket.list) && due != earliest)
-                        .then(|| bucket.push(due))
+                        .then(|| bucket.push_branchless(due))
                 });
             }
             store.chunks.free(slots.start);
         }
-        if list.len() == 0 {
+        if source.list.len() == 0 {
             self.take(index);
         }
     }
@@ -157,17 +141,6 @@ impl Level {
         store: &Store<M>,
     ) -> Option<u64> {
         let Some(index) = self.after(tick, RING).next() else { return best };
-        let Bucket { list, stale, earliest } = &self.buckets[index];
-        let mut best = best.unwrap_or(u64::MAX);
-        if !stale {
-            return Some(best.min(*earliest));
-        }
-        let mut slots = store.chunks.slots(list);
-        while best > *earliest
-            && let Some(slot) = slots.next()
-        {
-            best = best.min(store.get(slot).due);
-        }
-        Some(best)
+        Some(self.buckets[index].earliest(best.unwrap_or(u64::MAX), store))
     }
 }

@@ -1,8 +1,8 @@
 //! The pending timers as a plain list, and a store built from one.
 
-use super::{Role, Timers, Timing};
+use super::{Entry, Role, Timers, Timing};
 use crate::mail::{Envelope, Header};
-use crate::{Address, Key, ListenerId, Time, TimerId};
+use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
 
 /// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
 ///
@@ -119,10 +119,13 @@ impl<M> Timers<M> {
 
     /// Every timer, in the order of delivery within each clock.
     pub(crate) fn pending(&self) -> Vec<PendingTimer<'_, M>> {
-        let mut timers: Vec<(Listed, &Envelope<M>)> = self.list().collect();
-        timers.sort_by_key(|(listed, _)| (listed.timing.clock, listed.timing.due));
-        timers
+        let mut order: Vec<(Clock, Entry)> = Vec::with_capacity(self.len());
+        let clock = |slot: u32| self.store.chunks.location(slot).0;
+        order.extend(self.store.iter().map(|(slot, record)| (clock(slot), record.entry(slot))));
+        order.sort_unstable();
+        order
             .into_iter()
+            .map(|(_, entry)| (self.describe(entry.slot()), &self.store.get(entry.slot()).envelope))
             .map(|(Listed { timing, .. }, envelope)| PendingTimer {
                 id: timing.id,
                 due: Time::join(timing.clock, timing.due),
@@ -139,8 +142,8 @@ impl<M> Timers<M> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Topic;
     use crate::id::Issuer;
-    use crate::{Clock, Topic};
 
     #[test]
     fn ties_keep_their_order_when_the_sequence_numbers_run_out() {

@@ -5,11 +5,13 @@
 //! the [`tables`] are updated to match. Once its tick has begun, a timer is *loose*: it is in no
 //! bucket and stays in its slot, so that an [`Entry`] can refer to it.
 
+mod bucket;
 mod chains;
 mod chunks;
+mod clocks;
+mod duplicates;
 mod entry;
 mod fire;
-mod growth;
 mod level;
 mod listing;
 mod near;
@@ -21,15 +23,14 @@ mod version;
 mod wheel;
 
 use crate::mail::{Envelope, Header};
-use crate::time::{NEVER, later};
-use crate::util::{Map, clone_in_place};
+use crate::util::{Map, clone_in_place, grow, set_at};
 use crate::{Address, Clock, Key, Time, TimerId};
 use chunks::Role;
+use clocks::ClockState;
 use entry::Entry;
-use growth::{grow, set_at};
 use store::{Record, Store};
-use wheel::Wheel;
 
+pub(crate) use duplicates::Nearby;
 pub(crate) use fire::DueList;
 pub use listing::PendingTimer;
 pub(crate) use listing::{Listed, Place};
@@ -59,27 +60,14 @@ pub(crate) struct Ended<M> {
     pub(crate) held: usize,
 }
 
-/// A clock and its timers.
-struct ClockState {
-    now: u64,
-    wheel: Wheel,
-    /// In the index of duplicates, a cell of time spans `2^cell_bits`.
-    cell_bits: u32,
-}
-
-clone_in_place!(ClockState { now, wheel, cell_bits });
-
-impl ClockState {
-    fn new(clock: Clock, now: u64) -> Self {
-        let tick_bits = if clock == Clock::BUS { BUS_TICK_BITS } else { 0 };
-        Self { now, wheel: Wheel::new(clock, tick_bits, now), cell_bits: 0 }
-    }
-}
-
 pub(crate) struct Timers<M> {
     store: Store<M>,
     /// By clock.
     clocks: Vec<ClockState>,
+    /// The added clocks that the next drain visits, in no order.
+    active: Vec<Clock>,
+    /// Where [`shrink_idle_clocks`](Self::shrink_idle_clocks) stopped.
+    last_shrunk: usize,
     /// How many of a timer's occurrences are due but wait in the queue.
     held: Map<TimerId, usize>,
     next_sequence: u32,
@@ -87,7 +75,7 @@ pub(crate) struct Timers<M> {
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
-clone_in_place!(Timers<M> { store, clocks, held, next_sequence, clone_message });
+clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, next_sequence, clone_message });
 
 impl<M> Timers<M> {
     /// Creates clocks with these readings, and no timers. The first is the bus's time.
@@ -98,6 +86,8 @@ impl<M> Timers<M> {
                 .zip(readings)
                 .map(|(clock, now)| ClockState::new(Clock(clock), now))
                 .collect(),
+            active: Vec::new(),
+            last_shrunk: 0,
             held: Map::default(),
             next_sequence: 0,
             clone_message: None,
@@ -109,43 +99,14 @@ impl<M> Timers<M> {
         self.store.len()
     }
 
-    /// See [`Store::take_usage`].
+    /// Ends a window of drains. See [`Store::take_usage`].
     pub(crate) fn take_usage(&mut self) -> (usize, usize) {
+        self.shrink_idle_clocks();
         self.store.take_usage()
     }
 
     pub(crate) fn contains(&mut self, id: TimerId) -> bool {
         self.find(id).is_some()
-    }
-
-    pub(crate) fn add_clock(&mut self) -> Clock {
-        let clock = Clock(u32::try_from(self.clocks.len()).expect("fewer than 2^32 clocks"));
-        self.clocks.push(ClockState::new(clock, 0));
-        clock
-    }
-
-    #[inline]
-    pub(crate) fn clocks(&self) -> impl Iterator<Item = Clock> + use<M> {
-        (0..self.clocks.len() as u32).map(Clock)
-    }
-
-    #[inline]
-    pub(crate) fn now(&self) -> u64 {
-        self.clocks[Clock::BUS.index()].now
-    }
-
-    #[inline]
-    pub(crate) fn now_on(&self, clock: Clock) -> Option<u64> {
-        self.clocks.get(clock.index()).map(|state| state.now)
-    }
-
-    /// Returns false if there is no such clock.
-    #[inline]
-    pub(crate) fn advance(&mut self, clock: Clock, units: u64) -> bool {
-        self.clocks
-            .get_mut(clock.index())
-            .map(|state| state.now = later(state.now, units))
-            .is_some()
     }
 
     /// Adds a timer. Its clock must exist, and its id and key must be free.
@@ -162,12 +123,15 @@ impl<M> Timers<M> {
         let (wheel, store) = (&mut self.clocks[clock.index()].wheel, &mut self.store);
         let slot = match place {
             Place::Wheel => wheel.claim(due, sequence, store),
-            Place::EveryDrain => wheel.claim_every_drain(store),
-            Place::Queue => wheel.claim_loose(store),
+            Place::EveryDrain => wheel.claim_every_drain(due, sequence, store),
+            Place::Queue => store.claim_loose(clock, Role::Loose),
         };
         self.store.insert(slot, Record::new(id, due, sequence, envelope));
         if self.store.tables.in_use || flags != 0 {
             self.index(slot, header, &Timing { id, clock, due, period, key });
+        }
+        if clock != Clock::BUS {
+            self.note_timer(clock, due);
         }
     }
 
@@ -189,7 +153,7 @@ impl<M> Timers<M> {
         let id = record.id();
         let held = if self.held.is_empty() { 0 } else { self.held.remove(&id).unwrap_or(0) };
         if role == Role::Loose && Place::of(role, record.envelope.header, held) == Place::Wheel {
-            wheel.near.note_end(|entry| self.store.holds(entry));
+            wheel.near.note_end(record.due, |entry| self.store.holds(entry));
         }
         Ended { id, envelope: record.envelope, held }
     }
@@ -197,21 +161,6 @@ impl<M> Timers<M> {
     pub(crate) fn key_due(&self, to: Address, key: Key) -> Option<Time> {
         let slot = self.find_key(to, key)?;
         Some(Time::join(self.store.chunks.location(slot).0, self.store.get(slot).due))
-    }
-
-    /// The earliest due time on `clock` that is `from` or later. `from` must be at most one after
-    /// the time of the last drain.
-    pub(crate) fn next_due(&self, clock: Clock, from: u64) -> Option<u64> {
-        let due = self.clocks.get(clock.index())?.wheel.earliest(from, &self.store);
-        due.filter(|&due| due != NEVER)
-    }
-
-    /// Whether a drain now would find a timer due, on any clock.
-    pub(crate) fn any_due(&self) -> bool {
-        let is_due = |(clock, state): (Clock, &ClockState)| {
-            self.next_due(clock, 0).is_some_and(|due| due <= state.now)
-        };
-        self.clocks().zip(&self.clocks).any(is_due)
     }
 }
 

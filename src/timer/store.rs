@@ -142,9 +142,9 @@ impl<M> Store<M> {
     }
 
     /// See [`Chunks::claim_loose`].
-    pub(super) fn claim_loose(&mut self, hint: &mut u32, clock: Clock) -> u32 {
+    pub(super) fn claim_loose(&mut self, clock: Clock, role: Role) -> u32 {
         self.keep_spare_chunk();
-        self.chunks.claim_loose(hint, clock)
+        self.chunks.claim_loose(clock, role)
     }
 
     #[inline]
@@ -230,6 +230,14 @@ impl<M> Store<M> {
             put(records, to, record);
         }
         slots.start = slots.end;
+    }
+
+    /// Adds a timer to one of the indexes of duplicates, in the order of delivery.
+    pub(super) fn insert_duplicate(&mut self, index: usize, slot: u32, group: u64) {
+        let record = |slot: u32| self.records[slot as usize].as_ref().expect("the slot is in use");
+        let (new, index) = (record(slot), &mut self.tables.duplicates[index]);
+        let tree = index.tree(new.envelope.header, self.chunks.location(slot).0, group);
+        index.forest.insert(tree, slot, |other| record(other).entry(other) < new.entry(slot));
     }
 
     #[inline]

@@ -1,10 +1,11 @@
 //! Side tables and indexes by slot, for data that only some timers or games need.
 
 use super::chains::Chains;
+use super::duplicates::DuplicateIndex;
 use super::set_at;
 use crate::Key;
 use crate::mail::Header;
-use crate::util::clone_in_place;
+use crate::util::{Forest, clone_in_place};
 
 /// The indexes by id and of duplicates are built by the first search, and discarded when they are
 /// outgrown. So each grows once for a whole burst, and a game that never searches does not pay.
@@ -19,8 +20,8 @@ pub(super) struct Tables {
     pub(super) by_id: Chains,
     /// By address and key.
     pub(super) by_key: Chains,
-    /// By sender, address and rough due time.
-    pub(super) duplicates: Chains,
+    /// One for each kind of search that has been made.
+    pub(super) duplicates: Vec<DuplicateIndex>,
 }
 
 clone_in_place!(Tables { in_use, periods, keys, by_id, by_key, duplicates });
@@ -46,6 +47,17 @@ impl Tables {
     #[inline(never)]
     fn unlink(&mut self, slot: u32, header: Header) {
         self.indexes(header, |index| index.remove(slot));
+        self.remove_duplicate(slot);
+    }
+
+    #[inline(always)]
+    pub(super) fn remove_duplicate(&mut self, slot: u32) {
+        self.built_duplicates().for_each(|forest| forest.remove(slot));
+    }
+
+    #[inline(always)]
+    fn built_duplicates(&mut self) -> impl Iterator<Item = &mut Forest> {
+        self.duplicates.iter_mut().filter(|index| index.is_built()).map(|index| &mut index.forest)
     }
 
     #[inline(never)]
@@ -57,9 +69,10 @@ impl Tables {
             set_at(&mut self.keys, to, key);
         }
         self.indexes(header, |index| index.relocate(from, to));
+        self.built_duplicates().for_each(|forest| forest.relocate(from, to));
     }
 
-    /// Visits the indexes that have a timer with this header.
+    /// Visits those of the indexes by id and by key that have a timer with this header.
     #[inline(always)]
     fn indexes(&mut self, header: Header, visit: impl Fn(&mut Chains)) {
         if self.by_id.is_built() {
@@ -67,9 +80,6 @@ impl Tables {
         }
         if header.has(Header::KEYED) {
             visit(&mut self.by_key);
-        }
-        if self.duplicates.is_built() {
-            visit(&mut self.duplicates);
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::cell::Cell;
 
+use super::bucket::MAX_SEARCHES;
 use super::near::SWEEP_SLACK;
 use super::store::Slots;
+use super::wheel::FEW_TIMERS;
 use super::*;
 use crate::Topic;
 use crate::id::Issuer;
+use crate::time::NEVER;
 
 const SECOND: u64 = 1_000_000_000;
 const CHUNK: u32 = Slots::<Counted>::SLOTS;
@@ -150,7 +153,7 @@ fn entries_of_cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_sla
     let mut timers = timers(vec![1; total]);
     (live..total).for_each(|n| assert!(timers.end(id(n as u64)).is_some()));
     assert_eq!(timers.clocks[0].wheel.near.len(), total);
-    timers.end(id(0));
+    timers.end(id(1));
     assert_eq!(timers.clocks[0].wheel.near.len(), live - 1);
 }
 
@@ -218,20 +221,70 @@ fn a_search_for_duplicates_reads_only_timers_that_are_near() {
     let header = envelope(0).header;
     for (window, expected) in [(100_000_000, 1), (2 * SECOND, 5), (0, 1)] {
         let mut compared = 0;
-        timers.has_duplicate(header, (Clock::BUS, 5000 * SECOND), window, |_| {
-            compared += 1;
-            false
-        });
+        timers.has_duplicate(
+            Nearby { header, clock: Clock::BUS, due: 5000 * SECOND, window },
+            |_| {
+                compared += 1;
+                false
+            },
+        );
         assert_eq!(compared, expected, "within {window}");
     }
 }
 
 #[test]
-fn cells_are_at_least_twice_the_widest_window_so_far() {
+fn a_bucket_is_ordered_once_its_earliest_timer_has_been_searched_for_too_often() {
+    let mut timers = timers((0..1000).map(|n| SECOND + n));
+    for n in 0..=u64::from(MAX_SEARCHES) {
+        assert_eq!(levels(&timers), [1000 - n, 0]);
+        timers.end(id(n));
+        // Only the first of these may count as a search.
+        (0..10).for_each(|_| assert_eq!(timers.next_due(Clock::BUS, 0), Some(SECOND + n + 1)));
+    }
+    assert_eq!(levels(&timers), [0, 0]);
+}
+
+#[test]
+fn cancels_alone_never_order_a_bucket() {
+    let mut timers = timers((0..1000).map(|n| SECOND + n));
+    (0..500).for_each(|n| assert!(timers.end(id(n)).is_some()));
+    assert_eq!(levels(&timers), [500, 0]);
+}
+
+fn set_on(timers: &mut Timers<Counted>, clock: Clock, count: u64, due: u64) {
+    let timing = Timing { id: id(count), clock, due, period: None, key: None };
+    timers.insert(timing, Place::Wheel, envelope(count));
+}
+
+#[test]
+fn an_added_clock_gets_levels_only_for_many_timers() {
     let mut timers = timers([]);
-    let cell_bits = [100, 127, 5, 128].map(|window| {
-        timers.has_duplicate(envelope(0).header, (Clock::BUS, 0), window, |_| false);
-        timers.clocks[0].cell_bits
-    });
-    assert_eq!(cell_bits, [8, 8, 8, 9]);
+    let clock = timers.add_clock();
+    (0..FEW_TIMERS as u64 + 3).for_each(|n| set_on(&mut timers, clock, n, 9));
+    assert_eq!(levels(&timers), [3, 0]);
+}
+
+#[test]
+fn lasting_timers_among_short_ones_do_not_keep_a_chunk_each() {
+    let mut timers = timers([]);
+    let clock = timers.add_clock();
+    for burst in (0..300).map(|n| n * FULL..(n + 1) * FULL) {
+        burst.clone().for_each(|n| set_on(&mut timers, clock, n, 0));
+        burst.skip(1).for_each(|n| assert!(timers.end(id(n)).is_some()));
+    }
+    assert!(chunks_in_use(&timers) < 30, "{}", chunks_in_use(&timers));
+}
+
+#[test]
+fn a_drain_visits_only_the_clocks_that_moved_or_have_an_overdue_timer() {
+    let mut timers = Timers::new([5; 100]);
+    let visits = |timers: &mut Timers<Counted>| {
+        let clocks = std::iter::successors(Some(Clock::BUS), |&clock| timers.next_clock(clock));
+        Vec::from_iter(clocks.map(|clock| clock.0))
+    };
+    [70, 3, 70].into_iter().for_each(|clock| assert!(timers.advance(Clock(clock), 1)));
+    set_on(&mut timers, Clock(20), 0, 5);
+    set_on(&mut timers, Clock(21), 1, 6);
+    assert_eq!(visits(&mut timers), [0, 3, 20, 70]);
+    assert_eq!(visits(&mut timers), [0]);
 }

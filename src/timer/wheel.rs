@@ -6,16 +6,18 @@
 
 use std::mem;
 
-use super::chunks::{List, Role};
+use super::Entry;
+use super::chunks::Role;
 use super::level::{Level, RING};
 use super::near::Near;
 use super::sort::Sorter;
-use super::store::{Record, Slots, Store};
-use super::{Entry, NONE};
+use super::store::{Record, Store};
 use crate::Clock;
 use crate::util::clone_in_place;
 
 const LEVEL_BITS: u32 = 6;
+/// An added clock keeps this many timers loose before it gets levels, which take 3 KiB each.
+pub(super) const FEW_TIMERS: usize = 512;
 
 pub(super) struct Wheel {
     clock: Clock,
@@ -25,18 +27,16 @@ pub(super) struct Wheel {
     tick_bits: u32,
     levels: Vec<Level>,
     pub(super) near: Near,
-    /// Where the last loose slot was found.
-    loose_chunk: u32,
-    /// Repeats with a zero period, after their first occurrence.
-    every_drain: List,
+    /// Repeats with a zero period, after their first occurrence. An advance drops the dead entries.
+    every_drain: Vec<Entry>,
 }
 
-clone_in_place!(Wheel { clock, now, tick_bits, levels, near, loose_chunk, every_drain });
+clone_in_place!(Wheel { clock, now, tick_bits, levels, near, every_drain });
 
 impl Wheel {
     pub(super) fn new(clock: Clock, tick_bits: u32, now: u64) -> Self {
         let (levels, near) = (Vec::new(), Near::default());
-        Self { clock, now, tick_bits, levels, near, loose_chunk: NONE, every_drain: List::EMPTY }
+        Self { clock, now, tick_bits, levels, near, every_drain: Vec::new() }
     }
 
     #[inline]
@@ -56,54 +56,74 @@ impl Wheel {
             (tick, now, level) = (tick >> LEVEL_BITS, now >> LEVEL_BITS, level + 1);
         }
         match self.levels.get_mut(level) {
-            Some(level) => level,
-            None => self.add_levels(level),
+            Some(level) => level.claim(tick, due, store),
+            None => self.claim_above(level, due, sequence, store),
         }
-        .claim(tick, due, store)
     }
 
+    /// Claims a slot for a timer that belongs on the level `top`, which does not exist yet.
     #[cold]
-    fn add_levels(&mut self, top: usize) -> &mut Level {
+    fn claim_above<M>(&mut self, top: usize, due: u64, sequence: u32, store: &mut Store<M>) -> u32 {
+        if self.clock != Clock::BUS && self.levels.is_empty() && self.near.len() < FEW_TIMERS {
+            return self.claim_near(due, sequence, store);
+        }
         self.levels.reserve_exact(top + 1 - self.levels.len());
         let new = self.levels.len() as u8..=top as u8;
         self.levels.extend(new.map(|number| Level::new(self.clock, number)));
-        &mut self.levels[top]
+        let tick = due >> self.bucket_bits(top);
+        self.levels[top].claim(tick, due, store)
     }
 
     #[inline(never)]
     fn claim_near<M>(&mut self, due: u64, sequence: u32, store: &mut Store<M>) -> u32 {
-        let slot = self.claim_loose(store);
+        let slot = store.claim_loose(self.clock, Role::Loose);
         self.near.push(Entry::new(due, sequence, slot));
         slot
     }
 
-    /// Claims a loose slot with no entry, as for a timer that is held over.
-    pub(super) fn claim_loose<M>(&mut self, store: &mut Store<M>) -> u32 {
-        store.claim_loose(&mut self.loose_chunk, self.clock)
+    /// Claims a slot for a timer that is due at every advance.
+    pub(super) fn claim_every_drain<M>(
+        &mut self,
+        due: u64,
+        sequence: u32,
+        store: &mut Store<M>,
+    ) -> u32 {
+        let slot = store.claim_loose(self.clock, Role::EveryDrain);
+        self.every_drain.push(Entry::new(due, sequence, slot));
+        slot
     }
 
-    /// Claims a slot for a timer that is due at every advance.
-    pub(super) fn claim_every_drain<M>(&mut self, store: &mut Store<M>) -> u32 {
-        if Slots::<M>::is_full(&self.every_drain) {
-            store.extend(&mut self.every_drain, self.clock, Role::EveryDrain);
-        }
-        self.every_drain.push()
+    #[inline]
+    pub(super) fn fires_every_drain(&self) -> bool {
+        !self.every_drain.is_empty()
     }
 
     /// Closes the gap that a timer with this due time has left in a chunk with this `role`.
     #[inline(always)]
     pub(super) fn close_gap<M>(&mut self, slot: u32, role: Role, due: u64, store: &mut Store<M>) {
-        let last = match role {
-            Role::Bucket { level, index } => {
-                self.levels[usize::from(level)].pop(index.into(), due, &mut store.chunks)
-            }
-            Role::EveryDrain => store.chunks.pop(&mut self.every_drain),
-            Role::Loose | Role::Free => return store.chunks.release(slot),
-        };
+        let Role::Bucket { level, index } = role else { return store.chunks.release(slot) };
+        let (level, index) = (usize::from(level), usize::from(index));
+        let ring = &mut self.levels[level];
+        let last = ring.pop(index, due, &mut store.chunks);
         store.prefetch(last.wrapping_sub(2), 1);
         if last != slot {
             store.relocate(last, slot);
             store.chunks.touch(slot);
+        }
+        if ring.needs_ordering(index) {
+            self.order_bucket(level, index, store);
+        }
+    }
+
+    /// Loosens a bucket early. Its earliest timer keeps being cancelled, and a heap finds the next
+    /// one without a search.
+    #[cold]
+    fn order_bucket<M>(&mut self, level: usize, index: usize, store: &mut Store<M>) {
+        let mut list = self.levels[level].take(index);
+        while list.len() > 0 {
+            let slots = store.chunks.pop_front(&mut list);
+            self.near.extend_waiting(store.entries(slots.clone()));
+            store.chunks.loosen(slots);
         }
     }
 
@@ -127,9 +147,9 @@ impl Wheel {
             }
         }
         let in_order = self.near.take_due(now, due, |entry| store.holds(entry));
-        if !in_order || self.every_drain.len() > 0 {
-            let repeats = store.chunks.slots(&self.every_drain);
-            sorter.unsorted.extend(repeats.map(|slot| store.get(slot).entry(slot)));
+        if !in_order || self.fires_every_drain() {
+            self.every_drain.retain(|&entry| store.holds(entry));
+            sorter.unsorted.extend_from_slice(&self.every_drain);
             sorter.unsorted.append(due);
             sorter.sort_into(due);
         }
@@ -193,11 +213,21 @@ impl Wheel {
         }
     }
 
-    /// The earliest due time that is `from` or later. `from` must not be past the next tick's start.
+    /// The earliest due time that is `from` or later. `from` must be at most one after
+    /// the last advance.
     pub(super) fn earliest<M>(&self, from: u64, store: &Store<M>) -> Option<u64> {
-        let near = self.near.earliest(|entry| entry.due >= from && store.holds(entry));
+        let near = self.near.earliest(from, |entry| store.holds(entry));
         self.levels.iter().enumerate().fold(near, |best, (number, level)| {
             level.earliest(self.now >> self.bucket_bits(number), best, store)
         })
+    }
+
+    /// Gives back spare memory.
+    pub(super) fn shrink(&mut self) {
+        if self.levels.iter().all(Level::is_empty) {
+            self.levels = Vec::new();
+        }
+        self.near.shrink();
+        self.every_drain.shrink_to_fit();
     }
 }

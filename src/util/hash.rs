@@ -3,7 +3,7 @@
 //! No result depends on the order of these tables.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 
 pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<WordHasher>>;
 pub(crate) type Set<K> = HashSet<K, BuildHasherDefault<WordHasher>>;
@@ -13,6 +13,11 @@ pub(crate) type Set<K> = HashSet<K, BuildHasherDefault<WordHasher>>;
 pub(crate) fn mix(state: u64, word: u64) -> u64 {
     let product = u128::from(state ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64
+}
+
+#[inline]
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<WordHasher>::default().hash_one(value)
 }
 
 #[derive(Default)]

@@ -1,12 +1,16 @@
 //! Small tools that know nothing of the bus.
 
 mod faults;
+mod forest;
+mod growth;
 mod hash;
 mod prefetch;
 mod usage;
 
 pub(crate) use faults::{Faults, Panic, drop_panic};
-pub(crate) use hash::{Map, Set, WordHasher, mix};
+pub(crate) use forest::{Forest, Toward};
+pub(crate) use growth::{grow, set_at};
+pub(crate) use hash::{Map, Set, hash_of, mix};
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
 pub(crate) use usage::PeakUsage;
 

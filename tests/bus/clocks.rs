@@ -87,3 +87,24 @@ fn a_letter_on_an_unknown_clock_or_on_two_is_a_dead_letter() {
         [(1, DeadReason::NoClock), (2, DeadReason::MixedClocks), (3, DeadReason::MixedClocks)];
     assert_eq!(dead(&mut bus), expected);
 }
+
+#[test]
+fn a_clock_that_stands_still_fires_its_overdue_timers_and_zero_periods() {
+    let (mut bus, id) = with_probe(builder());
+    let clocks = [(); 3].map(|()| bus.add_clock());
+    bus.post(Letter::new(id, 9).after(clocks[1].units(1)));
+    let repeat = bus.post(Letter::new(id, 2).every(clocks[2].units(0))).unwrap();
+    bus.drain(ZERO);
+    assert!(bus.prepare_to_sleep());
+    bus.post(Letter::new(id, 1).at(clocks[0].units(0)));
+    assert!(!bus.prepare_to_sleep());
+    let snapshot = bus.snapshot();
+    bus.drain(ZERO);
+    bus.restore(&snapshot);
+    (0..200).for_each(|_| _ = bus.drain(ZERO));
+    assert_eq!((&seen(&bus, id)[..4], seen(&bus, id).len()), (&[2, 1, 2, 2][..], 202));
+    assert!(bus.cancel(repeat));
+    assert_eq!(bus.drain(ZERO).delivered, 0);
+    bus.advance(clocks[1], 1);
+    assert!(!bus.prepare_to_sleep());
+}

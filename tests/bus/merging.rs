@@ -1,6 +1,9 @@
 //! Keys and duplicate suppression.
 
-use tickbus::{Key, Letter};
+use std::cell::Cell;
+use std::hash::{Hash, Hasher};
+
+use tickbus::{Bus, Key, Letter, Replay, Time, Topic};
 
 use crate::probe::*;
 
@@ -158,4 +161,116 @@ fn a_repeat_is_a_duplicate_by_its_next_due_time() {
     assert_eq!(bus.pending_timers(), 1);
     bus.post(Letter::new(id, 1).at(ms(1000)).unique());
     assert_eq!(bus.pending_timers(), 2);
+}
+
+/// Posts letters of every form, and compares each verdict with a search of all the timers.
+fn post_unique_letters(bus: &mut Bus<u32>, rng: &mut fastrand::Rng) {
+    let clocks = [None, Some(Bus::<u32>::new().add_clock())];
+    let count = |time: Time| time.as_units().or(time.as_duration().map(|t| t.as_millis() as u64));
+    for _ in 0..300 {
+        let clock = clocks[rng.usize(..2)];
+        let time = |count: u64| clock.map_or(ms(count).into(), |clock| clock.units(count));
+        let now = clock.map_or(bus.now().as_millis() as u64, |clock| bus.now_on(clock).unwrap());
+        let (to, message, due) = (Topic::new(rng.u64(..2)), rng.u32(..4), now + rng.u64(..3000));
+        let mut letter = Letter::new(to, message).at(time(due));
+        if rng.u8(..30) == 0 {
+            letter = letter.every(time(1500));
+        }
+        let (usual, width) =
+            (if clock.is_some() { 0 } else { 100 }, rng.u64(..1000) >> rng.u8(..8));
+        let (letter, window) = match rng.u8(..6) {
+            0 => (letter, None),
+            1 => (letter.unique(), Some(usual)),
+            2 => (letter.unique_hashed(), Some(usual)),
+            3 => (letter.unique_within(time(width)), Some(width)),
+            4 => (letter.unique_within(time(width)).unique_hashed(), Some(width)),
+            _ => (letter.unique_hashed().unique_within(time(width)), Some(width)),
+        };
+        let timers = bus.timers();
+        let is_duplicate = timers.iter().any(|timer| {
+            (timer.to, *timer.message) == (to.into(), message)
+                && timer.due.as_units().is_some() == clock.is_some()
+                && Some(count(timer.due).unwrap().abs_diff(due)) <= window
+        });
+        let (before, victim) = (timers.len(), rng.choice(&timers).map(|timer| timer.id));
+        bus.post(letter);
+        assert_eq!(bus.pending_timers(), before + usize::from(!is_duplicate));
+        match rng.u8(..10) {
+            0 => _ = victim.map(|id| bus.cancel(id)),
+            1 => {
+                _ = (bus.advance(clocks[1].unwrap(), rng.u64(..200)), bus.drain(ms(rng.u64(..200))))
+            }
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn every_form_of_unique_finds_the_same_duplicates_through_restores_and_replays() {
+    for mut rng in (0..8).map(fastrand::Rng::with_seed) {
+        let mut bus = Bus::new();
+        bus.add_clock();
+        post_unique_letters(&mut bus, &mut rng);
+        let snapshot = bus.snapshot();
+        bus.start_recording();
+        post_unique_letters(&mut bus, &mut rng);
+        bus.drain(ZERO);
+        let recording = bus.stop_recording().unwrap();
+        let mut replay = Replay::new(&recording, Bus::new());
+        while replay.step().is_some() {}
+        assert_eq!(replay.bus().checksum(), bus.checksum());
+        bus.restore(&snapshot);
+        post_unique_letters(&mut bus, &mut rng);
+        #[cfg(feature = "serde")]
+        {
+            let file = postcard::to_allocvec(&bus.snapshot()).unwrap();
+            bus.restore(&postcard::from_bytes(&file).unwrap());
+            post_unique_letters(&mut bus, &mut rng);
+        }
+    }
+}
+
+thread_local! {
+    static LOOKS: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Counts its comparisons and hashes. Hashing 0 panics.
+struct Watched(u32);
+
+impl PartialEq for Watched {
+    fn eq(&self, other: &Self) -> bool {
+        LOOKS.set(LOOKS.get() + 1);
+        self.0 == other.0
+    }
+}
+
+impl Hash for Watched {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        LOOKS.set(LOOKS.get() + 1);
+        if self.0 == 0 {
+            boom(0);
+        }
+        self.0.hash(state);
+    }
+}
+
+#[test]
+fn a_hashed_letter_looks_at_few_of_the_different_messages_in_its_window() {
+    let mut bus: Bus<Watched> = Bus::new();
+    LOOKS.set(0);
+    for n in 1..=3000 {
+        bus.post(Letter::new(NEWS, Watched(n)).after(ms(1000)).unique_hashed());
+    }
+    assert_eq!(bus.pending_timers(), 3000);
+    assert!(LOOKS.get() < 8 * 3000, "{}", LOOKS.get());
+}
+
+#[test]
+fn a_message_whose_hash_panics_is_still_found_to_be_a_duplicate() {
+    let mut bus: Bus<Watched> = Bus::builder().catch_panics(true).build();
+    for n in [0, 1, 0, 1] {
+        bus.post(Letter::new(NEWS, Watched(n)).after(ms(1000)).unique_hashed());
+    }
+    let report = bus.drain(ZERO);
+    assert_eq!((report.merged, report.panicked), (2, 3));
 }

@@ -30,3 +30,42 @@ fn a_few_large_timers_take_little_and_give_it_back() {
     (0..300).for_each(|_| _ = bus.drain(FRAME));
     assert!(heap.bytes() < 256 << 10, "{} bytes", heap.bytes());
 }
+
+#[test]
+fn a_clock_with_one_timer_takes_little() {
+    for period in [u64::MAX / 2, 0] {
+        let mut game = Game::new();
+        for id in game.targets(10_000) {
+            let clock = game.bus.add_clock();
+            game.bus.post(Letter::new(id, PLAIN).every(clock.units(period)));
+        }
+        game.bus.drain(FRAME);
+        let each = game.heap.bytes() / 10_000;
+        assert!(each < 800, "{each} bytes for each clock");
+    }
+}
+
+#[test]
+fn clocks_that_are_busy_in_turn_give_their_memory_back() {
+    let mut game = Game::new();
+    for _ in 0..100 {
+        let clock = game.bus.add_clock();
+        for id in game.targets(600) {
+            game.bus.post(Letter::new(id, PLAIN).after(clock.units(1 << 62)));
+        }
+        game.bus.advance(clock, 1 << 62);
+        game.deliver(600);
+    }
+    (0..300).for_each(|_| game.deliver(0));
+    assert!(game.heap.bytes() < 512 << 10, "{} bytes", game.heap.bytes());
+}
+
+#[test]
+fn a_unique_timer_takes_at_most_64_bytes_beyond_its_payload() {
+    let mut game = Game::new();
+    for (n, id) in (0..).zip(game.targets(250_000)) {
+        game.bus.post(Letter::new(id, Message::Relay(n)).after(FRAME * n / 16).unique());
+    }
+    let each = game.heap.bytes() as usize / game.bus.pending_timers() - size_of::<Message>();
+    assert!(each <= 64, "{each} bytes");
+}

@@ -62,6 +62,11 @@ impl<'a, const WORDS: usize> Run<'a, WORDS> {
             .build();
         let inbox = bus.add_inbox();
         let clock = dice.one_in(2).then(|| bus.add_clock());
+        // An added clock has no levels until it has had many timers.
+        if let Some(clock) = clock.filter(|_| !dice.one_in(3)) {
+            (0..600).for_each(|_| _ = bus.post(Letter::new(inbox, [0; WORDS]).at(clock.units(1))));
+            assert_eq!(bus.cancel_where(|_| true), 600);
+        }
         Self {
             dice,
             bus,
@@ -94,7 +99,7 @@ impl<'a, const WORDS: usize> Run<'a, WORDS> {
                     .into_iter()
                     .for_each(|number| self.cancel(number));
             }
-            35..38 => self.earliest().into_iter().for_each(|(_, number)| self.cancel(number)),
+            35..38 => self.cancel_earliest(),
             38..40 => self.cancel_most(),
             40..50 => {
                 let due = self.earliest().map_or(self.now, |(due, _)| due);
@@ -187,6 +192,14 @@ impl<'a, const WORDS: usize> Run<'a, WORDS> {
         let (id, due) = self.made[number];
         let was_pending = self.pending.remove(&(due, number)).is_some();
         assert_eq!(self.bus.cancel(id), was_pending, "cancelling timer {number}, due at {due}");
+    }
+
+    /// Looks ahead after each cancel, which makes the bus search a bucket and in the end order it.
+    fn cancel_earliest(&mut self) {
+        for _ in 0..self.dice.pick(&[1, 1, 3, 12]) {
+            self.earliest().into_iter().for_each(|(_, number)| self.cancel(number));
+            self.compare_outlook();
+        }
     }
 
     fn cancel_most(&mut self) {

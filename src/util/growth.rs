@@ -2,7 +2,7 @@
 //! leave up to a timer's size unused for each timer.
 
 #[inline]
-pub(super) fn grow<T>(items: &mut Vec<T>, item: T) {
+pub(crate) fn grow<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
         reserve_past(items, items.len());
     }
@@ -11,7 +11,7 @@ pub(super) fn grow<T>(items: &mut Vec<T>, item: T) {
 
 /// Sets a slot of a table that is only as long as the slots that use it.
 #[inline]
-pub(super) fn set_at<T: Copy>(table: &mut Vec<T>, slot: u32, value: T) {
+pub(crate) fn set_at<T: Copy>(table: &mut Vec<T>, slot: u32, value: T) {
     match table.get_mut(slot as usize) {
         Some(old) => *old = value,
         None => fill_past(table, slot as usize, value),

@@ -1,0 +1,170 @@
+//! Finding a pending timer that makes a unique letter a duplicate.
+//!
+//! An index hashes each timer to a tree, which is ordered by due time. A search walks outwards from
+//! the letter's due time and stops at the ends of its window, so no window slows down another.
+
+use super::Timers;
+use crate::Clock;
+use crate::mail::Header;
+use crate::util::{Forest, Toward, clone_in_place, hash_of};
+
+/// What an index hashes, besides the address, the sender and the clock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grouping {
+    /// The cell of time. It keeps the trees tiny, and serves windows no wider than a cell.
+    Cell,
+    /// Nothing more. It serves any window.
+    Route,
+    /// The message. It serves any window.
+    Message,
+}
+
+/// A cell spans `2^cell_bits`: on the bus's time 268 ms, which covers the default window.
+fn cell_bits(clock: Clock) -> u32 {
+    if clock == Clock::BUS { 28 } else { 3 }
+}
+
+/// The tree of timers whose messages have not been hashed yet. Hashing runs the game's code, so it
+/// waits for a search, where a panic is caught.
+const UNHASHED: usize = 0;
+
+/// An index of every pending timer. It is built by a search, and discarded when it is outgrown.
+pub(super) struct DuplicateIndex {
+    grouping: Grouping,
+    /// No trees while it is not built. Otherwise [`UNHASHED`], and a power of two more.
+    pub(super) forest: Forest,
+}
+
+clone_in_place!(DuplicateIndex { grouping, forest });
+
+impl DuplicateIndex {
+    #[inline]
+    pub(super) fn is_built(&self) -> bool {
+        self.forest.trees() > 0
+    }
+
+    /// `group` is added last, so that neighbouring cells share a cache line.
+    pub(super) fn tree(&self, header: Header, clock: Clock, group: u64) -> usize {
+        let hash = hash_of((header.to(), header.sender(), clock)).wrapping_add(group);
+        1 + (hash as usize & (self.forest.trees() - 2))
+    }
+}
+
+/// The timers that a unique letter is compared with.
+#[derive(Clone, Copy)]
+pub(crate) struct Nearby {
+    /// For its address and sender.
+    pub(crate) header: Header,
+    pub(crate) clock: Clock,
+    pub(crate) due: u64,
+    pub(crate) window: u64,
+}
+
+impl<M> Timers<M> {
+    /// Adds the timer in `slot` to each index of duplicates that is built.
+    #[inline]
+    pub(super) fn add_duplicate(&mut self, slot: u32, clock: Clock) {
+        for index in 0..self.store.tables.duplicates.len() {
+            self.add_to_index(index, slot, clock);
+        }
+    }
+
+    fn add_to_index(&mut self, index: usize, slot: u32, clock: Clock) {
+        let DuplicateIndex { grouping, forest } = &mut self.store.tables.duplicates[index];
+        if forest.len() >= forest.trees() * 3 / 2 {
+            return forest.reset(0);
+        }
+        let group = match grouping {
+            Grouping::Cell => self.store.get(slot).due >> cell_bits(clock),
+            Grouping::Route => 0,
+            Grouping::Message => return forest.push(UNHASHED, slot),
+        };
+        self.store.insert_duplicate(index, slot, group);
+    }
+
+    /// Whether a `nearby` timer has a message that is `equal`.
+    pub(crate) fn has_duplicate(&mut self, nearby: Nearby, equal: impl FnMut(&M) -> bool) -> bool {
+        let bits = cell_bits(nearby.clock);
+        if nearby.window <= 1 << bits {
+            let index = self.duplicate_index(Grouping::Cell);
+            self.search(index, nearby, |time| time >> bits, equal)
+        } else {
+            let index = self.duplicate_index(Grouping::Route);
+            self.search(index, nearby, |_| 0, equal)
+        }
+    }
+
+    /// Prepares [`has_hashed_duplicate`](Self::has_hashed_duplicate), by hashing each message that
+    /// has not been hashed yet.
+    pub(crate) fn hash_messages(&mut self, mut hash: impl FnMut(&M) -> u64) {
+        let index = self.duplicate_index(Grouping::Message);
+        while let Some(slot) = self.store.tables.duplicates[index].forest.pop(UNHASHED) {
+            let group = hash(&self.store.get(slot).envelope.message);
+            self.store.insert_duplicate(index, slot, group);
+        }
+    }
+
+    /// Like [`has_duplicate`](Self::has_duplicate), but skips most messages with another `hash`.
+    pub(crate) fn has_hashed_duplicate(
+        &mut self,
+        nearby: Nearby,
+        hash: u64,
+        equal: impl FnMut(&M) -> bool,
+    ) -> bool {
+        let index = self.duplicate_index(Grouping::Message);
+        self.search(index, nearby, |_| hash, equal)
+    }
+
+    /// `group` gives the group of a due time. Each half of the window must span two at most.
+    fn search(
+        &self,
+        index: usize,
+        Nearby { header, clock, due, window }: Nearby,
+        group: impl Fn(u64) -> u64,
+        mut equal: impl FnMut(&M) -> bool,
+    ) -> bool {
+        let (store, index) = (&self.store, &self.store.tables.duplicates[index]);
+        let mut search = |group: u64, toward: Toward| {
+            let tree = index.tree(header, clock, group);
+            let slots = index.forest.walk(tree, toward, |slot| store.get(slot).due <= due);
+            slots.take_while(|&slot| store.get(slot).due.abs_diff(due) <= window).any(|slot| {
+                let other = &store.get(slot).envelope;
+                (other.header.to(), other.header.sender()) == (header.to(), header.sender())
+                    && store.chunks.location(slot).0 == clock
+                    && equal(&other.message)
+            })
+        };
+        // A duplicate is most likely a recent timer with the same delay, so look back first.
+        let [first, own, last] =
+            [due.saturating_sub(window), due, due.saturating_add(window)].map(group);
+        search(own, Toward::Lower)
+            || search(own, Toward::Higher)
+            || (first != own && search(first, Toward::Lower))
+            || (last != own && search(last, Toward::Higher))
+    }
+
+    /// The position of the index with this grouping, which is built if need be.
+    #[inline]
+    fn duplicate_index(&mut self, grouping: Grouping) -> usize {
+        let indexes = &mut self.store.tables.duplicates;
+        let index = indexes.iter().position(|index| index.grouping == grouping);
+        let index = index.unwrap_or_else(|| {
+            indexes.push(DuplicateIndex { grouping, forest: Forest::default() });
+            indexes.len() - 1
+        });
+        if !indexes[index].is_built() {
+            self.build_duplicate_index(index);
+        }
+        index
+    }
+
+    #[cold]
+    fn build_duplicate_index(&mut self, index: usize) {
+        let trees = 1 + (self.len() * 3 / 4 + 8).next_power_of_two();
+        self.store.tables.in_use = true;
+        self.store.tables.duplicates[index].forest.reset(trees);
+        for slot in self.slots() {
+            self.add_to_index(index, slot, self.store.chunks.location(slot).0);
+        }
+    }
+}
