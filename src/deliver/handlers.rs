@@ -1,7 +1,5 @@
 //! The one way in which a drain reaches handlers, and its form for listeners.
 
-use std::cmp::Reverse;
-
 use super::nesting::Delivering;
 use super::{Cursor, Dispatcher, Partitioner, RoundLog, Shared, View, Walk};
 use crate::mail::{Blocks, Envelope, Outbox};
@@ -53,12 +51,11 @@ pub(crate) struct Delivered {
 pub(crate) struct ListenerScratch<M> {
     pub(crate) dispatcher: Dispatcher,
     partitioner: Partitioner<M>,
-    offer_order: Vec<(Reverse<i32>, usize, ListenerId)>,
 }
 
 impl<M> ListenerScratch<M> {
     pub(crate) fn new(dispatcher: Dispatcher) -> Self {
-        Self { dispatcher, partitioner: Partitioner::default(), offer_order: Vec::new() }
+        Self { dispatcher, partitioner: Partitioner::default() }
     }
 }
 
@@ -75,7 +72,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
         let Round { mail, blocks, shared, listeners, outbox, log, .. } = round;
         let (Listeners { directory, slots, .. }, world) = (listeners, self.world);
         let view = &View { mail, first_envelope: 0, shared, directory, world, earlier_mutes: None };
-        let ListenerScratch { dispatcher, partitioner, offer_order } = self.scratch;
+        let ListenerScratch { dispatcher, partitioner } = self.scratch;
         let mut walk = Walk { view, slots, outbox, log, partitioner, cursor: Cursor::default() };
         let _delivering = Delivering::begin();
         let handled_by = match round.kind {
@@ -92,7 +89,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
             }
             RoundKind::Single => match mail[0].header.to() {
                 Address::Listener(id) => walk.visit(id).then_some(id),
-                Address::Topic(topic) => walk.offer(topic, offer_order),
+                Address::Topic(topic) => walk.offer(topic),
             },
         };
         let positions = walk.cursor.position;

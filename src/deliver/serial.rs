@@ -1,10 +1,7 @@
 //! A round on the owner's thread: walk the mail and call. Nothing is sorted or copied.
 
-use std::cmp::Reverse;
-
 use super::{Cursor, Reason, Target, View, Walk};
 use crate::mail::Blocks;
-use crate::state::Slot;
 use crate::{Address, Listener, ListenerId, Topic};
 
 impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
@@ -74,24 +71,12 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     }
 
     /// Passes the round's one message down the listeners of `topic`, until one handles it.
-    pub(super) fn offer(
-        &mut self,
-        topic: Topic,
-        order: &mut Vec<(Reverse<i32>, usize, ListenerId)>,
-    ) -> Option<ListenerId> {
-        let topics = self.view.shared.topics;
-        order.clear();
-        for (place, id) in topics.subscribers(topic).iter().enumerate() {
-            let slot = self.view.directory.slot(id).map(|slot| &self.slots[slot as usize]);
-            if let Some(Slot::Listener(..)) = slot {
-                order.push((Reverse(topics.priority(id, topic)), place, id));
-            }
-        }
-        if order.is_empty() {
+    pub(super) fn offer(&mut self, topic: Topic) -> Option<ListenerId> {
+        let mut listeners = self.view.shared.topics.subscribers(topic).by_priority().peekable();
+        if listeners.peek().is_none() {
             self.miss();
         }
-        order.sort_unstable();
-        order.iter().map(|&(.., id)| id).find(|&id| self.visit(id))
+        listeners.find(|&id| self.visit(id))
     }
 
     /// Delivers the current envelope to `listener`, at the next position. True if it was handled.

@@ -9,7 +9,7 @@ use crate::lane::Lanes;
 use crate::mail::Envelope;
 use crate::state::BusState;
 use crate::util::span;
-use crate::{Clock, ListenerId, Report};
+use crate::{Address, Clock, ListenerId, Report};
 
 /// Lends each stage the parts that it needs, for one call of the owner's that runs handlers.
 pub(crate) struct Drain<'a, M, L> {
@@ -46,6 +46,10 @@ impl<M, L> Drain<'_, M, L> {
     /// Delivers one message at once, as a round of its own. Returns the listener that handled it,
     /// and whether an inbox took it.
     pub(crate) fn single(mut self, envelope: Envelope<M>) -> (Option<ListenerId>, bool) {
+        if let Address::Topic(topic) = envelope.header.to() {
+            let BusState { topics, listeners, .. } = self.state;
+            topics.prepare_offer(topic, |id| listeners.inbox(id).is_none());
+        }
         self.scratch.round.push(envelope);
         let (delivered, inboxed) = self.round(RoundKind::Single, 0);
         self.ledger.count_panics();

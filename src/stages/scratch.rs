@@ -51,6 +51,8 @@ impl<M> DrainScratch<M> {
     pub(super) fn shrink<L>(&mut self, state: &mut BusState<M, L>, lanes: &mut Lanes<M>) {
         lanes.end_window();
         state.inboxes.end_window();
+        state.inboxes.compact(&mut state.listeners.slots);
+        state.listeners.directory.shrink();
         state.topics.shrink();
         let (capacity, peak) = state.timers.take_usage();
         self.timer_usage.note(peak);

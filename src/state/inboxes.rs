@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
+use super::Slot;
 use crate::util::PeakUsage;
 use crate::{Address, ListenerId, Time};
 
@@ -111,6 +112,24 @@ impl<M> Inboxes<M> {
             }
             mailbox.usage.high() > SMALL
         });
+    }
+
+    /// Gives back the room of inboxes that have mostly gone, and renumbers the rest in `slots`.
+    pub(crate) fn compact<L>(&mut self, slots: &mut [Slot<L>]) {
+        let live = self.mailboxes.len() - self.free.len();
+        // Every slot is read, so the saving has to be in proportion to them too.
+        if self.mailboxes.capacity() <= 8 * live + slots.len() / 16 + 1024 {
+            return;
+        }
+        let mut old = mem::replace(&mut self.mailboxes, Vec::with_capacity(live));
+        (self.free, self.large) = Default::default();
+        for slot in slots {
+            let Slot::Inbox(_, inbox) = slot else { continue };
+            let mailbox = mem::take(&mut old[*inbox as usize]);
+            *inbox = self.mailboxes.len() as u32;
+            self.large.extend((mailbox.usage.high() > SMALL).then_some(*inbox));
+            self.mailboxes.push(mailbox);
+        }
     }
 }
 

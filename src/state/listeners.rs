@@ -127,6 +127,13 @@ impl Directory {
         self.slots.insert(id, slot);
         self.ids.insert(slot, id);
     }
+
+    /// Gives back the room of fixed ids that have mostly gone.
+    pub(crate) fn shrink(&mut self) {
+        let room = 4 * self.slots.len() + 1024;
+        self.slots.shrink_to(room);
+        self.ids.shrink_to(room);
+    }
 }
 
 pub(crate) struct Listeners<L> {

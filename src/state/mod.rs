@@ -3,6 +3,7 @@
 mod inboxes;
 mod limits;
 mod listeners;
+mod offer_order;
 mod snapshot;
 mod topics;
 

@@ -1,5 +1,8 @@
-//! Subscriptions. Every change takes constant time, averaged, however large the topic.
+//! Subscriptions. A change takes constant time on average, or logarithmic in a topic with offers.
 
+use std::mem;
+
+use super::offer_order::OfferOrder;
 use crate::util::{Map, clone_in_place};
 use crate::{ListenerId, Topic};
 
@@ -9,11 +12,13 @@ pub(crate) struct Subscribers {
     /// One that leaves makes a hole, until the holes are the greater part.
     pub(crate) places: Vec<Option<ListenerId>>,
     len: usize,
+    /// Made by the first offer.
+    offer_order: Option<Box<OfferOrder>>,
 }
 
-clone_in_place!(Subscribers { places, len });
+clone_in_place!(Subscribers { places, len, offer_order });
 
-static NOBODY: Subscribers = Subscribers { places: Vec::new(), len: 0 };
+static NOBODY: Subscribers = Subscribers { places: Vec::new(), len: 0, offer_order: None };
 
 impl Subscribers {
     #[inline]
@@ -29,6 +34,18 @@ impl Subscribers {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = ListenerId> {
         self.places.iter().flatten().copied()
+    }
+
+    /// The listeners in the order of an offer. Call [`Topics::prepare_offer`] first.
+    pub(crate) fn by_priority(&self) -> impl Iterator<Item = ListenerId> {
+        let places = self.offer_order.iter().flat_map(|order| order.places());
+        places.filter_map(|place| self.places[place])
+    }
+
+    fn update_offer_order(&mut self, place: usize, priority: Option<i32>) {
+        if let Some(order) = &mut self.offer_order {
+            order.update(place, priority);
+        }
     }
 }
 
@@ -79,6 +96,17 @@ impl Topics {
         self.subscriptions[&(id, topic)].priority
     }
 
+    /// Adds the subscribers that are new since the last offer to the order of offers.
+    pub(crate) fn prepare_offer(&mut self, topic: Topic, is_listener: impl Fn(ListenerId) -> bool) {
+        let Some(&list) = self.by_topic.get(&topic) else { return };
+        let Subscribers { places, offer_order, .. } = &mut self.lists[list];
+        let order = offer_order.get_or_insert_default();
+        for subscriber in &places[order.len()..] {
+            let listener = subscriber.filter(|&id| is_listener(id));
+            order.push(listener.map(|id| self.subscriptions[&(id, topic)].priority));
+        }
+    }
+
     /// False if it was subscribed already. A priority is set either way.
     pub(crate) fn subscribe(
         &mut self,
@@ -87,7 +115,10 @@ impl Topics {
         priority: Option<i32>,
     ) -> bool {
         if let Some(subscription) = self.subscriptions.get_mut(&(id, topic)) {
-            subscription.priority = priority.unwrap_or(subscription.priority);
+            if let Some(new) = priority {
+                subscription.priority = new;
+                self.lists[self.by_topic[&topic]].update_offer_order(subscription.place, priority);
+            }
             return false;
         }
         let list = *self.by_topic.entry(topic).or_insert_with(|| {
@@ -143,9 +174,13 @@ impl Topics {
         let list = &mut self.lists[index];
         list.places[place] = None;
         list.len -= 1;
+        list.update_offer_order(place, None);
         if list.places.len() > 2 * list.len {
             list.places.retain(Option::is_some);
-            list.places.shrink_to(4 * list.len + 64);
+            let room = 4 * list.len + 64;
+            list.places.shrink_to(room);
+            list.offer_order.take_if(|order| order.capacity() > room);
+            list.offer_order.iter_mut().for_each(|order| order.clear());
             for (place, id) in list.iter().enumerate() {
                 self.subscriptions.entry((id, topic)).and_modify(|entry| entry.place = place);
             }
@@ -156,11 +191,20 @@ impl Topics {
         }
     }
 
-    /// Gives back the room of subscriptions that have mostly ended.
+    /// Gives back the room of subscriptions and topics that have mostly ended.
     pub(crate) fn shrink(&mut self) {
         let room = 4 * self.subscriptions.len() + 1024;
         self.subscriptions.shrink_to(room);
         self.first.shrink_to(room);
+        let room = 4 * self.by_topic.len() + 1024;
         self.by_topic.shrink_to(room);
+        if self.lists.capacity() > 2 * room {
+            let mut old = mem::replace(&mut self.lists, Vec::with_capacity(self.by_topic.len()));
+            for list in self.by_topic.values_mut() {
+                self.lists.push(mem::take(&mut old[*list]));
+                *list = self.lists.len() - 1;
+            }
+            self.free_lists = Vec::new();
+        }
     }
 }

@@ -104,11 +104,12 @@ impl<M> Tracer<M> {
         if goes_on {
             self.remember_timer(id, tag);
         }
+        self.timers.shrink_to(4 * self.timers.len() + 1024);
         tag
     }
 
     pub(crate) fn forget_timers(&mut self) {
-        self.timers.clear();
+        self.timers = Map::default();
     }
 
     pub(crate) fn add_cause(&mut self, start: (usize, usize), message: MessageId) {
@@ -129,6 +130,7 @@ impl<M> Tracer<M> {
     pub(crate) fn forget_causes(&mut self) {
         self.cause = None;
         self.calls.clear();
+        self.calls.shrink_to(1024);
     }
 
     #[cold]

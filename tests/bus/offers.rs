@@ -54,3 +54,40 @@ fn a_handler_that_panics_has_not_taken_the_offer() {
     assert_eq!(bus.offer(NEWS, 1), Some(taker));
     assert!(!bus.contains(taker));
 }
+
+#[test]
+fn offers_follow_every_change_to_the_subscribers() {
+    let (mut bus, mut rng) = (TestBus::new(), fastrand::Rng::with_seed(1));
+    let ids = [(); 30].map(|()| bus.add(Probe::new()));
+    let inbox = bus.add_inbox();
+    let mut model: Vec<(tickbus::ListenerId, i32)> = Vec::new();
+    let mut saved = (bus.snapshot(), model.clone());
+    for _ in 0..5000 {
+        let (id, priority) = (ids[rng.usize(..30)], rng.i32(-2..3));
+        match rng.u8(..20) {
+            0 => _ = bus.subscribe_inbox(inbox, NEWS) || bus.unsubscribe(inbox.id(), NEWS),
+            1 => saved = (bus.snapshot(), model.clone()),
+            2 => {
+                bus.restore(&saved.0);
+                model.clone_from(&saved.1);
+            }
+            3..7 => {
+                bus.unsubscribe(id, NEWS);
+                model.retain(|entry| entry.0 != id);
+            }
+            7..15 => {
+                bus.subscribe_with_priority(id, NEWS, priority);
+                match model.iter_mut().find(|entry| entry.0 == id) {
+                    Some(entry) => entry.1 = priority,
+                    None => model.push((id, priority)),
+                }
+            }
+            _ => {
+                let first = model.iter().min_by_key(|entry| -entry.1).map(|entry| entry.0);
+                assert_eq!(bus.offer(NEWS, 0), first);
+                first.inspect(|&id| assert!(bus.unsubscribe(id, NEWS)));
+                model.retain(|entry| Some(entry.0) != first);
+            }
+        }
+    }
+}

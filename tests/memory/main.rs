@@ -3,6 +3,7 @@
 mod bursts;
 #[path = "../../benches/support/heap.rs"]
 mod heap;
+mod roster;
 mod steady;
 mod timers;
 
