@@ -23,6 +23,7 @@ pub(super) struct Bucket {
 }
 
 impl Clone for Bucket {
+    #[inline]
     fn clone(&self) -> Self {
         let stale = self.stale.load(Acquire).into();
         let earliest = self.earliest.load(Relaxed).into();

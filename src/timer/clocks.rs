@@ -18,8 +18,8 @@ pub(super) struct ClockState {
     pub(super) wheel: Wheel,
     /// It is in [`Timers::active`].
     is_active: bool,
-    /// It has been given a timer since [`Timers::shrink_idle_clocks`] last came by.
-    was_used: bool,
+    /// A timer has been added or has repeated since [`Timers::shrink_idle_clocks`] last came by.
+    pub(super) was_used: bool,
 }
 
 clone_in_place!(ClockState { now, wheel, is_active, was_used });

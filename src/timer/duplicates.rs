@@ -20,6 +20,7 @@ enum Grouping {
 }
 
 /// A cell spans `2^cell_bits`: on the bus's time 268 ms, which covers the default window.
+#[inline]
 fn cell_bits(clock: Clock) -> u32 {
     if clock == Clock::BUS { 28 } else { 3 }
 }
@@ -44,6 +45,7 @@ impl DuplicateIndex {
     }
 
     /// `group` is added last, so that neighbouring cells share a cache line.
+    #[inline]
     pub(super) fn tree(&self, header: Header, clock: Clock, group: u64) -> usize {
         let hash = hash_of((header.to(), header.sender(), clock)).wrapping_add(group);
         1 + (hash as usize & (self.forest.trees() - 2))

@@ -121,6 +121,7 @@ impl<M> Timers<M> {
     #[inline(never)]
     fn rearm(&mut self, clock: Clock, entry: Entry) -> (u32, u64) {
         let (slot, state, store) = (entry.slot(), &mut self.clocks[clock.index()], &mut self.store);
+        state.was_used = true;
         let period = store.tables.periods[slot as usize];
         let missed = (state.now - entry.due).checked_div(period).unwrap_or(0);
         let due = (entry.due + missed * period).saturating_add(period);

@@ -9,12 +9,32 @@ use crate::Clock;
 
 pub(super) const RING: u64 = 128;
 
-#[derive(Clone)]
 pub(super) struct Level {
     clock: Clock,
     number: u8,
     occupied: u128,
     buckets: [Bucket; RING as usize],
+}
+
+impl Clone for Level {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new(self.clock, self.number);
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Skips the buckets that are empty on both sides.
+    fn clone_from(&mut self, source: &Self) {
+        let either = self.occupied | source.occupied;
+        for (first, mut bits) in [(0, either as u64), (64, (either >> 64) as u64)] {
+            while bits != 0 {
+                let index = first + bits.trailing_zeros() as usize;
+                self.buckets[index] = source.buckets[index].clone();
+                bits &= bits - 1;
+            }
+        }
+        (self.clock, self.number, self.occupied) = (source.clock, source.number, source.occupied);
+    }
 }
 
 impl Level {

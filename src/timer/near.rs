@@ -78,17 +78,14 @@ impl Near {
             self.taken += count;
         }
         let in_order = due.len();
-        if !self.recent_heap.is_empty() {
-            self.recent.extend(self.recent_heap.drain().map(|entry| entry.0));
-        }
         while let Some(&Reverse(entry)) = self.waiting.peek()
             && entry.due <= now
         {
             self.waiting.pop();
             due.push(entry);
         }
-        for entry in self.recent.drain(..) {
-            if entry.due <= now { due.push(entry) } else { self.waiting.push(Reverse(entry)) }
+        if self.recent.len() + self.recent_heap.len() > 0 {
+            self.take_recent(now, due);
         }
         let all = due.len();
         if self.ended > 0 {
@@ -97,6 +94,16 @@ impl Near {
             self.drop_dead_fronts(is_live);
         }
         all == in_order
+    }
+
+    #[inline(never)]
+    fn take_recent(&mut self, now: u64, due: &mut Vec<Entry>) {
+        if !self.recent_heap.is_empty() {
+            self.recent.extend(self.recent_heap.drain().map(|entry| entry.0));
+        }
+        for entry in self.recent.drain(..) {
+            if entry.due <= now { due.push(entry) } else { self.waiting.push(Reverse(entry)) }
+        }
     }
 
     /// Notes that a timer with an entry here, and this due time, has ended.
@@ -117,6 +124,7 @@ impl Near {
         }
     }
 
+    #[inline(never)]
     fn drop_dead_fronts(&mut self, is_live: impl Fn(Entry) -> bool) {
         while self.sorted.get(self.taken).is_some_and(|&entry| !is_live(entry)) {
             self.taken += 1;

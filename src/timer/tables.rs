@@ -52,12 +52,16 @@ impl Tables {
 
     #[inline(always)]
     pub(super) fn remove_duplicate(&mut self, slot: u32) {
-        self.built_duplicates().for_each(|forest| forest.remove(slot));
+        if !self.duplicates.is_empty() {
+            self.visit_duplicates(move |forest| forest.remove(slot));
+        }
     }
 
-    #[inline(always)]
-    fn built_duplicates(&mut self) -> impl Iterator<Item = &mut Forest> {
-        self.duplicates.iter_mut().filter(|index| index.is_built()).map(|index| &mut index.forest)
+    /// Out of line, so that its loop costs its callers no registers.
+    #[inline(never)]
+    fn visit_duplicates(&mut self, visit: impl Fn(&mut Forest)) {
+        let built = self.duplicates.iter_mut().filter(|index| index.is_built());
+        built.for_each(|index| visit(&mut index.forest));
     }
 
     #[inline(never)]
@@ -69,7 +73,9 @@ impl Tables {
             set_at(&mut self.keys, to, key);
         }
         self.indexes(header, |index| index.relocate(from, to));
-        self.built_duplicates().for_each(|forest| forest.relocate(from, to));
+        if !self.duplicates.is_empty() {
+            self.visit_duplicates(move |forest| forest.relocate(from, to));
+        }
     }
 
     /// Visits those of the indexes by id and by key that have a timer with this header.

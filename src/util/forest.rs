@@ -118,6 +118,7 @@ impl Forest {
     }
 
     /// The slots of a tree on one side of a position, the nearest first.
+    #[inline]
     pub(crate) fn walk(
         &self,
         tree: usize,
@@ -133,7 +134,12 @@ impl Forest {
             }
             next = node.children[side];
         }
-        iter::successors(first, move |&slot| self.neighbour(slot, ahead))
+        // Not `successors`, which would find one more slot than is asked for.
+        let mut last = None;
+        iter::from_fn(move || {
+            last = first.take().or_else(|| self.neighbour(last?, ahead));
+            last
+        })
     }
 
     /// The next slot in order, on the side `ahead`.
@@ -153,6 +159,7 @@ impl Forest {
         }
     }
 
+    #[inline]
     fn node(&self, slot: u32) -> &Node {
         &self.nodes[slot as usize]
     }
