@@ -200,11 +200,7 @@ impl<M> Letter<M> {
     /// Drops this delayed letter if a timer with the same sender and address and an equal message
     /// is due within 0.1 s of it, or at the very same unit on another clock.
     ///
-    /// The dropped letter counts as [`merged`](crate::Report::merged). The first use indexes the
-    /// pending timers; after that only those with the same sender and address and a near due time
-    /// are compared.
-    /// The dropped letter counts as [`merged`](crate::Report::merged). An immediate letter ignores
-    /// this option.
+    /// The dropped letter counts as [`merged`](crate::Report::merged).
     ///
     /// The first use indexes the pending timers. After that, the message is compared with each one
     /// that has the same sender and address and is due within the window. So `n` different messages
