@@ -9,7 +9,7 @@ scripts/loom.sh --quiet
 
 missed=0
 for half in Acquire Release; do
-    sites=$(grep -nE "^[^/]*[( ]($half|AcqRel)\)" src/lane/*.rs src/producer/*.rs | cut -d: -f1,2)
+    sites=$(grep -rnE --exclude-dir=models "^[^/]*[( ]($half|AcqRel)\)" src/lane src/producer | cut -d: -f1,2)
     [ -n "$sites" ] || { echo "found no $half to weaken" >&2; exit 1; }
     for site in $sites; do
         if log=$(TICKBUS_WEAKEN="$site:$half" scripts/loom.sh -- --test-threads=1 --nocapture 2>&1); then

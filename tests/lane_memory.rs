@@ -54,6 +54,28 @@ fn a_lane_shrinks_once_its_producer_sends_again() {
 }
 
 #[test]
+fn a_lane_that_is_never_empty_shrinks_too() {
+    let mut bus = Bus::builder().dispatch(Dispatch::Serial).build();
+    let mut producer = bus.producer();
+    // A handler's send comes after the intake, so it is in the lane when that is asked to shrink.
+    let shared = bus.shared_producer();
+    let echo = shared.clone();
+    bus.add_fixed(TO, from_fn(move |&n: &u64, _| n > 0 || echo.send(TO, 1).is_ok())).unwrap();
+    let memory = measure(|| {
+        for _ in 0..BURST / 10 {
+            shared.send(TO, 1).unwrap();
+            shared.batch().send(TO, 1).unwrap();
+        }
+        for _ in 0..400 {
+            producer.send(TO, 0).unwrap();
+            bus.drain(Duration::ZERO);
+            shared.send(TO, 1).unwrap();
+        }
+    });
+    assert!(memory.bytes_max > 10 * SLACK as u64 && memory.bytes_current < SLACK, "{memory:?}");
+}
+
+#[test]
 fn the_blocks_of_many_small_batches_go_back_although_large_batches_follow() {
     let mut bus = bus();
     let mut producer = bus.producer();

@@ -2,42 +2,28 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::Waker;
 
-use super::reader::Reader;
-use super::sync::{AtomicCell, AtomicU64, Mutex, OnceLock};
+use super::garbage::Bin;
+use super::shared::Lane;
+use super::sync::{AtomicU64, Handoff, Mutex};
 use super::wakers::Wakers;
 use crate::util::Panic;
 
 const CLOSED: u64 = 1;
 /// The owner is asleep, and nobody has woken it yet.
 const ARMED: u64 = 2;
-
-/// A link in the chain of new lanes. Producers extend it under a lock; the bus follows it without.
-pub(super) struct Link<M> {
-    /// One pointer, so the cell is a plain atomic and not one of crossbeam's fallback locks.
-    reader: AtomicCell<Option<Box<Reader<M>>>>,
-    next: OnceLock<Arc<Link<M>>>,
-}
-
-impl<M> Link<M> {
-    fn new(reader: Option<Box<Reader<M>>>) -> Arc<Self> {
-        Arc::new(Self { reader: AtomicCell::new(reader), next: OnceLock::new() })
-    }
-
-    /// Moves `link` on to the next lane, if one has been opened.
-    #[inline]
-    pub(super) fn follow(link: &mut Arc<Self>) -> Option<Box<Reader<M>>> {
-        *link = Arc::clone(link.next.get()?);
-        link.reader.take()
-    }
-}
+/// The count of lanes opened is kept above the flags.
+const LANE: u64 = 4;
 
 pub(crate) struct Hub<M> {
     /// Changed only by read-modify-writes, so all threads see the changes in one order.
     flags: AtomicU64,
-    last: Mutex<Arc<Link<M>>>,
+    /// New lanes form a chain. Producers extend it under the lock, and the bus follows it without.
+    first: Handoff<Arc<Lane<M>>>,
+    last: Mutex<Option<Arc<Lane<M>>>>,
+    pub(super) bin: Bin<M>,
     wakers: Wakers,
     // These two are Relaxed throughout: each is a number, and guards no other data.
     serials: AtomicU64,
@@ -49,18 +35,18 @@ pub(crate) struct Hub<M> {
 }
 
 impl<M> Hub<M> {
-    pub(super) fn new(lane_capacity: usize) -> (Arc<Self>, Arc<Link<M>>) {
-        let first = Link::new(None);
-        let hub = Self {
+    pub(super) fn new(lane_capacity: usize) -> Arc<Self> {
+        Arc::new(Self {
             flags: AtomicU64::new(0),
-            last: Mutex::new(Arc::clone(&first)),
+            first: Handoff::new(),
+            last: Mutex::new(None),
+            bin: Bin::new(),
             wakers: Wakers::new(),
             serials: AtomicU64::new(0),
             id_base: AtomicU64::new(0),
             shrinks: AtomicU64::new(0),
             lane_capacity: lane_capacity as u64,
-        };
-        (Arc::new(hub), first)
+        })
     }
 
     /// Returns a number for a new producer or lane, higher than all earlier ones.
@@ -73,16 +59,32 @@ impl<M> Hub<M> {
     }
 
     /// Hands a new lane to the bus. Returns false if the bus is gone: the caller must then close it.
-    pub(super) fn register(&self, reader: Reader<M>) -> bool {
-        let link = Link::new(Some(Box::new(reader)));
-        {
-            let mut last = self.last.lock();
-            let linked = last.next.set(Arc::clone(&link)).is_ok();
-            debug_assert!(linked, "the lock keeps `last` the last");
-            *last = link;
+    pub(super) fn register(&self, lane: &Arc<Lane<M>>) -> bool {
+        // Nobody follows the chain of a closed hub, so it must stop growing.
+        if self.is_closed() {
+            return false;
         }
-        // Release: if `close` or `arm` comes later in the order of `flags`, it finds the link.
-        self.flags.fetch_or(0, Release) & CLOSED == 0
+        let mut last = self.last.lock();
+        self.link_after(last.as_deref()).put(Arc::clone(lane));
+        *last = Some(Arc::clone(lane));
+        // Release: a bus that counts the lane finds it in the chain.
+        self.flags.fetch_add(LANE, Release) & CLOSED == 0
+    }
+
+    /// How many lanes have been put in the chain.
+    #[inline]
+    pub(super) fn opened(&self) -> u64 {
+        // Acquire: pairs with `register`.
+        self.flags.load(Acquire) / LANE
+    }
+
+    pub(super) fn link_after<'a>(&'a self, lane: Option<&'a Lane<M>>) -> &'a Handoff<Arc<Lane<M>>> {
+        lane.map_or(&self.first, |lane| &lane.next)
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        // Relaxed: `register` looks again, and nothing else depends on the answer.
+        self.flags.load(Relaxed) & CLOSED != 0
     }
 
     pub(super) fn close(&self) {
@@ -94,9 +96,8 @@ impl<M> Hub<M> {
     }
 
     fn set_flag(&self, flag: u64) {
-        // Acquire: pairs with `register`, so the bus finds every lane that missed the flag.
         // Release: `wake` finds the waker that was set before.
-        self.flags.fetch_or(flag, AcqRel);
+        self.flags.fetch_or(flag, Release);
     }
 
     pub(super) fn disarm(&self) {

@@ -1,11 +1,14 @@
 //! All the lanes of a bus, as the owner sees them.
 
+use std::mem;
 use std::sync::Arc;
 use std::task::Waker;
 use std::thread;
 
-use super::hub::{Hub, Link};
+use super::garbage::Garbage;
+use super::hub::Hub;
 use super::reader::Reader;
+use super::shared::Lane;
 use crate::TimerId;
 use crate::id::Issuer;
 use crate::mail::{Blocks, Outbox};
@@ -22,25 +25,28 @@ pub(crate) enum Arrival {
 
 pub(crate) struct Lanes<M> {
     hub: Arc<Hub<M>>,
-    /// The link of the newest lane that the bus knows of.
-    link: Arc<Link<M>>,
+    /// The newest lane that the bus knows of, and how many it has seen in all.
+    newest: Option<Arc<Lane<M>>>,
+    opened: u64,
     readers: Vec<Reader<M>>,
     by_serial: Map<u64, usize>,
     /// Lanes have come or gone since `readers` was put in order.
     changed: bool,
     armed: bool,
+    garbage: Garbage<M>,
 }
 
 impl<M> Lanes<M> {
     pub(crate) fn new(lane_capacity: usize) -> Self {
-        let (hub, link) = Hub::new(lane_capacity);
         Self {
-            hub,
-            link,
+            hub: Hub::new(lane_capacity),
+            newest: None,
+            opened: 0,
             readers: Vec::new(),
             by_serial: Map::default(),
             changed: false,
             armed: false,
+            garbage: Garbage::new(),
         }
     }
 
@@ -59,6 +65,7 @@ impl<M> Lanes<M> {
         self.disarm();
         self.add_new_lanes();
         self.tidy();
+        self.garbage.hand_over(&self.hub.bin);
     }
 
     /// Moves what one lane holds to `outbox` and `blocks`. Returns false if it was empty.
@@ -79,23 +86,31 @@ impl<M> Lanes<M> {
     #[inline]
     pub(crate) fn tidy(&mut self) {
         if self.changed {
-            self.changed = false;
-            self.readers.retain(|reader| !reader.finished);
-            self.readers.sort_unstable_by_key(|reader| reader.place);
-            self.by_serial.clear();
-            self.by_serial.extend(self.readers.iter().map(|reader| reader.place.1).zip(0..));
+            self.reorder();
         }
+    }
+
+    #[cold]
+    fn reorder(&mut self) {
+        self.changed = false;
+        for reader in self.readers.extract_if(.., |reader| reader.finished) {
+            self.garbage.add(reader.lane);
+        }
+        self.readers.sort_unstable_by_key(|reader| reader.place);
+        self.by_serial.clear();
+        self.by_serial.extend(self.readers.iter().map(|reader| reader.place.1).zip(0..));
     }
 
     /// Adds newly opened lanes. They go at the end, so this is safe in the middle of an intake.
     #[inline]
     fn add_new_lanes(&mut self) {
-        // There are no more lanes than serial numbers. Without a bound, threads that keep opening
-        // lanes could hold the drain here.
-        for _ in 0..self.hub.serials() {
-            let Some(reader) = Link::follow(&mut self.link) else { break };
-            self.by_serial.insert(reader.place.1, self.readers.len());
-            self.readers.push(*reader);
+        // The count is read once, or threads that keep opening lanes could hold the drain here.
+        let opened = self.hub.opened();
+        for _ in mem::replace(&mut self.opened, opened)..opened {
+            let lane = self.hub.link_after(self.newest.as_deref()).take();
+            self.by_serial.insert(lane.place.1, self.readers.len());
+            self.readers.push(Reader::new(Arc::clone(&lane)));
+            self.newest = Some(lane);
             self.changed = true;
         }
     }
@@ -164,9 +179,13 @@ impl<M> Lanes<M> {
 
     /// Ends a window of drains, and gives back the memory that it did not need.
     pub(crate) fn end_window(&mut self) {
+        let has_garbage = self.garbage.end_window(&self.hub.bin);
         for reader in &mut self.readers {
             if reader.end_window() {
                 self.hub.count_shrink();
+            }
+            if has_garbage {
+                reader.ask_to_free();
             }
         }
         self.readers.shrink_to(2 * self.readers.len() + 16);
@@ -180,7 +199,9 @@ impl<M> Drop for Lanes<M> {
         self.hub.close();
         self.add_new_lanes();
         let mut undelivered = Outbox::default();
-        self.readers.iter_mut().for_each(|reader| reader.close(&mut undelivered));
+        let close = |reader: &mut Reader<M>| reader.close(&mut undelivered);
+        let _queues: Vec<_> = self.readers.iter_mut().map(close).collect();
+        self.hub.bin.close();
         let mut faults = Faults::default();
         faults.clear(&mut undelivered.mail);
         faults.clear(&mut undelivered.requests);

@@ -9,8 +9,13 @@
 //! many messages. A batch sends a block once it is full. Single messages must not wait for later
 //! ones, so they go in a wait-free ring, which is sent empty and filled afterwards.
 //!
-//! Whatever else the drain reads, it reads through `OnceLock::get` or an atomic. The one mutex, in
-//! the [`hub`], is taken only to open a lane.
+//! The drain never waits for a lock. The one mutex, in the [`hub`], is taken only to open a lane, and
+//! the other locks can only be tried.
+//!
+//! Allocators have locks too. glibc frees a chunk under the lock of the arena that it came from, or
+//! caches it for the freeing thread, which may then take that lock at any later time. So neither end
+//! frees what the other allocated: see [`buffers`] for a living producer, and [`garbage`] for a
+//! dropped one.
 //!
 //! Each race between the two ends is settled by one word that both change with read-modify-writes.
 //! One of them comes first, and the other sees what it did:
@@ -19,32 +24,38 @@
 //! |---|---|
 //! | A send, against the owner's sleep or the bus's drop | the lane's state |
 //! | A new lane, against the same two | the hub's flags |
-//! | A wait for room, against a drain or the bus's drop | the lane's waiter |
+//! | A wait for room, against a drain or the bus's drop | the lane's `waiting` |
 
+mod buffers;
+mod garbage;
 mod hub;
 mod intake;
 #[cfg(all(test, tickbus_loom))]
 mod models;
 mod pipe;
 mod reader;
+mod shared;
 mod signals;
 pub(crate) mod sync;
 mod wakers;
 mod writer;
 
-use crate::mail::{Envelope, Outbox, Request};
+use crate::mail::{Block, Envelope, Request};
 
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
-pub(crate) use writer::{FlagWatch, Writer};
+pub(crate) use writer::{BoxedWriter, FlagWatch, Writer};
+
+/// Under loom everything starts at one slot, so that two sends are enough to make it grow.
+const FIRST_SINGLES: usize = if cfg!(tickbus_loom) { 1 } else { 32 };
+const FIRST_ITEMS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
 
 /// How many single messages were sent before an item, and the item.
 type Placed<M> = (u64, LaneItem<M>);
 
 enum LaneItem<M> {
     Request(Request<M>),
-    /// Part of a batch. The box goes back to the producer when it is empty.
-    Block(Box<Outbox<M>>),
+    Block(Block<M>),
     /// The ring that holds all later single messages.
     Ring(sync::Consumer<Envelope<M>>),
 }

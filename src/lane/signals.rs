@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
-use super::sync::{self, AtomicCell, AtomicU64, Thread};
+use super::sync::{AtomicU64, Thread, TryLock};
 
-/// The count of single messages published, above four flags.
+/// The count of single messages published, above five flags.
 ///
 /// They share a word so that a publish and a change of flag, both read-modify-writes, fall in one
 /// order: either the producer sees the flag, or the bus sees what was sent. Items are counted
@@ -23,11 +23,18 @@ impl State {
     pub(super) const SHRINK: u64 = 4;
     /// The producer is gone.
     pub(super) const DONE: u64 = 8;
-    const SINGLE: u64 = 16;
+    /// The bus has finished with some memory, which the producer should free.
+    pub(super) const FREE: u64 = 16;
+    const SINGLE: u64 = 32;
 
     #[inline]
     pub(super) fn has(self, flags: u64) -> bool {
         self.0 & flags != 0
+    }
+
+    /// Returns those of `flags` that are set.
+    pub(super) fn only(self, flags: u64) -> u64 {
+        self.0 & flags
     }
 
     #[inline]
@@ -42,11 +49,13 @@ pub(super) struct Signals {
     items: AtomicU64,
     /// Messages that the bus has taken in, which frees their room.
     taken: AtomicU64,
-    /// The thread that waits for room. Both ends only swap it, and a swap acquires and releases:
+    /// Items that the bus has received.
+    items_taken: AtomicU64,
+    /// 1 if `waiter` should be unparked. Both ends only swap it, and a swap acquires and releases:
     /// either the bus finds the thread, or the thread finds the room or the closed lane.
-    waiter: AtomicCell<Option<Box<Thread>>>,
-    /// Empty blocks that the bus has sent back.
-    returned: AtomicU64,
+    waiting: AtomicU64,
+    /// The last thread that waited for room. The bus only borrows the handle, so never frees it.
+    waiter: TryLock<Option<Thread>>,
     /// Timer ids that the producer has handed out.
     issued: AtomicU64,
 }
@@ -58,8 +67,9 @@ impl Signals {
             state: CachePadded::new(AtomicU64::new(State::WAKE)),
             items: AtomicU64::new(0),
             taken: AtomicU64::new(0),
-            waiter: AtomicCell::new(None),
-            returned: AtomicU64::new(0),
+            items_taken: AtomicU64::new(0),
+            waiting: AtomicU64::new(0),
+            waiter: TryLock::new(None),
             issued: AtomicU64::new(0),
         }
     }
@@ -110,36 +120,40 @@ impl Signals {
     }
 
     pub(super) fn taken(&self) -> u64 {
-        // Relaxed: a stale value is only less room. `waiter` orders it for a thread that would sleep.
+        // Relaxed: a stale value is only less room. `waiting` orders it for a thread that would sleep.
         self.taken.load(Relaxed)
     }
 
-    pub(super) fn set_taken(&self, count: u64) {
-        // Relaxed: see `taken`.
-        self.taken.store(count, Relaxed);
+    pub(super) fn items_taken(&self) -> u64 {
+        // Relaxed: a stale value only makes an empty lane seem busy.
+        self.items_taken.load(Relaxed)
+    }
+
+    pub(super) fn set_taken(&self, messages: u64, items: u64) {
+        // Relaxed: see the two methods above.
+        self.taken.store(messages, Relaxed);
+        self.items_taken.store(items, Relaxed);
+    }
+
+    /// Names the thread to unpark. Returns false if the bus is unparking the last one just now.
+    pub(super) fn set_waiter(&self, thread: Option<Thread>) -> bool {
+        self.waiter.try_lock().map(|mut waiter| *waiter = thread).is_some()
     }
 
     /// Asks to be unparked. The caller must look at the lane once more before it parks.
     pub(super) fn register_waiter(&self) {
-        self.waiter.swap(Some(Box::new(sync::current())));
+        self.waiting.swap(1, AcqRel);
     }
 
     /// Call after making room, or closing the lane.
     #[inline]
     pub(super) fn wake_waiter(&self) {
-        if let Some(waiter) = self.waiter.take() {
+        // If the lock is held, a new waiter has yet to register, and will then look at the lane.
+        if self.waiting.swap(0, AcqRel) == 1
+            && let Some(Some(waiter)) = self.waiter.try_lock().as_deref()
+        {
             waiter.unpark();
         }
-    }
-
-    pub(super) fn returned(&self) -> u64 {
-        // Acquire: pairs with `set_returned`.
-        self.returned.load(Acquire)
-    }
-
-    pub(super) fn set_returned(&self, count: u64) {
-        // Release: the blocks are in their pipe before the producer can count them.
-        self.returned.store(count, Release);
     }
 
     pub(super) fn issued(&self) -> u64 {

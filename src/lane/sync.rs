@@ -2,17 +2,45 @@
 
 #[cfg(all(test, tickbus_loom))]
 pub(crate) use super::models::stand_ins::*;
+#[cfg(not(all(test, tickbus_loom)))]
+pub(crate) use real::*;
 
 #[cfg(not(all(test, tickbus_loom)))]
-pub(crate) use {
-    crossbeam_channel::{Receiver, Sender, bounded},
-    crossbeam_utils::atomic::AtomicCell,
-    parking_lot::{Mutex, ReentrantMutex},
-    rtrb::{Consumer, Producer, RingBuffer},
-    std::sync::OnceLock,
-    std::sync::atomic::AtomicU64,
-    std::thread::{Thread, current, park_timeout},
-};
+mod real {
+    use std::sync::atomic::Ordering::Relaxed;
 
-// A cell that fell back on crossbeam's locks would let a producer hold up the drain.
-const _: () = assert!(crossbeam_utils::atomic::AtomicCell::<Option<Box<Thread>>>::is_lock_free());
+    pub(crate) use {
+        crate::util::TryLock,
+        crossbeam_channel::{Receiver, Sender, bounded},
+        parking_lot::{Mutex, ReentrantMutex},
+        rtrb::{Consumer, Producer, RingBuffer},
+        std::sync::OnceLock,
+        std::sync::atomic::AtomicU64,
+        std::thread::{Thread, current, park_timeout, yield_now},
+    };
+
+    /// Passes a value from one thread to another. The caller orders each `put` before its `take`.
+    pub(crate) struct Handoff<T>(TryLock<Option<T>>);
+
+    impl<T> Handoff<T> {
+        pub(crate) fn new() -> Self {
+            Self(TryLock::new(None))
+        }
+
+        pub(crate) fn put(&self, value: T) {
+            *self.0.try_lock().expect("nobody takes before the put") = Some(value);
+        }
+
+        pub(crate) fn take(&self) -> T {
+            self.0.try_lock().and_then(|mut value| value.take()).expect("the put came first")
+        }
+    }
+
+    /// A number for this thread, which is never 0 and never reused. Unlike `thread::current`, it
+    /// does not allocate, and works in any thread-local's destructor.
+    pub(crate) fn thread_id() -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        thread_local!(static ID: u64 = NEXT.fetch_add(1, Relaxed));
+        ID.with(|id| *id)
+    }
+}

@@ -8,7 +8,7 @@ mod options;
 mod outbox;
 mod queue;
 
-pub(crate) use blocks::{BLOCK, Blocks};
+pub(crate) use blocks::{BLOCK, Block, Blocks};
 pub(crate) use envelope::{Envelope, Header};
 pub(crate) use extras::{Detail, Extras, Firing, Tag};
 pub use letter::Letter;

@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::Sink;
 use super::thread_lanes::WriterGuard;
 use crate::lane::{FlagWatch, Writer};
-use crate::mail::{BLOCK, Envelope, Outbox, Post, Request};
-use crate::{Address, Letter, SendError, TimerId};
+use crate::mail::{BLOCK, Block, Envelope, Outbox, Post, Request};
+use crate::util::reserve_by_moving;
+use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// Buffers sends and publishes them in blocks, the last one when it is dropped.
 ///
@@ -32,11 +33,11 @@ use crate::{Address, Letter, SendError, TimerId};
 pub struct Batch<'a, M> {
     lane: Lane<'a, M>,
     buffer: Outbox<M>,
-    /// The box that `buffer` was taken from. It is published in the same box.
-    block: Option<Box<Outbox<M>>>,
-    /// Sends that are sure to fit in both the block and the lane. Zero if there is no block.
+    /// The block that `buffer` was taken from, and goes back in to be published.
+    block: Option<Block<M>>,
+    /// Sends that are sure to fit in the block, its buffer and the lane. Zero if there is no block.
     room: u64,
-    watch: FlagWatch,
+    watch: FlagWatch<M>,
 }
 
 enum Lane<'a, M> {
@@ -194,6 +195,44 @@ impl<'a, M> Batch<'a, M> {
         self.try_cancel(timer)
     }
 
+    /// Like [`Producer::cancel_key`](crate::Producer::cancel_key).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::{Key, Letter}};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let mut batch = producer.batch();
+    /// const POISON: Key = Key::named("poison");
+    /// bus.post(Letter::new(inbox, "sting").every(Duration::from_secs(1)).keep_first(POISON));
+    /// batch.cancel_key(inbox, POISON)?;
+    /// drop(batch);
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the key back if the lane is full or the bus is gone.
+    pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
+        self.try_cancel_key(to.into(), key)
+    }
+
+    /// Like [`Producer::is_closed`](crate::Producer::is_closed).
+    ///
+    /// ```
+    /// let mut bus = tickbus::Bus::<&str>::new();
+    /// let mut producer = bus.producer();
+    /// let batch = producer.batch();
+    /// assert!(!batch.is_closed());
+    /// drop(bus);
+    /// assert!(batch.is_closed());
+    /// ```
+    #[must_use]
+    pub fn is_closed(&self) -> bool {
+        self.watch.is_closed()
+    }
+
     /// Publishes what is buffered, so that the next drain takes it in.
     ///
     /// ```
@@ -209,10 +248,11 @@ impl<'a, M> Batch<'a, M> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn flush(&mut self) {
-        if let Some(mut block) = self.block.take() {
+        if let Some(block) = self.block.take() {
             self.room = 0;
-            mem::swap(&mut *block, &mut self.buffer);
-            self.lane.writer().send_block(block);
+            let messages = self.buffer.len();
+            mem::swap(&mut *block.contents(), &mut self.buffer);
+            self.lane.writer().send_block(block, messages);
         }
     }
 
@@ -226,11 +266,13 @@ impl<'a, M> Batch<'a, M> {
         let buffered = self.buffer.len() as u64;
         let room = self.lane.writer().room_beyond(buffered).inspect_err(|_| self.flush())?;
         if self.block.is_none() {
-            let mut block = self.lane.writer().spare_block().unwrap_or_default();
-            mem::swap(&mut *block, &mut self.buffer);
+            let block = self.lane.writer().empty_block();
+            mem::swap(&mut *block.contents(), &mut self.buffer);
             self.block = Some(block);
         }
-        self.room = room.min(BLOCK as u64 - buffered);
+        let mail = &mut self.buffer.mail;
+        reserve_by_moving(mail);
+        self.room = room.min(BLOCK as u64 - buffered).min((mail.capacity() - mail.len()) as u64);
         Ok(())
     }
 }
@@ -252,6 +294,7 @@ impl<M> Sink<M> for Batch<'_, M> {
 
     #[inline]
     fn put_request(&mut self, request: Request<M>) {
+        reserve_by_moving(&mut self.buffer.requests);
         self.buffer.request(request);
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::lane::Writer;
 use crate::mail::{Envelope, Post, Request};
-use crate::{Address, Letter, SendError, TimerId};
+use crate::{Address, Key, Letter, SendError, TimerId};
 
 pub use batch::Batch;
 pub use shared::SharedProducer;
@@ -71,6 +71,12 @@ trait Sink<M> {
     fn try_cancel(&mut self, timer: TimerId) -> Result<(), SendError<TimerId>> {
         self.reserve().map_err(|error| error.map(|()| timer))?;
         self.put_request(Request::Cancel(timer));
+        Ok(())
+    }
+
+    fn try_cancel_key(&mut self, to: Address, key: Key) -> Result<(), SendError<Key>> {
+        self.reserve().map_err(|error| error.map(|()| key))?;
+        self.put_request(Request::CancelKey(to, key));
         Ok(())
     }
 }

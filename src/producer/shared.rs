@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::thread_lanes::ThreadLanes;
 use super::{Batch, Producer, Sink, post_timeout};
 use crate::lane::Hub;
-use crate::{Address, Letter, SendError, TimerId};
+use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// A way into a bus that any thread can use through `&self`: for job systems and for a `static`.
 ///
@@ -183,6 +183,42 @@ impl<M> SharedProducer<M> {
     /// Hands the id back if this thread's lane is full or the bus is gone.
     pub fn cancel(&self, timer: TimerId) -> Result<(), SendError<TimerId>> {
         self.lanes.with(|writer| writer.try_cancel(timer))
+    }
+
+    /// Like [`Producer::cancel_key`].
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::{Key, Letter}};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// const POISON: Key = Key::named("poison");
+    /// bus.post(Letter::new(inbox, "sting").every(Duration::from_secs(1)).keep_first(POISON));
+    /// shared.cancel_key(inbox, POISON)?;
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the key back if this thread's lane is full or the bus is gone.
+    pub fn cancel_key(&self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
+        let to = to.into();
+        self.lanes.with(|writer| writer.try_cancel_key(to, key))
+    }
+
+    /// Whether the bus has been dropped. This takes no lock and opens no lane.
+    ///
+    /// ```
+    /// let mut bus = tickbus::Bus::<&str>::new();
+    /// let shared = bus.shared_producer();
+    /// assert!(!shared.is_closed());
+    /// drop(bus);
+    /// assert!(shared.is_closed());
+    /// ```
+    #[must_use]
+    pub fn is_closed(&self) -> bool {
+        self.lanes.hub.is_closed()
     }
 
     /// Like [`Producer::send_timeout`].

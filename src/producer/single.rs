@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Batch, Sink, post_timeout};
-use crate::lane::{Hub, Writer};
-use crate::{Address, Letter, SendError, TimerId};
+use crate::lane::{BoxedWriter, Hub, Writer};
+use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// One thread's way into a bus: a lane of its own.
 ///
 /// Its messages keep their order, and a drain takes producers in the order of their creation. Only
-/// the sends with `timeout` in their name block. A send allocates only when the lane grows.
+/// the sends with `timeout` in their name block. A send allocates or frees only when a lane grows,
+/// shrinks or has ended.
 /// Dropping a producer loses nothing that it has sent.
 ///
 /// ```
@@ -26,12 +27,12 @@ use crate::{Address, Letter, SendError, TimerId};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Producer<M> {
-    writer: Box<Writer<M>>,
+    writer: BoxedWriter<M>,
 }
 
 impl<M> Producer<M> {
     pub(crate) fn new(hub: &Arc<Hub<M>>) -> Self {
-        Self { writer: Box::new(Writer::open(hub, None)) }
+        Self { writer: BoxedWriter::new(Writer::open(hub, None)) }
     }
 
     /// Sends a message, for the next drain to deliver.
@@ -150,6 +151,43 @@ impl<M> Producer<M> {
     /// is gone.
     pub fn cancel(&mut self, timer: TimerId) -> Result<(), SendError<TimerId>> {
         self.writer.try_cancel(timer)
+    }
+
+    /// Cancels the timer with this address and key, whoever set it, when a drain takes this in.
+    ///
+    /// That covers this producer's earlier letters, but not one that is still in another lane.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::{Key, Letter}};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// const POISON: Key = Key::named("poison");
+    /// bus.post(Letter::new(inbox, "sting").every(Duration::from_secs(1)).keep_first(POISON));
+    /// producer.cancel_key(inbox, POISON)?;
+    /// assert_eq!(bus.drain(Duration::from_secs(5)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the key back if the lane is full or the bus is gone.
+    pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
+        self.writer.try_cancel_key(to.into(), key)
+    }
+
+    /// Whether the bus has been dropped, so that every send fails.
+    ///
+    /// ```
+    /// let mut bus = tickbus::Bus::<&str>::new();
+    /// let producer = bus.producer();
+    /// assert!(!producer.is_closed());
+    /// drop(bus);
+    /// assert!(producer.is_closed());
+    /// ```
+    #[must_use]
+    pub fn is_closed(&self) -> bool {
+        self.writer.is_closed()
     }
 
     /// Sends a message, sleeping up to `timeout` while the lane is full.

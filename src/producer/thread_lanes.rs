@@ -137,7 +137,7 @@ impl<M> ThreadLanes<M> {
                 if let Some(access) = lane.access.try_lock()
                     && let Some(mut writer) = access.writer.take()
                 {
-                    writer.shrink_if_asked();
+                    writer.free_if_asked();
                     access.writer.set(Some(writer));
                 }
                 next = &lane.overflow;

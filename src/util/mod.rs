@@ -5,6 +5,8 @@ mod forest;
 mod growth;
 mod hash;
 mod prefetch;
+mod reserve;
+mod try_lock;
 mod usage;
 
 pub(crate) use faults::{Faults, Panic, drop_panic};
@@ -12,6 +14,8 @@ pub(crate) use forest::{Forest, Toward};
 pub(crate) use growth::{grow, set_at};
 pub(crate) use hash::{Map, Set, hash_of, mix};
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
+pub(crate) use reserve::reserve_by_moving;
+pub(crate) use try_lock::TryLock;
 pub(crate) use usage::PeakUsage;
 
 /// Implements `Clone` with a `clone_from` that goes field by field. The derived one drops the old

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::thread;
 
-use tickbus::{Letter, SendError};
+use tickbus::{Letter, Replay, SendError};
 
 use crate::probe::*;
 use crate::threads::*;
@@ -166,12 +166,50 @@ fn a_full_lane_hands_back_whatever_it_is_given() {
     assert_eq!(producer.send_every(ms(1), id, 4), Err(SendError::Full(4)));
     assert_eq!(producer.batch().send_after(ms(1), id, 5), Err(SendError::Full(5)));
     assert_eq!(producer.cancel(timer), Err(SendError::Full(timer)));
+    assert_eq!(producer.cancel_key(id, BUFF), Err(SendError::Full(BUFF)));
     assert_eq!(producer.post(Letter::new(id, 6)).unwrap_err().into_inner().into_message(), 6);
     assert_eq!(producer.send_timeout(id, 7, ZERO), Err(SendError::Full(7)));
     assert_eq!(producer.send_timeout(id, 8, ms(1)), Err(SendError::Full(8)));
     bus.drain(ms(1));
     assert_eq!([9, 10, 11].map(|n| producer.send(id, n).is_ok()), [true, true, false]);
     assert_eq!(seen(&bus, id), [2, 1]);
+}
+
+#[test]
+fn a_cancel_by_key_acts_at_its_place_in_the_lane_and_replays() {
+    let (mut bus, id) = with_probe(builder());
+    let (mut producer, shared) = (bus.producer(), bus.shared_producer());
+    let buff = |n| Letter::new(id, n).after(ms(2)).keep_first(BUFF);
+    bus.start_recording();
+    bus.post(buff(1));
+    producer.cancel_key(id, BUFF).unwrap();
+    producer.post(buff(2)).unwrap();
+    producer.batch().cancel_key(id, BUFF).unwrap();
+    producer.post(buff(3)).unwrap();
+    assert_eq!(bus.drain(ms(1)).cancelled, 2);
+    shared.cancel_key(id, BUFF).unwrap();
+    shared.post(buff(4)).unwrap();
+    shared.cancel_key(NOBODY, BUFF).unwrap();
+    assert_eq!(bus.drain(ms(2)).cancelled, 1);
+    assert_eq!(seen(&bus, id), [4]);
+
+    let recording = bus.stop_recording().unwrap();
+    let mut replay = Replay::new(&recording, TestBus::new());
+    while replay.step().is_some() {}
+    let copy = replay.into_bus();
+    assert_eq!((seen(&copy, id), copy.checksum()), (&[4][..], bus.checksum()));
+}
+
+#[test]
+fn a_producer_is_closed_when_its_bus_is_gone_and_not_when_its_lane_is_full() {
+    let (bus, id) = with_probe(builder().lane_capacity(1));
+    let (mut producer, shared) = (bus.producer(), bus.shared_producer());
+    producer.send(id, 1).unwrap();
+    assert!(!producer.is_closed() && !shared.is_closed() && !producer.batch().is_closed());
+    drop(bus);
+    assert!(producer.is_closed() && shared.is_closed() && producer.batch().is_closed());
+    assert!(shared.producer().is_closed());
+    assert_eq!(shared.cancel_key(id, BUFF), Err(SendError::Closed(BUFF)));
 }
 
 #[test]

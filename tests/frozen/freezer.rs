@@ -1,18 +1,31 @@
 //! Stops a thread in mid-call, and tells whether a drain then waits for it.
 //!
-//! A timer's signal interrupts the producer, whose handler sleeps until it is thawed. The only other
-//! thread is the drain's, so nothing that it waits for can come. It counts as waiting if it yields
-//! the processor, as parking_lot does before it sleeps, or spins through an allowance of processor
-//! time. Load on the machine changes neither. A watchdog fails the test on any other kind of wait.
+//! A timer's signal interrupts the producer, whose handler sleeps until it is thawed. A drain counts
+//! as waiting if it spins through an allowance of processor time, or if it is serial and yields the
+//! processor, as parking_lot does before it sleeps. Load on the machine changes neither. A watchdog
+//! fails the test on any other kind of wait, such as one for the allocator's lock.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
-use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 use std::{mem, process, ptr, thread};
+
+/// glibc gives each thread an arena. Other allocators may have one lock for all threads, which no
+/// program can stay clear of, so there a signal that lands in the allocator waits until it returns.
+const HAS_ARENAS: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
+/// What counts as waiting.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub allowance: Duration,
+    /// The threads of a parallel drain yield as they wait for each other.
+    pub may_yield: bool,
+}
 
 /// The part of a call in which the producer may freeze.
 #[derive(Clone, Copy)]
@@ -27,8 +40,7 @@ pub enum Aim {
 struct Local {
     aim: AtomicU8,
     allocating: AtomicBool,
-    /// The signal came inside the allocator, whose locks are not on trial. The thread freezes as it
-    /// leaves.
+    /// See [`HAS_ARENAS`].
     deferred: AtomicBool,
     was_frozen: AtomicBool,
 }
@@ -42,6 +54,8 @@ thread_local! {
             was_frozen: AtomicBool::new(false),
         }
     };
+    /// False only on the thread of a serial drain.
+    static MAY_YIELD: Cell<bool> = const { Cell::new(true) };
 }
 
 /// The owner's end and the producer's. Unlike a lock, a socket is safe to use in a signal handler.
@@ -98,7 +112,7 @@ extern "C" fn on_alarm(_: libc::c_int) {
     LOCAL.with(|local| {
         if local.aim.load(SeqCst) != Aim::Anywhere as u8 {
             set_alarm();
-        } else if local.allocating.load(SeqCst) {
+        } else if !HAS_ARENAS && local.allocating.load(SeqCst) {
             local.deferred.store(true, SeqCst);
         } else {
             freeze(local);
@@ -109,17 +123,19 @@ extern "C" fn on_alarm(_: libc::c_int) {
 /// Takes the place of the C library's, and so sees every `thread::yield_now`.
 #[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> libc::c_int {
-    thaw();
+    if !MAY_YIELD.get() {
+        thaw();
+    }
     thread::sleep(Duration::from_micros(1));
     0
 }
 
-struct Unfreezable;
+struct Watched;
 
 #[global_allocator]
-static ALLOCATOR: Unfreezable = Unfreezable;
+static ALLOCATOR: Watched = Watched;
 
-fn shielded<T>(call: impl FnOnce() -> T) -> T {
+fn watched<T>(call: impl FnOnce() -> T) -> T {
     LOCAL.with(|local| {
         local.allocating.store(true, SeqCst);
         if local.aim.load(SeqCst) == Aim::OnceItAllocates as u8 {
@@ -134,14 +150,18 @@ fn shielded<T>(call: impl FnOnce() -> T) -> T {
     })
 }
 
-// SAFETY: both calls go to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Unfreezable {
+// SAFETY: all calls go to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Watched {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        shielded(|| unsafe { System.alloc(layout) })
+        watched(|| unsafe { System.alloc(layout) })
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        shielded(|| unsafe { System.dealloc(pointer, layout) });
+        watched(|| unsafe { System.dealloc(pointer, layout) });
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        watched(|| unsafe { System.realloc(pointer, layout, size) })
     }
 }
 
@@ -159,6 +179,10 @@ fn mask_alarm(how: libc::c_int) {
 pub fn install() {
     mask_alarm(libc::SIG_BLOCK);
     LazyLock::force(&LINE);
+    // Threads must not share arenas, whatever the environment or the number of cores.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: no other thread is running.
+    assert_eq!(unsafe { libc::mallopt(libc::M_ARENA_MAX, 64) }, 1);
     // SAFETY: the handlers use only atomics and system calls.
     unsafe {
         libc::signal(libc::SIGALRM, on_alarm as extern "C" fn(_) as libc::sighandler_t);
@@ -191,15 +215,16 @@ pub fn aimed<T>(aim: Aim, call: impl FnOnce() -> T) -> T {
 /// Returns how many of the drains had to wait.
 pub fn count_waits(
     trials: usize,
-    allowance: Duration,
+    rules: Rules,
     mut produce: impl FnMut() + Send,
     mut drain: impl FnMut(),
 ) -> usize {
-    let (start, starts) = mpsc::channel();
-    thread::scope(move |scope| {
-        scope.spawn(move || {
+    MAY_YIELD.set(rules.may_yield);
+    thread::scope(|scope| {
+        scope.spawn(|| {
             mask_alarm(libc::SIG_UNBLOCK);
-            for () in starts {
+            for _ in 0..trials {
+                hear(&LINE.1);
                 set_alarm();
                 while !LOCAL.with(|local| local.was_frozen.swap(false, SeqCst)) {
                     produce();
@@ -208,10 +233,10 @@ pub fn count_waits(
             mask_alarm(libc::SIG_BLOCK);
         });
         let waited = (0..trials).filter(|_| {
-            start.send(()).unwrap();
+            tell(&LINE.0);
             hear(&LINE.0);
             DRAINING.store(true, SeqCst);
-            set_timer(libc::ITIMER_VIRTUAL, allowance);
+            set_timer(libc::ITIMER_VIRTUAL, rules.allowance);
             drain();
             set_timer(libc::ITIMER_VIRTUAL, Duration::ZERO);
             TRIALS.fetch_add(1, SeqCst);

@@ -29,6 +29,18 @@ fn sends_that_race_with_closing_leave_nothing_in_the_lane() {
 }
 
 #[test]
+fn a_lane_that_shrinks_as_the_bus_goes_keeps_nothing() {
+    model(|| {
+        let (mut lanes, mut producer) = open_with_shrink_due();
+        lanes.end_window();
+        close_during(lanes, move |payload| {
+            _ = producer.send(TO, payload);
+            producer
+        });
+    });
+}
+
+#[test]
 fn a_lane_that_opens_as_the_bus_goes_is_closed() {
     model(|| {
         let lanes = Lanes::new(ROOMY);
@@ -60,6 +72,22 @@ fn the_drain_that_makes_room_wakes_the_producer() {
         producer.send(TO, 1).unwrap();
         let sender = thread::spawn(move || producer.send_timeout(TO, 2, FOREVER).unwrap());
         assert_eq!(drain_during(&mut lanes, [sender]), [1, 2]);
+    });
+}
+
+#[test]
+fn a_second_thread_can_wait_on_a_lane_while_the_first_is_being_woken() {
+    large_model(|| {
+        let (mut lanes, mut producer) = open(1);
+        producer.send(TO, 1).unwrap();
+        let first = thread::spawn(move || {
+            producer.send_timeout(TO, 2, FOREVER).unwrap();
+            thread::spawn(move || producer.send_timeout(TO, 3, FOREVER).unwrap())
+        });
+        let mut seen = drain(&mut lanes);
+        let second = first.join().unwrap();
+        seen.extend(drain_during(&mut lanes, [second]));
+        assert_eq!(seen, [1, 2, 3]);
     });
 }
 

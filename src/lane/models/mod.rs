@@ -20,8 +20,17 @@ const FOREVER: Duration = Duration::MAX;
 
 /// Explores up to three preemptions in a run, unless `LOOM_MAX_PREEMPTIONS` says otherwise.
 fn model(test: fn()) {
+    explore(3, test);
+}
+
+/// Like [`model`], with two preemptions: for a test that would take minutes with three.
+fn large_model(test: fn()) {
+    explore(2, test);
+}
+
+fn explore(preemptions: usize, test: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(3);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.check(test);
 }
 
@@ -29,6 +38,15 @@ fn open<M>(lane_capacity: usize) -> (Lanes<M>, Producer<M>) {
     let mut lanes = Lanes::new(lane_capacity);
     let producer = Producer::new(lanes.hub());
     lanes.begin();
+    (lanes, producer)
+}
+
+/// A lane that has grown and been drained. The next `end_window` asks it to shrink.
+fn open_with_shrink_due<M: Default>() -> (Lanes<M>, Producer<M>) {
+    let (mut lanes, mut producer) = open(ROOMY);
+    (0..2).for_each(|_| assert!(producer.send(TO, M::default()).is_ok()));
+    drain(&mut lanes);
+    (0..2).for_each(|_| lanes.end_window());
     (lanes, producer)
 }
 

@@ -76,7 +76,7 @@ fn a_cancel_finds_its_timer_in_a_lane_that_the_bus_has_not_seen() {
 
 #[test]
 fn lanes_that_open_and_end_during_a_drain_lose_nothing() {
-    model(|| {
+    large_model(|| {
         let mut lanes = Lanes::new(ROOMY);
         let senders = [1, 2].map(|message| {
             let hub = Arc::clone(lanes.hub());
@@ -91,15 +91,40 @@ fn lanes_that_open_and_end_during_a_drain_lose_nothing() {
 #[test]
 fn a_lane_keeps_its_order_as_it_shrinks() {
     model(|| {
-        let (mut lanes, mut producer) = open(ROOMY);
-        (1..=2).for_each(|message| producer.send(TO, message).unwrap());
-        drain(&mut lanes);
-        // The window after these two finds the lane quiet.
-        (0..2).for_each(|_| lanes.end_window());
+        let (mut lanes, producer) = open_with_shrink_due();
         let sender = send_all(producer, &[3, 4]);
         lanes.end_window();
         assert_eq!(lanes.hub().shrinks(), 1);
         assert_eq!(drain_during(&mut lanes, [sender]), [3, 4]);
+    });
+}
+
+#[test]
+fn a_lane_that_shrinks_while_it_is_read_loses_nothing() {
+    model(|| {
+        let (mut lanes, mut producer) = open_with_shrink_due();
+        producer.send(TO, 3).unwrap();
+        lanes.end_window();
+        let sender = send_all(producer, &[4, 5]);
+        assert_eq!(drain_during(&mut lanes, [sender]), [3, 4, 5]);
+    });
+}
+
+#[test]
+fn a_producer_empties_the_bin_while_a_drain_fills_it() {
+    model(|| {
+        let mut lanes = Lanes::new(ROOMY);
+        let hub = Arc::clone(lanes.hub());
+        let first = thread::spawn(move || {
+            Producer::new(&hub).send(TO, 1).unwrap();
+            Producer::new(&hub)
+        });
+        let _newest = first.join().unwrap();
+        let mut seen = drain(&mut lanes);
+        let hub = Arc::clone(lanes.hub());
+        let second = thread::spawn(move || Producer::new(&hub).send(TO, 2).unwrap());
+        seen.extend(drain_during(&mut lanes, [second]));
+        assert_eq!(seen, [1, 2]);
     });
 }
 
@@ -109,16 +134,16 @@ fn a_thread_that_hears_of_a_shrink_finds_the_lane_that_was_asked() {
         let mut lanes = Lanes::new(ROOMY);
         let hub = Arc::clone(lanes.hub());
         let mut writer = Writer::open(&hub, None);
-        let mut block = Box::new(Outbox::default());
-        block.mail.extend([1, 2].map(|n| Envelope::new(TO.into(), None, n)));
-        writer.send_block(block);
+        let block = writer.empty_block();
+        block.contents().mail.extend([1, 2].map(|n| Envelope::new(TO.into(), None, n)));
+        writer.send_block(block, 2);
         drain(&mut lanes);
         // The window after these two finds the lane quiet.
         (0..2).for_each(|_| lanes.end_window());
         let sweeper = thread::spawn(move || {
             if hub.shrinks() == 1 {
-                writer.shrink_if_asked();
-                assert!(writer.spare_block().is_none());
+                writer.free_if_asked();
+                assert_eq!(writer.empty_block().contents().mail.capacity(), 0);
             }
         });
         lanes.end_window();

@@ -1,9 +1,10 @@
 //! What the lanes synchronise with under loom. None of these orders more than the real thing does.
 //!
-//! Values sit behind real locks, which loom does not see, so they add no happens-before. No such
-//! lock is held across a loom atomic, where loom may switch threads.
+//! Values sit behind real locks, which loom does not see, so they add no happens-before. No two
+//! threads ever contend for one, which would stop loom.
 
 use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
 use std::panic::Location;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 use std::sync::{Arc, LazyLock};
@@ -15,6 +16,8 @@ use loom::sync::atomic::{AtomicBool, AtomicUsize};
 use loom::sync::{MutexGuard, Notify};
 use parking_lot::Mutex as Unseen;
 use rtrb::PushError;
+
+pub(crate) use loom::thread::yield_now;
 
 /// Loom's atomic, except that `TICKBUS_WEAKEN=src/lane/hub.rs:90:Release` takes that half away from
 /// the ordering on that line.
@@ -57,6 +60,7 @@ impl AtomicU64 {
     forward! {
         load() -> u64;
         store(value) -> ();
+        swap(value) -> u64;
         fetch_add(value) -> u64;
         fetch_and(value) -> u64;
         fetch_or(value) -> u64;
@@ -69,7 +73,6 @@ impl AtomicU64 {
 /// slot is an access to a loom cell, so loom objects unless the lane's own atomics put the two in
 /// order.
 pub(crate) struct Channel<T> {
-    /// The head reads this only in `is_empty`, which may be stale and never spins.
     sent: AtomicUsize,
     inner: Unseen<Slots<T>>,
 }
@@ -110,11 +113,6 @@ impl<T> Channel<T> {
         slots.received += 1;
         Ok(item)
     }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        let sent = self.sent.load(Relaxed);
-        sent == self.inner.lock().received
-    }
 }
 
 /// A ring that orders nothing, so the bus finds a message only if the lane's own atomics say so.
@@ -133,6 +131,10 @@ impl<T> RingBuffer<T> {
         let inner = Unseen::new((0, VecDeque::new()));
         let ring = Arc::new(Self { pushed: AtomicUsize::new(0), capacity, inner });
         (Arc::clone(&ring), ring)
+    }
+
+    pub(crate) fn is_abandoned(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) == 1
     }
 
     pub(crate) fn buffer(&self) -> &Self {
@@ -160,21 +162,64 @@ impl<T> RingBuffer<T> {
     }
 }
 
-/// Like crossbeam's, whose `swap` is `AcqRel`.
-pub(crate) struct AtomicCell<T>(AtomicBool, Unseen<T>);
+/// Orders nothing, and fails unless the lane's own atomics put the `put` before the `take`.
+pub(crate) struct Handoff<T>(Unseen<(UnsafeCell<()>, Option<T>)>);
 
-impl<T: Default> AtomicCell<T> {
+impl<T> Handoff<T> {
+    pub(crate) fn new() -> Self {
+        Self(Unseen::new((UnsafeCell::new(()), None)))
+    }
+
+    pub(crate) fn put(&self, value: T) {
+        self.replace(Some(value));
+    }
+
+    pub(crate) fn take(&self) -> T {
+        self.replace(None).expect("the put came first")
+    }
+
+    fn replace(&self, new: Option<T>) -> Option<T> {
+        let (cell, value) = &mut *self.0.lock();
+        cell.with_mut(|_| ());
+        mem::replace(value, new)
+    }
+}
+
+/// Like parking_lot's `try_lock`, which begins with a load that may be stale.
+pub(crate) struct TryLock<T>(AtomicBool, Unseen<T>);
+
+pub(crate) struct TryGuard<'a, T>(&'a AtomicBool, Option<parking_lot::MutexGuard<'a, T>>);
+
+impl<T> TryLock<T> {
     pub(crate) fn new(value: T) -> Self {
         Self(AtomicBool::new(false), Unseen::new(value))
     }
 
-    pub(crate) fn swap(&self, value: T) -> T {
-        self.0.swap(true, AcqRel);
-        mem::replace(&mut self.1.lock(), value)
+    pub(crate) fn try_lock(&self) -> Option<TryGuard<'_, T>> {
+        let won =
+            !self.0.load(Relaxed) && self.0.compare_exchange(false, true, Acquire, Relaxed).is_ok();
+        won.then(|| TryGuard(&self.0, Some(self.1.lock())))
     }
+}
 
-    pub(crate) fn take(&self) -> T {
-        self.swap(T::default())
+impl<T> Deref for TryGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.1.as_ref().unwrap()
+    }
+}
+
+impl<T> DerefMut for TryGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.1.as_mut().unwrap()
+    }
+}
+
+impl<T> Drop for TryGuard<'_, T> {
+    fn drop(&mut self) {
+        self.1 = None;
+        self.0.swap(false, Release);
     }
 }
 
@@ -250,6 +295,12 @@ impl Thread {
 
 pub(crate) fn current() -> Thread {
     CURRENT.with(Thread::clone)
+}
+
+pub(crate) fn thread_id() -> u64 {
+    static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(1);
+    loom::thread_local!(static ID: u64 = NEXT.fetch_add(1, Relaxed));
+    ID.with(|id| *id)
 }
 
 /// Never times out, so a missed wake-up is a deadlock, which loom reports.

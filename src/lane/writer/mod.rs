@@ -1,73 +1,87 @@
 //! The producer's end of a lane.
 
-use std::panic;
-use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+mod boxed;
+mod memory;
 
-use parking_lot::Mutex;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{mem, panic, thread};
+
 use rtrb::PushError;
 
-use super::pipe::{Head, Tail, pipe};
-use super::reader::Reader;
+use super::buffers::Buffers;
+use super::pipe::{Tail, pipe};
+use super::shared::{Heads, Lane};
 use super::signals::{Signals, State};
-use super::sync::{self, Producer, RingBuffer};
-use super::{Hub, LaneItem, Placed};
+use super::sync::{self, Handoff, Producer, RingBuffer};
+use super::{FIRST_ITEMS, FIRST_SINGLES, Hub, LaneItem, Placed};
 use crate::id::Issuer;
-use crate::mail::{Envelope, Outbox, Post, Request};
+use crate::mail::{Block, Envelope, Post, Request};
+use crate::util::TryLock;
 use crate::{Letter, SendError, TimerId};
 
-/// Under loom everything starts at one slot, so that two sends are enough to make it grow.
-const FIRST_SINGLES: usize = if cfg!(tickbus_loom) { 1 } else { 32 };
-const FIRST_ITEMS: usize = if cfg!(tickbus_loom) { 1 } else { 4 };
+pub(crate) use boxed::BoxedWriter;
+
+/// The flags that a send looks at before it takes room.
+const BEFORE_SEND: u64 = State::CLOSED | State::SHRINK | State::FREE;
 
 /// Each message is first [`reserve`](Self::reserve)d, which can fail, and then sent, which cannot.
 ///
 /// Aligned so that two producers side by side in a `Vec` do not share a cache line.
 #[repr(align(128))]
 pub(crate) struct Writer<M> {
-    /// Never locked. It makes a producer `Sync`, which engines require of their resources.
-    ring: Mutex<Producer<Envelope<M>>>,
+    /// The rings are never locked. The wrapper makes a producer `Sync`, which engines require.
+    ring: TryLock<Producer<Envelope<M>>>,
+    /// The ring that the lane was opened with, while another is in use.
+    first_ring: TryLock<Option<Producer<Envelope<M>>>>,
     items: Tail<Placed<M>>,
-    spare_blocks: Head<Box<Outbox<M>>>,
-    signals: Arc<Signals>,
+    buffers: TryLock<Buffers<M>>,
+    /// After the queues, so that the lane is the last to hold them when this is dropped.
+    lane: Arc<Lane<M>>,
     hub: Arc<Hub<M>>,
-    serial: u64,
     singles_sent: u64,
     items_sent: u64,
     reserved: u64,
     /// Up to this count, there is known to be room.
     limit: u64,
     issued: u64,
-    blocks_reused: u64,
+    /// The thread that the lane has as its waiter, or 0.
+    waiter: u64,
 }
 
 impl<M> Writer<M> {
     /// Opens a lane. It is drained among those of the producer `rank`, or else as a new producer.
     pub(crate) fn open(hub: &Arc<Hub<M>>, rank: Option<u64>) -> Self {
+        hub.bin.empty();
         let serial = hub.next_serial();
-        let signals = Arc::new(Signals::new());
-        let (ring, ring_head) = RingBuffer::new(FIRST_SINGLES);
+        let (ring, first_ring) = RingBuffer::new(FIRST_SINGLES);
         let (items, items_head) = pipe(FIRST_ITEMS);
-        let (spare_tail, spare_blocks) = pipe(FIRST_ITEMS);
-        let place = (rank.unwrap_or(serial), serial);
-        let reader = Reader::new(place, Arc::clone(&signals), ring_head, items_head, spare_tail);
-        if !hub.register(reader) {
-            signals.set_flag(State::CLOSED);
+        let heads = Heads { first_ring, later_ring: None, items: items_head };
+        let lane = Arc::new(Lane {
+            signals: Signals::new(),
+            place: (rank.unwrap_or(serial), serial),
+            opened_by: sync::thread_id(),
+            heads: sync::TryLock::new(Some(heads)),
+            buffers: Handoff::new(),
+            next: Handoff::new(),
+            writer_box: TryLock::default(),
+        });
+        if !hub.register(&lane) {
+            lane.signals.set_flag(State::CLOSED);
         }
         Self {
-            ring: Mutex::new(ring),
+            ring: TryLock::new(ring),
+            first_ring: TryLock::new(None),
             items,
-            spare_blocks,
-            signals,
+            buffers: TryLock::default(),
+            lane,
             hub: Arc::clone(hub),
-            serial,
             singles_sent: 0,
             items_sent: 0,
             reserved: 0,
             limit: hub.lane_capacity,
             issued: 0,
-            blocks_reused: 0,
+            waiter: 0,
         }
     }
 
@@ -83,7 +97,7 @@ impl<M> Writer<M> {
     #[inline]
     pub(crate) fn room_beyond(&mut self, buffered: u64) -> Result<u64, SendError<()>> {
         let used = self.reserved + buffered;
-        if used == self.limit || self.signals.peek().has(State::CLOSED | State::SHRINK) {
+        if used == self.limit || self.lane.signals.peek().has(BEFORE_SEND) {
             self.refresh(used)?;
         }
         Ok(self.limit - used)
@@ -91,16 +105,20 @@ impl<M> Writer<M> {
 
     #[cold]
     fn refresh(&mut self, used: u64) -> Result<(), SendError<()>> {
-        if self.signals.peek().has(State::CLOSED) {
+        if self.is_closed() {
             return Err(SendError::Closed(()));
         }
-        self.shrink_if_asked();
-        self.limit = self.signals.taken().saturating_add(self.hub.lane_capacity);
+        self.free_if_asked();
+        self.limit = self.lane.signals.taken().saturating_add(self.hub.lane_capacity);
         if used == self.limit { Err(SendError::Full(())) } else { Ok(()) }
     }
 
-    pub(crate) fn watch(&self) -> FlagWatch {
-        FlagWatch(Arc::clone(&self.signals))
+    pub(crate) fn is_closed(&self) -> bool {
+        self.lane.signals.peek().has(State::CLOSED)
+    }
+
+    pub(crate) fn watch(&self) -> FlagWatch<M> {
+        FlagWatch(Arc::clone(&self.lane))
     }
 
     /// Takes room for one message, sleeping up to `timeout` for it.
@@ -119,11 +137,23 @@ impl<M> Writer<M> {
             // Before each sleep, register as the waiter and then check the lane once more.
             if registered {
                 sync::park_timeout(left);
+                registered = false;
             } else {
-                self.signals.register_waiter();
+                registered = self.register_waiter();
             }
-            registered = !registered;
         }
+    }
+
+    /// Returns false if the bus is still unparking an earlier thread, and this must be tried again.
+    fn register_waiter(&mut self) -> bool {
+        let thread = sync::thread_id();
+        if self.waiter != thread && !self.lane.signals.set_waiter(Some(sync::current())) {
+            sync::yield_now();
+            return false;
+        }
+        self.waiter = thread;
+        self.lane.signals.register_waiter();
+        true
     }
 
     #[inline]
@@ -136,16 +166,10 @@ impl<M> Writer<M> {
 
     #[cold]
     fn grow_ring(&mut self, envelope: Envelope<M>) {
-        let capacity = self.ring.get_mut().buffer().capacity();
+        let capacity = self.ring_capacity();
         self.change_ring(2 * capacity);
         let pushed = self.ring.get_mut().push(envelope).is_ok();
         debug_assert!(pushed, "a new ring is empty");
-    }
-
-    fn change_ring(&mut self, capacity: usize) {
-        let (ring, head) = RingBuffer::new(capacity);
-        self.put(LaneItem::Ring(head));
-        *self.ring.get_mut() = ring;
     }
 
     pub(crate) fn request(&mut self, request: Request<M>) {
@@ -154,57 +178,39 @@ impl<M> Writer<M> {
     }
 
     /// Sends a block. [`room_beyond`](Self::room_beyond) must have found room for it.
-    pub(crate) fn send_block(&mut self, block: Box<Outbox<M>>) {
-        self.reserved += block.len() as u64;
+    pub(crate) fn send_block(&mut self, block: Block<M>, messages: usize) {
+        self.reserved += messages as u64;
+        self.buffers.get_mut().keep_block(block.share());
         self.put(LaneItem::Block(block));
         self.publish(0);
     }
 
     #[inline]
     fn put(&mut self, item: LaneItem<M>) {
+        if self.items.is_full() {
+            self.make_room_for_item();
+        }
         self.items.push((self.singles_sent, item));
         self.items_sent += 1;
-        self.signals.set_items(self.items_sent);
+        self.lane.signals.set_items(self.items_sent);
     }
 
     /// Gives a delayed letter its id.
     #[inline]
     pub(crate) fn assign_id(&mut self, letter: Letter<M>) -> Post<M> {
         let id = letter.options.is_delayed().then(|| {
-            let (lane, count) = (self.hub.id_base() + self.serial, self.issued);
+            let (lane, count) = (self.hub.id_base() + self.lane.place.1, self.issued);
             self.issued += 1;
-            self.signals.set_issued(self.issued);
+            self.lane.signals.set_issued(self.issued);
             TimerId::new(Issuer::Producer { lane, count })
         });
         Post { letter, id }
     }
 
-    /// Returns an empty block that the bus has sent back.
-    pub(crate) fn spare_block(&mut self) -> Option<Box<Outbox<M>>> {
-        (self.blocks_reused < self.signals.returned()).then(|| {
-            self.blocks_reused += 1;
-            let block = self.spare_blocks.pop();
-            self.spare_blocks.release();
-            block
-        })
-    }
-
-    pub(crate) fn shrink_if_asked(&mut self) {
-        if self.signals.peek().has(State::SHRINK) {
-            self.signals.clear_flag(State::SHRINK);
-            self.items.shrink();
-            if self.ring.get_mut().buffer().capacity() > FIRST_SINGLES {
-                self.change_ring(FIRST_SINGLES);
-            }
-            while self.spare_block().is_some() {}
-            self.spare_blocks.release();
-        }
-    }
-
     #[inline]
     fn publish(&mut self, singles: u64) {
         self.singles_sent += singles;
-        let state = self.signals.publish(singles);
+        let state = self.lane.signals.publish(singles);
         if state.has(State::CLOSED | State::WAKE) {
             self.handle_flags(state);
         }
@@ -215,12 +221,14 @@ impl<M> Writer<M> {
         if state.has(State::CLOSED) {
             // The bus was dropped without seeing this send. Dropping the lane drops the message.
             (*self.ring.get_mut(), self.items) = (RingBuffer::new(1).0, pipe(1).0);
+            let heads = self.lane.heads.try_lock().and_then(|mut heads| heads.take());
+            drop((heads, self.first_ring.get_mut().take(), mem::take(self.buffers.get_mut())));
             return;
         }
         // Clear the flag first, so that an owner that sleeps again in between is still woken.
-        self.signals.clear_flag(State::WAKE);
+        self.lane.signals.clear_flag(State::WAKE);
         if let Err(panic) = self.hub.wake() {
-            self.signals.set_flag(State::WAKE);
+            self.lane.signals.set_flag(State::WAKE);
             // A batch publishes as its thread unwinds, when a second panic would abort.
             if !thread::panicking() {
                 panic::resume_unwind(panic);
@@ -229,18 +237,27 @@ impl<M> Writer<M> {
     }
 }
 
-/// Lets a batch see that its lane is closed or should shrink, without going through the writer.
-pub(crate) struct FlagWatch(Arc<Signals>);
+/// Lets a batch see its lane's flags without going through the writer.
+pub(crate) struct FlagWatch<M>(Arc<Lane<M>>);
 
-impl FlagWatch {
+impl<M> FlagWatch<M> {
+    /// Whether the next send must go through [`Writer::room_beyond`].
     #[inline]
     pub(crate) fn is_flagged(&self) -> bool {
-        self.0.peek().has(State::CLOSED | State::SHRINK)
+        self.0.signals.peek().has(BEFORE_SEND)
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.0.signals.peek().has(State::CLOSED)
     }
 }
 
 impl<M> Drop for Writer<M> {
     fn drop(&mut self) {
-        self.signals.set_flag(State::DONE);
+        self.leave_buffers();
+        if self.waiter != 0 {
+            self.lane.signals.set_waiter(None);
+        }
+        self.lane.signals.set_flag(State::DONE);
     }
 }
