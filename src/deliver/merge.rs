@@ -158,7 +158,7 @@ impl<M> Merger<'_, M> {
         all.overflow.refused += log.overflow.refused;
         all.undelivered.append(&mut log.undelivered);
         all.calls.append(&mut log.calls);
-        all.mutes.append(&mut log.mutes);
+        all.mutes.append(&mut log.mutes, self.shared);
         if let Some((rank, panic)) = log.first_panic.take() {
             all.keep_first_panic(rank, panic);
         }

@@ -30,8 +30,13 @@ impl Mutes {
         self.0.clear();
     }
 
-    pub(super) fn append(&mut self, other: &mut Self) {
-        self.0.extend(other.0.drain());
+    /// Checks them again, as each shard of each window may have kept some unchecked.
+    pub(super) fn append<M>(&mut self, other: &mut Self, shared: &Shared<'_, M>) {
+        for entry in other.0.drain() {
+            if matches!(entry, (_, Mute::Topic(_))) || self.is_worth_keeping(entry, shared) {
+                self.0.insert(entry);
+            }
+        }
     }
 
     pub(super) fn add(&mut self, me: Address, mute: Mute) {
@@ -41,10 +46,14 @@ impl Mutes {
     /// Like [`add`](Self::add), but however many timers handlers cancel, the set does not outgrow
     /// the round.
     pub(super) fn add_for_timer<M>(&mut self, me: Address, mute: Mute, shared: &Shared<'_, M>) {
-        let possible = || shared.possible_mutes.get_or_init(|| Self::possible(shared.extras));
-        if self.0.len() < UNCHECKED || possible().0.contains(&(me.bits(), mute)) {
+        if self.is_worth_keeping((me.bits(), mute), shared) {
             self.add(me, mute);
         }
+    }
+
+    fn is_worth_keeping<M>(&self, entry: (u64, Mute), shared: &Shared<'_, M>) -> bool {
+        let possible = || shared.possible_mutes.get_or_init(|| Self::possible(shared.extras));
+        self.0.len() < UNCHECKED || possible().0.contains(&entry)
     }
 
     fn possible(extras: &[Extras]) -> Self {
