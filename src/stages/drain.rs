@@ -52,6 +52,10 @@ impl<M, L> Drain<'_, M, L> {
         }
         self.scratch.round.push(envelope);
         let (delivered, inboxed) = self.round(RoundKind::Single, 0);
+        if self.ledger.is_tracing() {
+            // The message's tag is among them.
+            self.state.queue.collect_extras();
+        }
         self.ledger.count_panics();
         (delivered.handled_by, inboxed > 0)
     }
@@ -129,11 +133,10 @@ impl<M, L> Drain<'_, M, L> {
 /// What the handlers of a round with this many `timers` may put in the queue's open end.
 #[inline]
 fn room<M, L>(state: &mut BusState<M, L>, ledger: &Ledger<M>, timers: usize) -> Room {
-    let (kept, free) = (
-        ledger.refused_worth_keeping(),
-        ledger.limits.max_queued.saturating_sub(state.queue.len()),
-    );
-    let mail = (state.queue.open_end().0.mail.len() + free).saturating_add(kept);
+    let kept = ledger.refused_worth_keeping();
+    // The backlog is not counted, since a cancel in this round can take its timers out of it.
+    let mail = ledger.limits.max_queued.max(state.queue.open_end().0.mail.len());
+    let mail = mail.saturating_add(kept);
     let requests = ledger.limits.requests(state.listeners.len + timers);
     Room { mail, requests, refused: kept, sees_all: true }
 }
