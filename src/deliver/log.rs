@@ -152,10 +152,14 @@ impl RoundLog {
     #[inline]
     pub(crate) fn forget_old_calls(&mut self, capacity: usize) {
         if self.calls.len() / 2 > capacity {
-            let (count, newest) = &mut self.forgotten_calls;
-            for call in self.calls.drain(..self.calls.len() - capacity) {
-                (*count, *newest) = (*count + 1, call.message.max(*newest));
-            }
+            self.keep_latest_calls(capacity);
+        }
+    }
+
+    pub(crate) fn keep_latest_calls(&mut self, most: usize) {
+        let (count, newest) = &mut self.forgotten_calls;
+        for call in self.calls.drain(..self.calls.len().saturating_sub(most)) {
+            (*count, *newest) = (*count + 1, call.message.max(*newest));
         }
     }
 }

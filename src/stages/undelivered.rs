@@ -25,7 +25,9 @@ pub(super) fn empty_round<M, L>(
     if log.overflow.dropped > 0 {
         ledger.count_unseen_dead(log.overflow.dropped);
     }
-    if ledger.is_tracing() {
+    if let Some(capacity) = ledger.trace_capacity() {
+        // Describing a message can panic, so every `Dispatch` must describe the same ones.
+        log.keep_latest_calls(capacity);
         trace_calls(state.queue.extras(), ledger, scratch);
     }
     let DrainScratch { round, blocks, log, spare, mail_usage, .. } = scratch;
