@@ -8,7 +8,7 @@ use super::{Command, Core};
 use crate::deliver::Handlers;
 use crate::mail::{Detail, Envelope, Item, Post, Request};
 use crate::stages::schedule::Scheduler;
-use crate::stages::{Drain, membership, requests, schedule};
+use crate::stages::{Drain, membership, par_send, requests, schedule};
 use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId};
 
 /// What a command gives back. Each kind of command has one kind of reply.
@@ -151,7 +151,11 @@ impl<M, L> Core<M, L> {
     {
         let (outbox, _) = self.state.queue.open_end();
         let first = outbox.mail.len();
-        outbox.mail.par_extend(mail);
+        match self.journal {
+            // A recording holds every send, refused or not.
+            Some(_) => outbox.mail.par_extend(mail),
+            None => par_send::collect(&mut self.state.queue, &mut self.ledger, mail),
+        }
         self.execute_added(first);
     }
 

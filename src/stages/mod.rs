@@ -10,6 +10,7 @@ mod due_timers;
 pub(crate) mod intake;
 mod ledger;
 pub(crate) mod membership;
+pub(crate) mod par_send;
 pub(crate) mod requests;
 pub(crate) mod schedule;
 mod scratch;

@@ -56,6 +56,12 @@ impl Faults {
         self.add(first);
     }
 
+    pub(crate) fn append(&mut self, later: Self) {
+        if let Some(first) = later.first {
+            self.add_many(later.count, first);
+        }
+    }
+
     #[inline]
     pub(crate) fn take_count(&mut self) -> u64 {
         mem::take(&mut self.count)
