@@ -1,4 +1,6 @@
-//! A global allocator that counts, for `tests/memory` and the comparison.
+//! A global allocator that counts, for the tests of memory, the fuzzer and the comparison.
+
+#![allow(dead_code, reason = "each program that includes this file needs a part of it")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -12,6 +14,7 @@ static ALLOCATOR: Counting = Counting;
 /// Off outside a [`Watch`], so that timed code that allocates does not pay for a shared counter.
 static WATCHING: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -36,8 +39,15 @@ impl Watch {
         BYTES.load(Relaxed)
     }
 
+    /// What `work` returns, and the most by which the heap grew while it ran, over all threads.
+    pub fn peak<T>(&self, work: impl FnOnce() -> T) -> (T, usize) {
+        let before = self.bytes();
+        PEAK.store(before, Relaxed);
+        let result = work();
+        (result, (PEAK.load(Relaxed) - before) as usize)
+    }
+
     /// How often `work` allocates or reallocates on this thread.
-    #[allow(dead_code, reason = "the comparison counts only bytes")]
     pub fn allocations(&self, work: impl FnOnce()) -> usize {
         let before = ALLOCATIONS.get();
         work();
@@ -55,7 +65,8 @@ struct Counting;
 
 fn count(old_size: usize, new_size: usize) {
     if WATCHING.load(Relaxed) {
-        BYTES.fetch_add(new_size as isize - old_size as isize, Relaxed);
+        let growth = new_size as isize - old_size as isize;
+        PEAK.fetch_max(BYTES.fetch_add(growth, Relaxed) + growth, Relaxed);
         ALLOCATIONS.set(ALLOCATIONS.get() + usize::from(new_size > 0));
     }
 }

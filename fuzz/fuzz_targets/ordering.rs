@@ -1,15 +1,25 @@
-//! Programs over the whole API, on the model, a serial bus, and a bus in one other mode.
+//! Programs over the whole API, on the model, a serial bus, and a bus in one other mode. One in
+//! eight has storms too long for the model instead, and the heap's peak is held to its bound.
 
 #![no_main]
 
+#[path = "../../benches/support/heap.rs"]
+mod heap;
 #[expect(dead_code, reason = "the wheel's programs have a target of their own")]
 #[path = "../../tests/model/mod.rs"]
 mod model;
 
+use heap::Watch;
 use model::Mode;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Some((&mode, program)) = bytes.split_first() {
-        model::check(program, &[Mode::OTHERS[usize::from(mode) % Mode::OTHERS.len()]]);
+    if let Some((&first, program)) = bytes.split_first() {
+        let mode = Mode::OTHERS[usize::from(first) % Mode::OTHERS.len()];
+        if first >= 224 {
+            let heap = Watch::start();
+            model::storms::check(program, mode, |call| heap.peak(call));
+        } else {
+            model::check(program, &[mode]);
+        }
     }
 });

@@ -23,6 +23,7 @@ mod limits;
 mod listeners;
 mod load;
 mod lookahead;
+mod merge_waiting;
 mod merging;
 mod offers;
 mod pools;

@@ -106,6 +106,8 @@ pub enum Act {
     Panic,
     /// Takes long enough that `Dispatch::Auto` wants the pool.
     Dawdle,
+    /// Takes this many steps, going round the list, at no cost in fuel.
+    Storm(usize, Arc<[Act]>),
 }
 
 /// What a handler can ask for.
@@ -124,6 +126,7 @@ pub enum Request {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Heading {
     pub me: ListenerId,
+    pub to: Address,
     pub from: Option<ListenerId>,
     pub now: Duration,
     pub due: Duration,
@@ -138,6 +141,10 @@ pub trait Desk {
     /// `now_on` and `due_on`.
     fn read_clock(&self, clock: Clock) -> (Option<u64>, Option<u64>);
     fn dawdle(&self) {}
+    /// The steps that every storm takes, if the heap is being measured. They are then not logged.
+    fn long_storm(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// A send that was accepted.
@@ -175,14 +182,19 @@ pub struct Actor {
     name: u32,
     /// How many more messages it may send, so that every program ends.
     fuel: u32,
+    /// How many more storms it may raise.
+    storms: u32,
     sent: u32,
     calls: u32,
+    /// The latest that it has set.
     timers: Vec<TimerId>,
 }
 
 impl Actor {
-    pub fn new(name: u32, fuel: u32) -> Self {
-        Self { name, fuel, sent: 0, calls: 0, timers: Vec::new() }
+    pub const TIMERS_REMEMBERED: usize = 3;
+
+    pub fn new(name: u32, fuel: u32, storms: u32) -> Self {
+        Self { name, fuel, storms, sent: 0, calls: 0, timers: Vec::new() }
     }
 
     pub fn handle(&mut self, message: &Msg, desk: &mut impl Desk) -> Delivery {
@@ -210,7 +222,7 @@ impl Actor {
         &mut self,
         act: &Act,
         current: &Msg,
-        desk: &impl Desk,
+        desk: &mut impl Desk,
         log: &mut Delivery,
     ) -> Option<Request> {
         let me = log.heading.me;
@@ -235,6 +247,20 @@ impl Actor {
             Act::Decline => log.ending = Ending::Declined,
             Act::Panic => log.ending = Ending::Panicked,
             Act::Dawdle => desk.dawdle(),
+            Act::Storm(steps, ref acts) if self.storms > 0 => {
+                self.storms -= 1;
+                let (fuel, logged) = (std::mem::replace(&mut self.fuel, u32::MAX), log.sent.len());
+                for act in acts.iter().cycle().take(desk.long_storm().unwrap_or(steps)) {
+                    if let Some(request) = self.perform(act, current, desk, log) {
+                        self.submit(request, desk, log);
+                    }
+                    if desk.long_storm().is_some() {
+                        log.sent.truncate(logged);
+                    }
+                }
+                self.fuel = fuel;
+            }
+            Act::Storm(..) => {}
         }
         None
     }
@@ -247,6 +273,9 @@ impl Actor {
         };
         let timer = desk.ask(request);
         self.timers.extend(timer);
+        if self.timers.len() > Self::TIMERS_REMEMBERED {
+            self.timers.remove(0);
+        }
         log.sent.extend(send.map(|(stamp, options)| Sent { stamp, options, timer }));
     }
 

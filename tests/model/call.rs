@@ -10,7 +10,8 @@ use super::actor::{Actor, Boom, Delivery, Msg, Post, Sent, Stamp};
 /// Programs use the fixed ids below this number.
 pub const FIXED_IDS: u32 = 3;
 
-/// How a program's bus is built. `None` leaves a limit at its default, which no program reaches.
+/// How a program's bus is built. `None` leaves a limit at its default. Programs reach no default
+/// but that of `max_requests`.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     pub max_rounds: u32,
@@ -19,10 +20,14 @@ pub struct Setup {
     pub lane_capacity: Option<usize>,
     pub max_queued: Option<usize>,
     pub max_timers: Option<usize>,
+    pub max_requests: Option<usize>,
     pub max_mail: Option<usize>,
     pub budget: Option<usize>,
+    pub merge_waiting: bool,
     pub catch_panics: bool,
     pub trace: Option<usize>,
+    /// Makes every storm this long, which is too long for the model.
+    pub long_storm: Option<usize>,
 }
 
 #[derive(Clone, Debug)]

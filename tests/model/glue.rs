@@ -18,12 +18,13 @@ pub struct World {
     deliveries: Mutex<Vec<Delivery>>,
     /// Time matters to `Auto` alone, so no other mode spends any.
     slow: bool,
+    long_storm: Option<usize>,
 }
 
 impl World {
-    pub fn new(mode: Mode) -> Self {
+    pub fn new(mode: Mode, long_storm: Option<usize>) -> Self {
         let slow = mode.dispatch == Dispatch::Auto;
-        Self { deliveries: Mutex::default(), slow }
+        Self { deliveries: Mutex::default(), slow, long_storm }
     }
 
     /// The handler calls so far, by listener and then in that listener's order.
@@ -120,6 +121,7 @@ impl Desk for Context<'_, Msg, World> {
     fn heading(&self) -> Heading {
         Heading {
             me: self.me(),
+            to: self.to(),
             from: self.from(),
             now: self.now(),
             due: self.due(),
@@ -146,6 +148,10 @@ impl Desk for Context<'_, Msg, World> {
 
     fn read_clock(&self, clock: Clock) -> (Option<u64>, Option<u64>) {
         (self.now_on(clock), self.due_on(clock))
+    }
+
+    fn long_storm(&self) -> Option<usize> {
+        self.world().long_storm
     }
 
     fn dawdle(&self) {

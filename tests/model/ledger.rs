@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tickbus::{Clock, ListenerId, Report};
 
-use super::actor::{Origin, Sent, Stamp, When};
-use super::call::{Answer, Call, Outcome, View, nanos, split};
+use super::actor::{Keep, Origin, Sent, Stamp, When};
+use super::call::{Answer, Call, Outcome, Setup, View, nanos, split};
 
 /// One message that the bus has taken in.
 #[derive(Clone)]
@@ -13,6 +13,8 @@ struct Entry {
     /// The clock and the first due time, for a timer.
     due: Option<(Option<Clock>, u64)>,
     repeats: bool,
+    /// It may take the place of an earlier letter in the queue.
+    may_overtake: bool,
     /// The first frame that had to deliver it, once there has been one.
     deadline: Option<u64>,
     receivers: BTreeSet<ListenerId>,
@@ -39,6 +41,7 @@ pub struct Ledger {
     /// Set by a repeat or a topic with an inbox, which let one message meet several fates, and by a
     /// `run_for` whose report was lost to a panic.
     uncountable: bool,
+    merge_waiting: bool,
 }
 
 macro_rules! ensure {
@@ -50,6 +53,10 @@ macro_rules! ensure {
 }
 
 impl Ledger {
+    pub fn new(Setup { merge_waiting, .. }: Setup) -> Self {
+        Self { merge_waiting, ..Self::default() }
+    }
+
     pub fn enter(&mut self, call: &Call, outcome: &Outcome) -> Result<(), String> {
         let before = std::mem::replace(&mut self.before, outcome.view.clone());
         let mut taken_in = Vec::new();
@@ -125,7 +132,10 @@ impl Ledger {
         });
         let repeats = sent.options.every.is_some();
         self.uncountable |= repeats;
-        let entry = Entry { due, repeats, deadline: None, receivers: BTreeSet::new() };
+        let may_overtake =
+            self.merge_waiting && matches!(sent.options.key, Some((Keep::Latest, _)));
+        let entry =
+            Entry { due, repeats, may_overtake, deadline: None, receivers: BTreeSet::new() };
         self.books.entries.insert(sent.stamp, entry);
         self.books.open.push(sent.stamp);
     }
@@ -163,7 +173,7 @@ impl Ledger {
                 "{stamp:?} is late in frame {frame}"
             );
         }
-        if entry.due.is_none() {
+        if entry.due.is_none() && !entry.may_overtake {
             let previous = self.books.newest.insert((at, origin), count);
             ensure!(previous < Some(count), "{stamp:?} reached {at:?} after number {previous:?}");
         }

@@ -12,6 +12,8 @@ mod glue;
 mod ledger;
 mod reference;
 mod sender;
+#[allow(dead_code, reason = "only a program with a counting allocator can use it")]
+pub mod storms;
 mod subject;
 pub mod wheel;
 
@@ -36,7 +38,7 @@ pub struct Mode {
 }
 
 impl Mode {
-    const SERIAL: Self = Self { dispatch: Dispatch::Serial, threads: 1 };
+    pub const SERIAL: Self = Self { dispatch: Dispatch::Serial, threads: 1 };
 
     /// Every mode but the serial one that they are compared with.
     pub const OTHERS: [Self; 6] = [
@@ -48,7 +50,7 @@ impl Mode {
         Self { dispatch: Dispatch::Auto, threads: 8 },
     ];
 
-    fn pool(self) -> Arc<ThreadPool> {
+    pub fn pool(self) -> Arc<ThreadPool> {
         static POOLS: [OnceLock<Arc<ThreadPool>>; 9] = [const { OnceLock::new() }; 9];
         let start =
             || Arc::new(ThreadPoolBuilder::new().num_threads(self.threads).build().unwrap());
@@ -58,11 +60,11 @@ impl Mode {
 
 /// Runs the program that `bytes` spell, and panics with its listing if any check fails.
 pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
-    let (mut generator, setup) = Generator::new(Dice::new(bytes));
+    let (mut generator, setup) = Generator::new(Dice::new(bytes), None);
     let mut serial = Subject::new(setup, Mode::SERIAL);
     let mut others: Vec<_> = modes.iter().map(|&mode| (mode, Subject::new(setup, mode))).collect();
     let mut model = Model::new(setup);
-    let mut ledger = Ledger::default();
+    let mut ledger = Ledger::new(setup);
     let mut history = History { setup, calls: Vec::new() };
 
     while let Some(call) = generator.next() {
@@ -78,11 +80,8 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
         let fingerprint = (call.is_drain() && !others.is_empty()).then(|| serial.fingerprint());
         for (mode, other) in &mut others {
             let mut result = compare(&other.apply(&call), &outcome);
-            if let Some((checksum, trace)) = &fingerprint {
-                let theirs = other.fingerprint();
-                result = result
-                    .and(same("checksum", &[theirs.0], &[*checksum]))
-                    .and(same("trace", &theirs.1, trace));
+            if let Some(fingerprint) = &fingerprint {
+                result = result.and(other.has_fingerprint(fingerprint));
             }
             history.expect(format_args!("{mode:?} (left) is not serial"), result);
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::Waker;
 
-use tickbus::{AddError, Bus, Clock, PendingTimer, Replay, Snapshot, TraceEvent};
+use tickbus::{AddError, Bus, Clock, PendingTimer, Replay, Snapshot, Trace};
 
 use super::Mode;
 use super::actor::{Actor, Boom, Delivery, Msg, Options, Sent};
@@ -32,7 +32,7 @@ impl Subject {
             setup,
             mode,
             bus: build(setup, mode),
-            world: World::new(mode),
+            world: World::new(mode, setup.long_storm),
             producers: Vec::new(),
             clocks: BTreeSet::new(),
             saved: BTreeMap::new(),
@@ -51,9 +51,15 @@ impl Subject {
     }
 
     /// The checksum and the trace: the model has neither, but they are the same in every mode.
-    pub fn fingerprint(&self) -> (u64, Vec<TraceEvent>) {
-        let events = self.bus.trace().into_iter().flat_map(|trace| trace.events());
-        (self.bus.checksum(), events.cloned().collect())
+    pub fn fingerprint(&self) -> (u64, Option<Trace>) {
+        (self.bus.checksum(), self.bus.trace().cloned())
+    }
+
+    pub fn has_fingerprint(&self, (checksum, trace): &(u64, Option<Trace>)) -> Result<(), String> {
+        super::same("checksum", &[self.bus.checksum()], &[*checksum])?;
+        let Some((ours, theirs)) = self.bus.trace().zip(trace.as_ref()) else { return Ok(()) };
+        super::same("event", &Vec::from_iter(ours.events()), &Vec::from_iter(theirs.events()))?;
+        super::same("trace", &[ours], &[theirs])
     }
 
     fn answer(&mut self, call: Call) -> Answer {
@@ -189,7 +195,7 @@ impl Subject {
     fn replay(&mut self) {
         let mut expected = self.recorded.take().expect("a recording");
         let recording = self.bus.stop_recording().expect("a recording");
-        let world = World::new(self.mode);
+        let world = World::new(self.mode, self.setup.long_storm);
         let mut replay = Replay::new(&recording, build(self.setup, self.mode));
         while !matches!(catch_boom(|| replay.step_with(&world)), Ok(None)) {}
 
@@ -225,6 +231,7 @@ fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
         .max_rounds(setup.max_rounds)
         .max_catch_up(setup.max_catch_up)
         .max_dead_letters(setup.max_dead_letters)
+        .merge_waiting(setup.merge_waiting)
         .catch_panics(setup.catch_panics);
     macro_rules! set {
         ($($limit:ident),*) => {$(
@@ -233,7 +240,7 @@ fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
             }
         )*};
     }
-    set!(lane_capacity, max_queued, max_timers, max_mail, budget);
+    set!(lane_capacity, max_queued, max_timers, max_requests, max_mail, budget);
 
     let mut bus: Bus<Msg, Actor> = builder.build();
     bus.set_waker(Waker::noop().clone());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, Key, ListenerId, Time, TimerId, Topic};
 
-use super::super::actor::{Act, Keep, Msg, Options, Origin, Post, Stamp, When};
+use super::super::actor::{Act, Actor, Keep, Msg, Options, Origin, Post, Stamp, When};
 use super::super::call::{join, nanos, split};
 use super::{Feature, Generator};
 
@@ -12,6 +12,9 @@ use super::{Feature, Generator};
 const MAX_DEPTH: usize = 2;
 
 impl Generator<'_> {
+    /// How many different topics a program has.
+    pub const TOPICS: usize = 3;
+
     pub(super) fn post(&mut self, origin: Origin) -> Post {
         let to = self.address();
         Post { to, options: self.options(), message: self.message(origin, Some(to)) }
@@ -37,14 +40,14 @@ impl Generator<'_> {
     }
 
     /// One step for the receiver at `me`, where that is known.
-    fn act(&mut self, me: Option<Address>, depth: usize) -> Option<Act> {
+    pub(super) fn act(&mut self, me: Option<Address>, depth: usize) -> Option<Act> {
         let other = self.dice.one_in(2).then(|| self.address());
         Some(match self.dice.below(24) {
             0..7 => Act::Post(other, self.options(), self.nested(other.or(me), depth + 1)),
             7 | 8 => Act::Reply(self.nested(None, depth + 1)),
             9 => Act::Echo(other),
             10 | 11 => Act::Cancel(self.timer(me)?),
-            12 => Act::CancelOwn(self.dice.below(3)),
+            12 => Act::CancelOwn(self.dice.below(Actor::TIMERS_REMEMBERED)),
             13 | 14 if self.has(Feature::Keys) => Act::CancelKey(other, self.key()),
             15 if self.has(Feature::Keys) => Act::ReadKey(other, self.key()),
             16 => Act::ReadClock(self.clock()?),

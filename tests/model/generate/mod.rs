@@ -6,6 +6,7 @@
 
 mod crowds;
 mod letters;
+mod storms;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -39,6 +40,8 @@ pub struct Generator<'a> {
     dice: Dice<'a>,
     /// One bit for each [`Feature`].
     features: u64,
+    /// Whether handlers raise storms. Then the limits are low.
+    is_stormy: bool,
     /// The nanoseconds that delays and steps are multiples of, and the shortest period but zero.
     unit: u64,
     view: View,
@@ -60,12 +63,15 @@ pub struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(mut dice: Dice<'a>) -> (Self, Setup) {
+    /// With `long_storm`, the program is sure to allow storms.
+    pub fn new(mut dice: Dice<'a>, long_storm: Option<usize>) -> (Self, Setup) {
+        let is_stormy = dice.one_in(4) || long_storm.is_some();
         let features = (dice.below(1 << 16) | dice.below(1 << 16)) as u64;
         let unit = dice.pick(&[1, 1_000_000, 50_000_000, 1 << 24, 1 << 30, 1 << 42]);
         let mut this = Self {
             dice,
             features,
+            is_stormy,
             unit,
             view: View::default(),
             listeners: Vec::new(),
@@ -82,28 +88,36 @@ impl<'a> Generator<'a> {
             planned: VecDeque::new(),
             ended: false,
         };
-        let setup = this.setup();
-        for _ in 0..this.dice.pick(&[1, 2, 2, 3, 5, 40]) {
+        let setup = this.setup(long_storm);
+        for _ in 0..this.dice.pick(&[1, 2, 2, 3, 5, if is_stormy { 5 } else { 40 }]) {
             let actor = this.actor();
             this.planned.push_back(Call::Add(actor));
         }
         (this, setup)
     }
 
-    fn setup(&mut self) -> Setup {
+    fn setup(&mut self, long_storm: Option<usize>) -> Setup {
         let budget = self.has(Feature::Budgets).then(|| self.budget()).flatten();
         let dice = &mut self.dice;
         // Some states need several tight limits at once.
         let is_tight = dice.one_in(6);
         let sizes: &[usize] = if is_tight { &[1, 2, 3] } else { &[0, 1, 2, 4, 9, 70] };
-        let mut limit = |least| (is_tight || dice.one_in(6)).then(|| dice.pick(sizes).max(least));
+        let lane_capacity = (is_tight || dice.one_in(6)).then(|| dice.pick(sizes).max(1));
+        let max_requests =
+            dice.one_in(if self.is_stormy { 2 } else { 6 }).then(|| dice.pick(sizes));
+        let sizes = if self.is_stormy && !is_tight { &[4, 9, 70] } else { sizes };
+        let is_sure = is_tight || self.is_stormy;
+        let mut limit = || (is_sure || dice.one_in(6)).then(|| dice.pick(sizes));
         Setup {
-            lane_capacity: limit(1),
-            max_queued: limit(0),
-            max_timers: limit(0),
-            max_mail: limit(0),
-            max_dead_letters: limit(0).unwrap_or(1024),
+            lane_capacity,
+            max_requests,
+            max_queued: limit(),
+            max_timers: limit(),
+            max_mail: limit(),
+            max_dead_letters: limit().unwrap_or(1024),
             budget,
+            merge_waiting: dice.one_in(2),
+            long_storm,
             max_rounds: dice.pick(&[16, 1, 2, 3]),
             max_catch_up: dice.pick(&[3, 1, 2, 8]),
             catch_panics: dice.one_in(2),
@@ -135,7 +149,7 @@ impl<'a> Generator<'a> {
 
     fn call(&mut self) -> Option<Call> {
         type Make<'a> = fn(&mut Generator<'a>) -> Option<Call>;
-        let choices: [(usize, Make<'a>); 12] = [
+        let choices: [(usize, Make<'a>); 13] = [
             (24, Self::send),
             (18, Self::drain),
             (6, Self::cancel),
@@ -148,6 +162,7 @@ impl<'a> Generator<'a> {
             (self.weight(Feature::Budgets, 2), |this| Some(Call::SetBudget(this.budget()))),
             (self.weight(Feature::Snapshots, 5), Self::history),
             (self.weight(Feature::Crowds, 1), Self::crowd),
+            (if self.is_stormy { 6 } else { 0 }, Self::storm),
         ];
         self.choices += 1;
         self.dice.weighted(&choices)(self)
@@ -311,7 +326,7 @@ impl<'a> Generator<'a> {
 
     fn actor(&mut self) -> Actor {
         self.count += 1;
-        Actor::new(self.count, self.dice.pick(&[40, 6, 150]))
+        Actor::new(self.count, self.dice.pick(&[40, 6, 150]), self.is_stormy.into())
     }
 
     fn fixed(&mut self) -> u32 {

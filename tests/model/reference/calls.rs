@@ -244,9 +244,10 @@ fn sum(earlier: Report, mut later: Report) -> Report {
         ($($count:ident),*) => { $(later.$count = later.$count.saturating_add(earlier.$count);)* };
     }
     add!(delivered, unhandled, inboxed, dead, cancelled, merged, panicked, skipped, rounds);
+    add!(refused);
     later
 }
 
-fn is_fixed(id: ListenerId) -> bool {
+pub(super) fn is_fixed(id: ListenerId) -> bool {
     (0..FIXED_IDS).any(|n| id == ListenerId::fixed(n))
 }

@@ -3,6 +3,7 @@
 //! Ids are opaque, so the model borrows each new one from the bus and only checks that it is fresh.
 
 mod calls;
+mod requests;
 mod rounds;
 mod timers;
 
@@ -222,6 +223,7 @@ impl Model {
             DeadReason::NoSender => "no sender",
             DeadReason::QueueFull => "queue full",
             DeadReason::TooManyTimers => "too many timers",
+            DeadReason::TooManyRequests => "letter refused",
             DeadReason::InboxFull => "inbox full",
             DeadReason::NoClock => "no clock",
             _ => "mixed clocks",

@@ -61,6 +61,9 @@ impl Model {
     pub(super) fn run_rounds(&mut self) {
         let mut budget = self.setup.budget.unwrap_or(usize::MAX);
         for _ in 0..self.setup.max_rounds {
+            if self.setup.merge_waiting && self.setup.budget.is_some() {
+                self.merge_waiting();
+            }
             let count = self.state.queue.len().min(budget);
             if count == 0 {
                 break;
@@ -81,13 +84,7 @@ impl Model {
     fn merge_keys(&mut self, messages: Vec<Queued>) -> Vec<Queued> {
         let mut kept: Vec<Queued> = Vec::new();
         for new in messages {
-            if let (None, Some((keep, key))) = (new.firing, new.post.options.key)
-                && let Some(index) = kept.iter().position(|old| {
-                    old.firing.is_none()
-                        && old.post.to == new.post.to
-                        && key_of(&old.post) == Some(key)
-                })
-            {
+            if let Some((index, keep)) = rival(&kept, &new) {
                 if keep == Keep::First {
                     self.merge("first of a round kept");
                     continue;
@@ -98,6 +95,20 @@ impl Model {
             kept.push(new);
         }
         kept
+    }
+
+    /// Unlike in a round, the letter that is kept has the place of the first.
+    fn merge_waiting(&mut self) {
+        for new in std::mem::take(&mut self.state.queue) {
+            match rival(&self.state.queue, &new) {
+                Some((_, Keep::First)) => self.merge("first that waits kept"),
+                Some((index, Keep::Latest)) => {
+                    self.merge("latest that waits kept");
+                    self.state.queue[index] = new;
+                }
+                None => self.state.queue.push(new),
+            }
+        }
     }
 
     fn receivers(&self, to: Address) -> Vec<ListenerId> {
@@ -166,6 +177,7 @@ impl Model {
         let on_bus_time = queued.firing.filter(|firing| firing.clock.is_none());
         let heading = Heading {
             me,
+            to: queued.post.to,
             from: queued.post.options.from,
             now: Duration::from_nanos(self.state.now),
             due: Duration::from_nanos(on_bus_time.map_or(self.state.now, |firing| firing.due)),
@@ -193,6 +205,7 @@ impl Model {
     /// Ends a round, and returns how much mail went into inboxes.
     fn finish(&mut self, round: Round) -> u64 {
         let mut stored = 0;
+        let timers = round.walked.iter().filter(|(queued, _)| queued.firing.is_some()).count();
         for (queued, mut reached) in round.walked {
             for id in self.receivers(queued.post.to) {
                 if self.state.inboxes.contains_key(&id) {
@@ -204,9 +217,7 @@ impl Model {
                 self.miss(&queued);
             }
         }
-        for (heading, request) in round.requests {
-            self.grant(heading, request);
-        }
+        self.settle(round.requests, timers);
         stored
     }
 
@@ -235,31 +246,6 @@ impl Model {
         self.bury(&queued.post, DeadReason::NoListener);
     }
 
-    fn grant(&mut self, Heading { me, from, .. }: Heading, request: Request) {
-        match request {
-            Request::Post(mut post) => {
-                post.options.from.get_or_insert(me);
-                self.post(post);
-            }
-            Request::Reply(message) => {
-                let options = Options { from: Some(me), ..Options::default() };
-                let post = Post { to: from.unwrap_or(me).into(), options, message };
-                match from {
-                    Some(_) => self.post(post),
-                    None => self.bury(&post, DeadReason::NoSender),
-                }
-            }
-            Request::Cancel(id) => _ = self.cancel(id),
-            Request::CancelKey(to, key) => _ = self.cancel_key(to, key),
-            Request::Subscribe(topic) => _ = self.contains(me) && self.subscribe(me, topic, None),
-            Request::Unsubscribe(topic) => _ = self.unsubscribe(me, topic),
-            Request::Remove(id) => match self.remove_listener(id) {
-                Some(actor) => self.state.removed.push((id, actor, false)),
-                None => _ = self.remove_inbox(id),
-            },
-        }
-    }
-
     pub(super) fn send_now(&mut self, id: ListenerId, message: Msg) -> bool {
         let queued = overtaking(id.into(), message);
         let mut round = Round::default();
@@ -283,6 +269,15 @@ impl Model {
         self.finish(round);
         taker
     }
+}
+
+/// The earlier immediate letter with the address and key of `new`, and which of the two to keep.
+fn rival(earlier: &[Queued], new: &Queued) -> Option<(usize, Keep)> {
+    let (keep, key) = new.post.options.key.filter(|_| new.firing.is_none())?;
+    let is_rival = |old: &Queued| {
+        old.firing.is_none() && old.post.to == new.post.to && key_of(&old.post) == Some(key)
+    };
+    Some((earlier.iter().position(is_rival)?, keep))
 }
 
 fn overtaking(to: Address, message: Msg) -> Queued {

@@ -1,0 +1,85 @@
+//! What handlers sent and asked for, applied when their round has ended.
+
+use tickbus::DeadReason;
+
+use super::super::actor::{Heading, Msg, Options, Post, Request};
+use super::Model;
+use super::calls::is_fixed;
+
+impl Model {
+    /// Applies the requests of a round that held this many `timers`.
+    pub(super) fn settle(&mut self, requests: Vec<(Heading, Request)>, timers: usize) {
+        let actors = self.state.listeners.len() + timers;
+        let default = self.setup.max_queued.unwrap_or(1 << 22).max(4096).max(2 * actors);
+        let limit = self.setup.max_requests.unwrap_or(default);
+        let counted: Vec<_> = requests.iter().map(|asked| self.is_counted(asked)).collect();
+        let mut count = 0;
+        for ((heading, request), is_counted) in requests.into_iter().zip(counted) {
+            count += usize::from(is_counted);
+            if is_counted && count > limit {
+                if self.setup.max_requests.is_none() {
+                    self.note("past the default max_requests");
+                }
+                self.past_limit(heading, request);
+            } else {
+                self.grant(heading, request);
+            }
+        }
+    }
+
+    fn is_counted(&self, (heading, request): &(Heading, Request)) -> bool {
+        match request {
+            Request::Post(post) => post.options.start().is_some() || post.options.key.is_some(),
+            Request::Reply(_) => heading.from.is_none(),
+            &Request::Remove(id) => !is_fixed(id) || self.contains(id),
+            _ => true,
+        }
+    }
+
+    fn past_limit(&mut self, heading: Heading, request: Request) {
+        match request {
+            Request::Post(post) => self.bury(&signed(heading, post), DeadReason::TooManyRequests),
+            Request::Reply(message) => {
+                self.bury(&reply(heading, message), DeadReason::TooManyRequests);
+            }
+            Request::Subscribe(_) => self.note("subscription refused"),
+            request => {
+                if self.grant(heading, request) {
+                    self.note("something ended past max_requests");
+                }
+                return;
+            }
+        }
+        self.state.counts.refused += 1;
+    }
+
+    /// True if it ended a timer, a subscription, a listener or an inbox.
+    fn grant(&mut self, heading: Heading, request: Request) -> bool {
+        let Heading { me, from, .. } = heading;
+        match request {
+            Request::Post(post) => self.post(signed(heading, post)),
+            Request::Reply(message) if from.is_some() => self.post(reply(heading, message)),
+            Request::Reply(message) => self.bury(&reply(heading, message), DeadReason::NoSender),
+            Request::Subscribe(topic) => _ = self.contains(me) && self.subscribe(me, topic, None),
+            Request::Cancel(id) => return self.cancel(id),
+            Request::CancelKey(to, key) => return self.cancel_key(to, key),
+            Request::Unsubscribe(topic) => return self.unsubscribe(me, topic),
+            Request::Remove(id) => {
+                let Some(actor) = self.remove_listener(id) else { return self.remove_inbox(id) };
+                self.state.removed.push((id, actor, false));
+                return true;
+            }
+        }
+        false
+    }
+}
+
+fn signed(heading: Heading, mut post: Post) -> Post {
+    post.options.from.get_or_insert(heading.me);
+    post
+}
+
+fn reply(Heading { me, from, .. }: Heading, message: Msg) -> Post {
+    let options = Options { from: Some(me), ..Options::default() };
+    Post { to: from.unwrap_or(me).into(), options, message }
+}
