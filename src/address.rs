@@ -63,7 +63,6 @@ impl From<Topic> for Address {
 
 /// An address that any number of listeners subscribe to. It needs no registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Topic(pub(crate) u64);
 
 impl Topic {
@@ -100,7 +99,6 @@ impl Topic {
 /// See [`Letter::keep_first`](crate::Letter::keep_first) and
 /// [`Letter::keep_latest`](crate::Letter::keep_latest).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Key(pub(crate) u64);
 
 impl Key {

@@ -21,7 +21,6 @@ use crate::{Address, ListenerId};
 /// assert_eq!(report.to_string(), "2 delivered, 1 unhandled, 1 dead");
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Report {
     /// Handler calls. A topic message counts once for each listener that it reaches.
@@ -46,7 +45,6 @@ pub struct Report {
     pub rounds: u64,
     /// Requests of handlers past [`max_requests`](crate::Builder::max_requests). Those that had a
     /// message count as `dead` too.
-    #[cfg_attr(feature = "serde", serde(skip))]
     pub refused: u64,
 }
 
@@ -102,7 +100,6 @@ impl fmt::Display for Report {
 /// assert_eq!(format!("{message}: {reason}"), "hello: no subscribers");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeadLetter<M> {
     /// Where it was going.

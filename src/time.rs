@@ -75,11 +75,6 @@ impl Clock {
 /// assert_eq!(due, [Time::Bus(Duration::from_secs(90)), Time::Clock(turns, 4)]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
 #[non_exhaustive]
 pub enum Time {
     /// On the bus's own time, which [`Bus::drain`](crate::Bus::drain) moves.

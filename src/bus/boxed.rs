@@ -9,6 +9,9 @@ use crate::{AnyListener, Bus, Listener, ListenerId};
 /// It suits listeners that no one enum can list, such as closures and those of plugins. Each costs
 /// an allocation, and each call is a virtual one.
 ///
+/// A boxed listener is not `Clone`, so save this bus with [`snapshot_with`](Bus::snapshot_with) and
+/// [`restore_with`](Bus::restore_with), not with `snapshot` and `restore`.
+///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
 /// const ALARM: Topic = Topic::named("alarm");

@@ -106,7 +106,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, id: ListenerId) -> Option<&mut L> {
-        self.core.listeners_mut().get_mut(id)
+        self.core.listener_mut(id)
     }
 
     /// Whether a listener or an inbox has this id.

@@ -1,12 +1,14 @@
 //! Running a recording again.
 
 use std::fmt;
-use std::slice;
 
-use crate::command::Command;
+use crate::command::Player;
 use crate::{Bus, Listener, Recording, Report};
 
 /// Repeats a [`Recording`] on a bus, one drain at a time.
+///
+/// Like the original, it keeps a snapshot of each state that a later restore returns to, and only
+/// until the last such restore.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -24,7 +26,7 @@ use crate::{Bus, Listener, Recording, Report};
 /// ```
 pub struct Replay<'a, M, L = ()> {
     bus: Bus<M, L>,
-    steps: slice::Iter<'a, Command<M, L>>,
+    player: Player<'a, M, L>,
 }
 
 impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
@@ -50,8 +52,8 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     /// ```
     #[must_use]
     pub fn new(recording: &'a Recording<M, L>, mut bus: Bus<M, L>) -> Self {
-        bus.core.start_replay(recording);
-        Self { bus, steps: recording.steps.iter() }
+        let player = Player::start(recording, &mut bus.core);
+        Self { bus, player }
     }
 
     /// Replays up to the end of the next drain, and returns its report. After the last drain, it
@@ -101,7 +103,7 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
         L: Listener<M, C>,
     {
         let (core, mut handlers) = self.bus.lend(world);
-        self.steps.find_map(|step| core.replay(step, &mut handlers))
+        self.player.next_drain(core, &mut handlers)
     }
 
     /// The bus, as far as the replay has got.
@@ -157,7 +159,8 @@ impl<M, L> Recording<M, L> {
     /// Whether none of the recording's limits is above those of `bus`.
     ///
     /// A replay runs under the recording's limits, and so takes whatever time and memory they allow.
-    /// Ask this first of a recording from a stranger.
+    /// Ask this first of a recording from a stranger, and look at [`drains`](Self::drains): a small
+    /// file can hold a very long `run_for`.
     ///
     /// ```
     /// # use std::time::Duration;

@@ -3,12 +3,15 @@
 use std::hash::Hash;
 
 use crate::save::checksum;
-use crate::state::BusState;
 use crate::{Bus, ListenerId, Recording, Snapshot};
 
 /// # Saving
 impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// Copies the state of the bus. See [`Snapshot`] for what that is.
+    ///
+    /// The listeners must be `Clone`, and those of a [`DynBus`](crate::DynBus) are not. If the
+    /// compiler says so, use [`snapshot_with`](Self::snapshot_with): the borrow that it may suggest
+    /// does not help.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -23,7 +26,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     where
         L: Clone,
     {
-        self.core.snapshot(BusState::clone)
+        self.core.snapshot()
     }
 
     /// Like [`snapshot`](Self::snapshot), into the buffers of an old one. Once those are large
@@ -31,7 +34,9 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// # Panics
     ///
-    /// If a `Clone` panics, `snapshot` is left as that of an empty bus.
+    /// If a `Clone` panics, `snapshot` is left as that of an empty bus. If the `Drop` of something
+    /// that it held panics, the copy is finished first, and then the panic is resumed unless the bus
+    /// [catches panics](crate::Builder::catch_panics).
     ///
     /// ```
     /// # use std::time::Duration;
@@ -66,7 +71,7 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
-        self.core.snapshot(|state| state.map(save))
+        self.core.snapshot_with(save)
     }
 
     /// Rewinds the bus to a snapshot. From there, the same calls give the same ids and results.
@@ -78,7 +83,9 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// # Panics
     ///
-    /// If a `Clone` panics, the bus is left empty.
+    /// If a `Clone` panics, the bus is left empty. If the `Drop` of a message or a listener panics,
+    /// the restore is finished first. As in a drain, the panic is then resumed unless the bus
+    /// [catches panics](crate::Builder::catch_panics), and the next report counts it.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -100,7 +107,8 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Like [`restore`](Self::restore), for a snapshot from [`snapshot_with`](Self::snapshot_with):
-    /// `load` makes the listener for each id. If it panics, the bus is left as it was.
+    /// `load` makes the listener for each id. If it panics, the bus is left as it was. A panic in a
+    /// `Drop` is treated as in `restore`.
     ///
     /// ```
     /// # use tickbus::Bus;

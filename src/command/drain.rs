@@ -11,6 +11,22 @@ use crate::time::later;
 use crate::util::span;
 use crate::{Clock, ListenerId, Report};
 
+/// How far a `run_for` has got. The default is one that is over.
+#[derive(Default)]
+pub(super) struct Run {
+    end: u64,
+    /// How many drains in a row have added no time.
+    stalls: u32,
+    /// The nanoseconds that its next drain adds.
+    next: Option<u64>,
+}
+
+impl Run {
+    pub(super) fn is_over(&self) -> bool {
+        self.next.is_none()
+    }
+}
+
 impl<M, L> Core<M, L> {
     #[inline]
     pub(crate) fn drain(
@@ -20,32 +36,62 @@ impl<M, L> Core<M, L> {
         handlers: &mut dyn Handlers<M, L>,
     ) -> Report {
         self.state.listeners.drop_removed(&mut self.ledger.faults);
-        let report = self.frame(nanos, take_in, handlers);
+        let report = self.frame(|| Command::Drain(nanos), take_in, handlers);
         self.end_drain(report)
     }
 
     /// Drains at each due time in the next `nanos`, and at their end.
     pub(crate) fn run_for(&mut self, nanos: u64, handlers: &mut dyn Handlers<M, L>) -> Report {
-        self.state.listeners.drop_removed(&mut self.ledger.faults);
-        let end = later(self.state.timers.now(), nanos);
-        let mut total = self.frame(0, true, handlers);
-        let mut stalls = 0;
-        loop {
-            let timers = &self.state.timers;
-            let now = timers.now();
-            let mut next = timers.next_due(Clock::BUS, 0);
-            // Timers with no delay can set each other off for ever without time passing.
-            if next.is_some_and(|due| due <= now) && stalls == self.ledger.limits.max_rounds {
-                next = timers.next_due(Clock::BUS, now + 1);
-            }
-            let step = match next {
-                Some(due) if due <= now => 0,
-                _ if now == end => return self.end_drain(total),
-                _ => next.map_or(end, |due| due.min(end)) - now,
-            };
-            stalls = if step == 0 { stalls + 1 } else { 0 };
-            total = total.then(self.frame(step, true, handlers));
+        let mut run = self.start_run(nanos);
+        let mut total = Report::default();
+        while !run.is_over() {
+            total = total.then(self.run_drain(&mut run, true, handlers));
         }
+        self.end_drain(total)
+    }
+
+    pub(super) fn start_run(&mut self, nanos: u64) -> Run {
+        self.execute(Command::RunFor(nanos), None);
+        Run { end: later(self.state.timers.now(), nanos), stalls: 0, next: Some(0) }
+    }
+
+    /// Makes the next drain of a run that is not over, and plans the one after it.
+    fn run_drain(
+        &mut self,
+        run: &mut Run,
+        take_in: bool,
+        handlers: &mut dyn Handlers<M, L>,
+    ) -> Report {
+        let nanos = run.next.expect("the run is not over");
+        let report = self.frame(|| Command::RunDrain(nanos), take_in, handlers);
+        let timers = &self.state.timers;
+        let now = timers.now();
+        let mut due = timers.next_due(Clock::BUS, 0);
+        // Timers with no delay can set each other off for ever without time passing.
+        if due.is_some_and(|due| due <= now) && run.stalls == self.ledger.limits.max_rounds {
+            due = timers.next_due(Clock::BUS, now + 1);
+        }
+        run.next = match due {
+            Some(due) if due <= now => Some(0),
+            _ if now >= run.end => None,
+            _ => Some(due.map_or(run.end, |due| due.min(run.end)) - now),
+        };
+        run.stalls = if run.next == Some(0) { run.stalls + 1 } else { 0 };
+        report
+    }
+
+    /// A replay stops after each drain of a run, so that is also where it resumes a panic.
+    pub(super) fn replay_run_drain(
+        &mut self,
+        run: &mut Run,
+        handlers: &mut dyn Handlers<M, L>,
+    ) -> Report {
+        let report = self.run_drain(run, false, handlers);
+        if run.is_over() {
+            return self.end_drain(report);
+        }
+        self.ledger.faults.finish(self.catch_panics);
+        report
     }
 
     /// Delivers one message at once. Returns the listener that handled it, and whether an inbox
@@ -61,14 +107,19 @@ impl<M, L> Core<M, L> {
         handled
     }
 
-    fn frame(&mut self, nanos: u64, take_in: bool, handlers: &mut dyn Handlers<M, L>) -> Report {
+    fn frame(
+        &mut self,
+        drain: impl FnOnce() -> Command<M, L>,
+        take_in: bool,
+        handlers: &mut dyn Handlers<M, L>,
+    ) -> Report {
         let frame = self.state.counters.frame + 1;
         span!("drain", frame);
         self.ledger.set_moment(frame, 0);
         if take_in {
             self.take_in();
         }
-        let reply = self.execute(Command::Drain(nanos), Some(handlers));
+        let reply = self.execute(drain(), Some(handlers));
         let Reply::Report(report) = reply else { unreachable!() };
         report
     }

@@ -103,8 +103,10 @@ impl<M, L> Core<M, L> {
             Command::Single(envelope) => {
                 return Reply::Handled(self.lend(handlers).single(envelope));
             }
-            Command::Drain(nanos) => return Reply::Report(self.lend(handlers).frame(nanos)),
-            Command::Restore(_) => unreachable!("a restore copies in place: see `restore`"),
+            Command::Drain(nanos) | Command::RunDrain(nanos) => {
+                return Reply::Report(self.lend(handlers).frame(nanos));
+            }
+            Command::RunFor(_) => state.listeners.drop_removed(&mut ledger.faults),
         }
         Reply::None
     }

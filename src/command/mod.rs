@@ -5,18 +5,25 @@
 
 mod drain;
 mod execute;
+mod journal;
+mod kinds;
+mod player;
 mod recording;
 mod restore;
+mod steps;
 
+use crate::ListenerId;
 use crate::lane::Lanes;
 use crate::stages::{DrainScratch, Ledger};
-use crate::state::{BusState, Limits, Listeners, Results};
+use crate::state::{BusState, Limits, Listeners, Results, new_identity};
 use crate::trace::Tracer;
 
 pub(crate) use execute::Reply;
-pub(crate) use recording::Command;
-use recording::Journal;
+use journal::Journal;
+pub(crate) use kinds::Command;
+pub(crate) use player::Player;
 pub use recording::Recording;
+pub(crate) use steps::{Step, Steps};
 
 pub(crate) struct Core<M, L> {
     /// First, so that producers are told of the end before any listener is dropped.
@@ -46,7 +53,7 @@ impl<M, L> Core<M, L> {
             fast_path_limit: limits.max_queued,
             timer_fast_path_limit: limits.max_timers,
             catch_panics,
-            identity: restore::new_identity(),
+            identity: new_identity(),
         }
     }
 
@@ -75,7 +82,20 @@ impl<M, L> Core<M, L> {
     /// For changes to a listener's own fields, which no recording can hold.
     #[inline]
     pub(crate) fn listeners_mut(&mut self) -> &mut Listeners<L> {
+        if let Some(journal) = self.journal.as_mut().filter(|_| self.state.listeners.len > 0) {
+            journal.note_unrecorded_change();
+        }
         &mut self.state.listeners
+    }
+
+    /// Like [`listeners_mut`](Self::listeners_mut), for one listener.
+    #[inline]
+    pub(crate) fn listener_mut(&mut self, id: ListenerId) -> Option<&mut L> {
+        let listener = self.state.listeners.get_mut(id)?;
+        if let Some(journal) = &mut self.journal {
+            journal.note_unrecorded_change();
+        }
+        Some(listener)
     }
 
     /// Asks the next send to call the waker. False if there is something to drain already.

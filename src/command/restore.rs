@@ -1,37 +1,21 @@
-//! Snapshots, restores, and the start, end and replay of a recording.
+//! Snapshots, restores, and the start and end of a recording.
 
 use std::mem;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::panic::{self, AssertUnwindSafe};
 
-use super::{Command, Core, Journal, Recording};
-use crate::deliver::Handlers;
-use crate::id::Issuer;
-use crate::mail::{Post, Request};
-use crate::state::{BusState, Origin, overwrite};
-use crate::{ListenerId, Report, Snapshot};
-
-pub(super) fn new_identity() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    // Relaxed: the numbers only need to differ.
-    NEXT.fetch_add(1, Relaxed)
-}
+use super::{Core, Journal, Recording};
+use crate::state::{Origin, StateId, discard_state, overwrite};
+use crate::util::Faults;
+use crate::{ListenerId, Snapshot};
 
 impl<M: Clone, L> Core<M, L> {
-    fn origin(&self) -> Origin {
-        Origin { bus: self.identity, id_bound: self.lanes.id_bound() }
+    fn origin(&self, state: StateId) -> Origin {
+        Origin { bus: self.identity, id_bound: self.lanes.id_bound(), state }
     }
 
-    /// A snapshot of the state as `copy` gives it.
-    pub(crate) fn snapshot<S>(
-        &self,
-        copy: impl FnOnce(&BusState<M, L>) -> BusState<M, S>,
-    ) -> Snapshot<M, S> {
-        Snapshot {
-            state: copy(&self.state),
-            results: self.ledger.results.clone(),
-            origin: self.origin(),
-        }
+    pub(crate) fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
+        let (state, results) = (self.state.map(save), self.ledger.results.clone());
+        Snapshot { state, results, origin: self.origin(StateId::unique()) }
     }
 
     pub(crate) fn restore_with<S>(
@@ -39,27 +23,29 @@ impl<M: Clone, L> Core<M, L> {
         snapshot: &Snapshot<M, S>,
         load: impl FnMut(ListenerId, &S) -> L,
     ) {
-        let (state, results) = (snapshot.state.map(load), snapshot.results.clone());
-        let old =
-            (mem::replace(&mut self.state, state), mem::replace(&mut self.ledger.results, results));
-        self.restored(snapshot.origin);
-        drop(old);
+        let (mut state, mut results) = (snapshot.state.map(load), snapshot.results.clone());
+        mem::swap(&mut self.state, &mut state);
+        mem::swap(&mut self.ledger.results, &mut results);
+        let mut drops = Faults::default();
+        discard_state((&mut state, &mut results), &mut drops);
+        // `load` may make other listeners each time, so this state is a new one.
+        self.restored(Origin { state: StateId::unique(), ..snapshot.origin }, drops);
     }
 
-    /// A restore is recorded after it is made, as a snapshot of the state that it led to.
-    fn restored(&mut self, origin: Origin) {
+    /// Records the restore, and then deals with the panics in `drops` as a drain would.
+    fn restored(&mut self, origin: Origin, mut drops: Faults) {
         if origin.bus != self.identity {
             self.lanes.avoid_ids_below(origin.id_bound);
         }
         self.scratch.mail_usage.note(self.state.queue.len());
         self.forget_tags();
-        let origin = self.origin();
+        let origin = self.origin(origin.state);
         if let Some(journal) = &mut self.journal {
-            journal.record_restore(
-                (&self.state, &self.ledger.results, origin),
-                &mut self.ledger.faults,
-            );
+            let restored = (&self.state, &self.ledger.results, origin);
+            journal.record_restore(restored, &mut self.ledger.faults);
         }
+        self.ledger.faults.add_count(drops.take_count());
+        drops.finish(self.catch_panics);
     }
 
     pub(crate) fn stop_recording(&mut self) -> Option<Recording<M, L>> {
@@ -70,57 +56,45 @@ impl<M: Clone, L> Core<M, L> {
 }
 
 impl<M: Clone, L: Clone> Core<M, L> {
+    /// The origin of an exact copy of the present state.
+    fn present(&self) -> Origin {
+        self.origin(self.journal.as_ref().map_or_else(StateId::unique, |journal| journal.mark()))
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot<M, L> {
+        let (state, results) = (self.state.clone(), self.ledger.results.clone());
+        Snapshot { state, results, origin: self.present() }
+    }
+
     pub(crate) fn snapshot_into(&self, snapshot: &mut Snapshot<M, L>) {
-        snapshot.origin = self.origin();
-        overwrite(
-            (&mut snapshot.state, &mut snapshot.results),
-            (&self.state, &self.ledger.results),
-        );
+        self.copy_into(snapshot).finish(self.catch_panics);
+    }
+
+    /// Returns the panics in the drops of what the snapshot held before.
+    pub(super) fn copy_into(&self, snapshot: &mut Snapshot<M, L>) -> Faults {
+        let Snapshot { state, results, origin } = snapshot;
+        // If a `Clone` panics, the snapshot is left as the default.
+        *origin = Origin::default();
+        let drops = overwrite((state, results), (&self.state, &self.ledger.results));
+        *origin = self.present();
+        drops
     }
 
     pub(crate) fn restore(&mut self, snapshot: &Snapshot<M, L>) {
-        overwrite(
-            (&mut self.state, &mut self.ledger.results),
-            (&snapshot.state, &snapshot.results),
-        );
-        self.restored(snapshot.origin);
+        let target = (&mut self.state, &mut self.ledger.results);
+        let source = (&snapshot.state, &snapshot.results);
+        match panic::catch_unwind(AssertUnwindSafe(|| overwrite(target, source))) {
+            Ok(drops) => self.restored(snapshot.origin, drops),
+            // A `Clone` panicked and the bus is empty. A recording has to follow it there.
+            Err(panic) => {
+                self.restored(self.origin(StateId::default()), Faults::default());
+                panic::resume_unwind(panic)
+            }
+        }
     }
 
     pub(crate) fn start_recording(&mut self) {
-        self.journal =
-            Some(Box::new(Journal::new(self.snapshot(BusState::clone), self.ledger.limits)));
+        self.journal = Some(Box::new(Journal::new(self.snapshot(), self.ledger.limits)));
         self.set_limits(self.ledger.limits);
-    }
-
-    pub(crate) fn start_replay(&mut self, recording: &Recording<M, L>) {
-        self.restore(&recording.start);
-        self.set_limits(recording.limits);
-    }
-
-    /// Repeats one step of a recording, and returns its report if it is a drain.
-    ///
-    /// The step may not fit the state: a recording can come from a file, and a replay with the
-    /// wrong world can leave the original's track.
-    pub(crate) fn replay(
-        &mut self,
-        step: &Command<M, L>,
-        handlers: &mut dyn Handlers<M, L>,
-    ) -> Option<Report> {
-        if let Command::Request(Request::Post(Post { id: Some(id), .. })) = *step {
-            if self.state.timers.contains(id) {
-                return None;
-            }
-            if let Issuer::Owner { count } = id.issuer() {
-                let issued = &mut self.state.counters.owner_timers;
-                *issued = (*issued).max(count + 1);
-            }
-        }
-        match step {
-            Command::Drain(nanos) => return Some(self.drain(*nanos, false, handlers)),
-            Command::Single(envelope) => _ = self.deliver_now(envelope.clone(), handlers),
-            Command::Restore(snapshot) => self.restore(snapshot),
-            _ => _ = self.execute(step.clone(), None),
-        }
-        None
     }
 }

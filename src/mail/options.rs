@@ -57,6 +57,11 @@ impl<M> Options<M> {
 
     const DEFAULT_WINDOW_NANOS: u64 = 100_000_000;
 
+    /// The options whose [`only_delay`](Self::only_delay) is `nanos`.
+    pub(crate) fn after(nanos: u64) -> Self {
+        Self { start: Start::After, when: nanos, ..Self::NONE }
+    }
+
     #[inline]
     pub(crate) fn is_delayed(&self) -> bool {
         self.start != Start::Unset || self.repeat.is_some()

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::v1::Image;
+use super::v2::Image;
 use crate::Snapshot;
 use crate::state::BusState;
 
@@ -98,6 +98,7 @@ impl Hasher for Portable {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::save::fields::Added;
 
     fn hash(value: impl Hash) -> u64 {
         let mut hasher = Portable::default();
@@ -109,6 +110,15 @@ mod tests {
     fn pointer_sized_integers_hash_as_64_bits() {
         assert_eq!(hash(7_usize), hash(7_u64));
         assert_eq!(hash(-7_isize), hash(-7_i64));
+    }
+
+    #[test]
+    fn an_added_field_counts_only_when_it_is_used() {
+        let with =
+            |first: u64, second: u64| hash((7_u8, Added::<1, _>(first), Added::<2, _>(second)));
+        assert_eq!(with(0, 0), hash(7_u8));
+        assert_ne!(with(1, 0), with(0, 0));
+        assert_ne!(with(1, 0), with(0, 1));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 
 use super::Slot;
-use crate::util::PeakUsage;
+use crate::util::{Faults, PeakUsage};
 use crate::{Address, ListenerId, Time};
 
 /// A message taken from an [`Inbox`](crate::Inbox).
@@ -19,7 +19,6 @@ use crate::{Address, ListenerId, Time};
 /// assert_eq!((message, due, frame), ("ring", Duration::from_secs(1).into(), 1));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Mail<M> {
     /// The inbox itself, or the topic that the message came through.
@@ -100,6 +99,11 @@ impl<M> Inboxes<M> {
             self.large.push(inbox);
         }
         mailbox.usage.note(mailbox.mail.len());
+    }
+
+    /// Drops all mail, and keeps the buffers.
+    pub(crate) fn discard_mail(&mut self, faults: &mut Faults) {
+        self.mailboxes.iter_mut().for_each(|mailbox| faults.discard_all(mailbox.mail.drain(..)));
     }
 
     /// Ends a window of drains, and gives back the memory that it did not need.

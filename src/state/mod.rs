@@ -4,6 +4,7 @@ mod inboxes;
 mod limits;
 mod listeners;
 mod offer_order;
+mod overwrite;
 mod snapshot;
 mod topics;
 
@@ -17,8 +18,9 @@ pub(crate) use inboxes::Inboxes;
 pub use inboxes::Mail;
 pub(crate) use limits::Limits;
 pub(crate) use listeners::{Directory, Listeners, Slot, Stamp};
+pub(crate) use overwrite::{discard_state, overwrite};
 pub use snapshot::Snapshot;
-pub(crate) use snapshot::{Origin, overwrite};
+pub(crate) use snapshot::{Origin, StateId, new_identity};
 pub(crate) use topics::Topics;
 
 /// All that decides what a bus does next.

@@ -1,7 +1,8 @@
 //! A copy of a bus's state.
 
 use std::fmt;
-use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::{BusState, Results};
@@ -16,7 +17,8 @@ use crate::util::clone_in_place;
 /// The default is the snapshot of an empty bus.
 ///
 /// With the `serde` feature it is `Serialize` and `Deserialize`, in a versioned format that later
-/// releases will read. A file that is cut short, inconsistent or newer is an error.
+/// releases will read. A file that is cut short, inconsistent or newer is an error. For JSON, turn on
+/// serde_json's `float_roundtrip` feature, or floats may come back slightly changed.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -37,13 +39,36 @@ pub struct Snapshot<M, L = ()> {
 
 clone_in_place!(Snapshot<M, L> { state, results, origin });
 
-/// What a restore needs to keep the timer ids of producers apart from the snapshot's.
+/// Where a snapshot came from. A restore needs it to keep the timer ids of producers apart from the
+/// snapshot's, and to record no state twice.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Origin {
     /// The identity of the bus, or 0 for a file.
     pub(crate) bus: u64,
     /// Every producer's timer id in the snapshot has a lane number below this.
     pub(crate) id_bound: u64,
+    pub(crate) state: StateId,
+}
+
+/// Two snapshots with one id hold the same state. The default is that of an empty bus.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct StateId {
+    /// The identity of a recording, if `number` is one of its marks.
+    pub(crate) issuer: u64,
+    pub(crate) number: u64,
+}
+
+impl StateId {
+    pub(crate) fn unique() -> Self {
+        Self { issuer: new_identity(), number: 0 }
+    }
+}
+
+/// A number that is not 0 and that this process has not had before.
+pub(crate) fn new_identity() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    // Relaxed: the numbers only need to differ.
+    NEXT.fetch_add(1, Relaxed)
 }
 
 impl<M, L> Snapshot<M, L> {
@@ -90,21 +115,5 @@ impl<M, L> fmt::Debug for Snapshot<M, L> {
             .field("queued", &self.state.queue.len())
             .field("timers", &self.state.timers.len())
             .finish_non_exhaustive()
-    }
-}
-
-/// Copies a state into the buffers of another. Half a copy would not hold together, so after a
-/// panic the target is emptied.
-pub(crate) fn overwrite<M: Clone, L: Clone>(
-    (state, results): (&mut BusState<M, L>, &mut Results<M>),
-    source: (&BusState<M, L>, &Results<M>),
-) {
-    let copied = panic::catch_unwind(AssertUnwindSafe(|| {
-        state.clone_from(source.0);
-        results.clone_from(source.1);
-    }));
-    if let Err(panic) = copied {
-        drop((std::mem::take(state), std::mem::take(results)));
-        panic::resume_unwind(panic);
     }
 }

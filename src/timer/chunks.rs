@@ -297,6 +297,18 @@ impl<T> Chunks<T> {
         chunks.flat_map(|number| number * Self::SLOTS..(number + 1) * Self::SLOTS).take(list.len())
     }
 
+    /// The version of a chunk, if it exists and is not loose.
+    pub(super) fn version(&self, chunk: usize) -> Option<&Version> {
+        self.chunks
+            .get(chunk)
+            .filter(|(chunk, _)| !chunk.role.is_loose())
+            .map(|(_, version)| version)
+    }
+
+    pub(super) fn change_version(&mut self, chunk: usize) {
+        self.chunks[chunk].1.change();
+    }
+
     /// Copies all of `source` but the versions, and yields our version and theirs for each chunk.
     /// Theirs is `None` if either chunk is loose, because a loose chunk may have gaps.
     pub(super) fn copy_from<'a>(

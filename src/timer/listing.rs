@@ -2,6 +2,7 @@
 
 use super::{Entry, Role, Timers, Timing};
 use crate::mail::{Envelope, Header};
+use crate::util::Faults;
 use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
 
 /// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
@@ -104,6 +105,11 @@ impl<M> Timers<M> {
         if listed.held > 0 {
             self.held.insert(listed.timing.id, listed.held);
         }
+    }
+
+    /// Drops the timers that a copy of `source` would replace. Only that copy may follow.
+    pub(crate) fn discard_unshared(&mut self, source: &Self, faults: &mut Faults) {
+        self.store.discard_unshared(&source.store, faults);
     }
 
     /// Moves the timers to a new store, which is no larger than they need and numbers them from one.

@@ -7,6 +7,7 @@ use super::chunks::{Chunks, List, Role};
 use super::tables::Tables;
 use super::{Entry, grow};
 use crate::mail::{Envelope, Header};
+use crate::util::Faults;
 use crate::util::prefetch;
 use crate::{Clock, TimerId};
 
@@ -243,6 +244,21 @@ impl<M> Store<M> {
     #[inline]
     pub(super) fn set_due(&mut self, slot: u32, due: u64) {
         self.records[slot as usize].as_mut().expect("the slot is in use").due = due;
+    }
+
+    /// Drops the timers that a copy of `source` would replace. The store is unusable until then.
+    pub(super) fn discard_unshared(&mut self, source: &Self, faults: &mut Faults) {
+        let size = Slots::<M>::SLOTS as usize;
+        for (chunk, slots) in self.records.chunks_exact_mut(size).enumerate() {
+            let versions = self.chunks.version(chunk).zip(source.chunks.version(chunk));
+            let is_shared = versions.is_some_and(|(ours, theirs)| {
+                ours.is_copy(slots, (theirs, &source.records[chunk * size..][..size]))
+            });
+            if !is_shared {
+                self.chunks.change_version(chunk);
+                faults.discard_all(slots.iter_mut().filter_map(Option::take));
+            }
+        }
     }
 
     /// Empties a slot and leaves the tables as they are, for a store that is about to be dropped.

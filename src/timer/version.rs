@@ -30,6 +30,16 @@ impl Version {
         (stamp != UNSTAMPED && !has_grown()).then_some(stamp)
     }
 
+    /// Whether `slots` is known to equal those of `source`.
+    #[inline]
+    pub(super) fn is_copy<T>(
+        &self,
+        slots: &[Option<T>],
+        (source, source_slots): (&Self, &[Option<T>]),
+    ) -> bool {
+        source.stamp(source_slots).is_some_and(|stamp| self.stamp(slots) == Some(stamp))
+    }
+
     /// Makes `slots` a copy of those of `source`, and takes its stamp.
     #[inline]
     pub(super) fn copy_from<T: Clone>(
@@ -37,10 +47,10 @@ impl Version {
         slots: &mut [Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
     ) {
-        let stamp = source.stamp(source_slots);
-        if stamp.is_some_and(|stamp| stamp == *self.0.get_mut() && self.stamp(slots).is_some()) {
+        if self.is_copy(slots, (source, source_slots)) {
             return;
         }
+        let stamp = source.stamp(source_slots);
         let mut filled = 0;
         for (slot, item) in slots.iter_mut().zip(source_slots.iter().map_while(Option::as_ref)) {
             *slot = Some(item.clone());

@@ -62,6 +62,11 @@ impl Faults {
         }
     }
 
+    /// Counts panics that were caught, and will be resumed, elsewhere.
+    pub(crate) fn add_count(&mut self, count: u64) {
+        self.count += count;
+    }
+
     #[inline]
     pub(crate) fn take_count(&mut self) -> u64 {
         mem::take(&mut self.count)

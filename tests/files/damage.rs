@@ -1,4 +1,4 @@
-//! Damages the files under `v1`, and checks that each gives an error or a bus that works, in little
+//! Damages the files under `v1` and `v2`, and checks that each gives an error or a bus that works, in little
 //! memory. The `snapshot` fuzz target runs this too.
 
 use std::sync::LazyLock;
@@ -13,12 +13,19 @@ use crate::game::*;
 /// A timer on a clock of its own can take a wheel of tens of kilobytes, in each copy of the state.
 const MAX_MEMORY: u64 = 64 << 20;
 const MAX_FILE: usize = 4096;
+/// A small recording can hold a `run_for` of any length.
+const MAX_DRAINS: usize = 100;
 
 const EDGES: [u64; 10] =
     [0, 1, 1 << 26, 1 << 30, 1 << 31, 1 << 32, 1 << 38, 1 << 58, 1 << 63, u64::MAX];
 
-static TREES: LazyLock<[Value; 2]> =
-    LazyLock::new(|| [SNAPSHOT_JSON, RECORDING_JSON].map(|file| file.parse().unwrap()));
+const BINARIES: [&[u8]; 4] =
+    [SNAPSHOT_POSTCARD, RECORDING_POSTCARD, V2_SNAPSHOT_POSTCARD, V2_RECORDING_POSTCARD];
+
+static TREES: LazyLock<[Value; 4]> = LazyLock::new(|| {
+    [SNAPSHOT_JSON, RECORDING_JSON, V2_SNAPSHOT_JSON, V2_RECORDING_JSON]
+        .map(|file| file.parse().unwrap())
+});
 
 /// Makes a file from `dice` and tries it. True if it loaded.
 pub fn try_one(dice: &[u8]) -> bool {
@@ -33,7 +40,7 @@ fn make_file(dice: &mut Unstructured<'_>) -> Result<Vec<u8>> {
     match dice.int_in_range(0..=7)? {
         0 => Ok(dice.bytes(dice.len().min(MAX_FILE))?.to_vec()),
         1 | 2 => {
-            let mut file = dice.choose(&[SNAPSHOT_POSTCARD, RECORDING_POSTCARD])?.to_vec();
+            let mut file = dice.choose(&BINARIES)?.to_vec();
             for _ in 0..dice.int_in_range(1..=4)? {
                 let start = dice.choose_index(file.len())?;
                 let end = file.len().min(start + dice.int_in_range(0..=2)?);
@@ -70,6 +77,12 @@ fn edit(tree: &mut Value, dice: &mut Unstructured<'_>) -> Result<()> {
         (1, Value::Number(number)) => *node = near(number.as_u64().unwrap_or(0), dice)?.into(),
         (_, Value::Number(_) | Value::Null) => *node = near(*dice.choose(&EDGES)?, dice)?.into(),
         (_, Value::Bool(flag)) => *flag ^= true,
+        (1, Value::String(text)) if text.parse::<u64>().is_ok() => {
+            *text = near(text.parse().unwrap(), dice)?.to_string();
+        }
+        (_, Value::String(text)) if text.parse::<u64>().is_ok() => {
+            *text = near(*dice.choose(&EDGES)?, dice)?.to_string();
+        }
         (_, Value::String(text)) if text.contains(':') => {
             let number = near(*dice.choose(&EDGES)?, dice)?;
             *text = format!("{}:{number}", text.rsplit_once(':').unwrap().0);
@@ -86,7 +99,7 @@ fn edit(tree: &mut Value, dice: &mut Unstructured<'_>) -> Result<()> {
     Ok(())
 }
 
-fn list_paths(node: &Value, path: String, paths: &mut Vec<String>) {
+pub fn list_paths(node: &Value, path: String, paths: &mut Vec<String>) {
     let mut visit = |name: &dyn std::fmt::Display, child| {
         list_paths(child, format!("{path}/{name}"), paths);
     };
@@ -107,7 +120,7 @@ fn load_and_play(file: &[u8]) -> bool {
     if let Some(snapshot) = load::<Snapshot>(file) {
         bus.restore(&snapshot);
     } else if let Some(recording) = load::<Recording>(file) {
-        if !recording.is_within_limits_of(&bus) {
+        if !recording.is_within_limits_of(&bus) || recording.drains() > MAX_DRAINS {
             return true;
         }
         let mut replay = Replay::new(&recording, bus);

@@ -1,4 +1,4 @@
-//! The game in the files under `v1`. Its types are part of those files, and cannot change.
+//! The game in the files under `v1` and `v2`. Its types are part of those files, and cannot change.
 
 use std::time::Duration;
 
@@ -18,6 +18,10 @@ pub const SNAPSHOT_JSON: &str = include_str!("v1/snapshot.json");
 pub const SNAPSHOT_POSTCARD: &[u8] = include_bytes!("v1/snapshot.postcard");
 pub const RECORDING_JSON: &str = include_str!("v1/recording.json");
 pub const RECORDING_POSTCARD: &[u8] = include_bytes!("v1/recording.postcard");
+pub const V2_SNAPSHOT_JSON: &str = include_str!("v2/snapshot.json");
+pub const V2_SNAPSHOT_POSTCARD: &[u8] = include_bytes!("v2/snapshot.postcard");
+pub const V2_RECORDING_JSON: &str = include_str!("v2/recording.json");
+pub const V2_RECORDING_POSTCARD: &[u8] = include_bytes!("v2/recording.postcard");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Msg {

@@ -3,77 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{Write, stdin};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 use std::{env, iter};
 
-use tickbus::{DeadReason, Letter, Replay, Time};
+use tickbus::{Letter, Replay};
 
-use crate::game::Msg::{Disarm, Note};
+use crate::game::Msg::Note;
 use crate::game::*;
-use crate::script::{BUFF, busy_bus, recorded_run};
-
-fn restored(snapshot: &Snapshot) -> Game {
-    let mut bus = Game::new();
-    bus.restore(snapshot);
-    bus
-}
-
-fn mail(bus: &mut Game) -> Vec<Msg> {
-    iter::from_fn(|| bus.take_mail(TRAY)).map(|mail| mail.message).collect()
-}
-
-/// Plays on from [`busy_bus`].
-fn assert_goes_on_as_saved(mut bus: Game) {
-    let Unit { friend: Some(friend), clock: Some(turns), .. } = *bus.get(BOSS).unwrap() else {
-        panic!("the boss has lost its ids");
-    };
-    assert_eq!((bus.frame(), bus.now(), bus.now_on(turns)), (2, 2 * SECOND, Some(4)));
-    assert_eq!((bus.len(), bus.pending_timers(), bus.last_report().held_over), (2, 7, 5));
-    assert_eq!(bus.key_due(BOSS, BUFF), Some(Time::Bus(12 * SECOND)));
-    assert_eq!(bus.take_removed().len(), 1);
-    let dead = bus.take_dead_letters().into_iter().map(|dead| (dead.message, dead.reason));
-    assert!(dead.eq([(Note(2), DeadReason::NoListener)]));
-    let ids = [(); 4].map(|()| format!("{:?}", bus.add(Unit::default())));
-    assert_eq!(ids, ["3v2", "1v2", "2v2", "7v1"].map(|id| format!("ListenerId({id})")));
-    assert_eq!(bus.take_mail(TRAY).unwrap().to, NEWS.into());
-    let timed = bus.take_mail(TRAY).unwrap();
-    assert_eq!((timed.from, timed.due, timed.frame), (Some(BOSS), turns.units(2), 1));
-
-    let report = bus.drain(Duration::ZERO);
-    assert_eq!((report.merged, report.dead, bus.take_dead_letters().len()), (2, 1, 0));
-    assert_eq!(bus.get(BOSS).unwrap().notes, [1, 6, 7, 8, 8, 12]);
-    assert_eq!(bus.get(friend).unwrap().notes, [1, 3, 3, 8, 8, 3, 60]);
-    assert_eq!(mail(&mut bus), [Note(8), Note(8), Note(61)]);
-
-    bus.send(friend, Disarm);
-    bus.producer().send_after(SECOND, BOSS, Note(70)).unwrap();
-    assert_eq!(bus.drain(Duration::ZERO).cancelled, 1);
-    bus.advance(turns, 1);
-    bus.drain(60 * SECOND);
-    assert_eq!(bus.offer(NEWS, Note(71)), Some(BOSS));
-    assert_eq!(bus.get(BOSS).unwrap().notes[6..], [5, 70, 9, 8, 71]);
-    assert_eq!(bus.get(friend).unwrap().notes[7..], [3, 3, 8]);
-    assert_eq!((bus.pending_timers(), bus.next_due()), (3, None));
-}
-
-/// Replays [`recorded_run`].
-fn assert_replays_as_recorded(recording: &Recording) -> Game {
-    let mut replay = Replay::new(recording, Game::new());
-    let reports: Vec<String> = iter::from_fn(|| replay.step()).map(|r| r.to_string()).collect();
-    assert_eq!(
-        reports,
-        [
-            "12 delivered, 3 inboxed, 1 dead, 2 merged",
-            "3 delivered, 1 dead, 2 cancelled, 2 merged, 13 held over",
-            "17 delivered, 5 inboxed, 1 dead, 1 cancelled, 1 merged"
-        ]
-    );
-    let bus = replay.into_bus();
-    let notes: Vec<&[u8]> = bus.iter().map(|(_, unit)| &unit.notes[..]).collect();
-    let (friend, boss) = ([1, 3, 3, 8, 8, 3, 3, 60], [1, 6, 7, 12, 5]);
-    assert_eq!(notes, [&friend[..], &[20, 8, 8, 21, 25, 24, 26, 22, 22], &boss]);
-    bus
-}
+use crate::outcomes::{assert_goes_on_as_saved, assert_replays_as_recorded, restored};
+use crate::script::{BUFF, busy_bus, recorded_run, recorded_run_v2};
 
 #[test]
 fn a_snapshot_goes_on_as_its_bus_would_after_text_or_binary() {
@@ -116,11 +53,67 @@ fn version_1_recordings_open() {
 }
 
 #[test]
-fn what_is_written_as_version_1_is_version_1_to_the_byte() {
+fn version_1_files_keep_their_checksums_and_can_be_saved_again() {
     let snapshot: Snapshot = serde_json::from_str(SNAPSHOT_JSON).unwrap();
-    assert_eq!(postcard::to_allocvec(&snapshot).unwrap(), SNAPSHOT_POSTCARD);
-    let recording: Recording = postcard::from_bytes(RECORDING_POSTCARD).unwrap();
-    assert_eq!(serde_json::to_string_pretty(&recording).unwrap(), RECORDING_JSON.trim_end());
+    assert_eq!(snapshot.checksum(), 11_517_172_090_740_442_050);
+    assert_eq!(postcard::to_allocvec(&snapshot).unwrap(), V2_SNAPSHOT_POSTCARD);
+
+    let old: Recording = postcard::from_bytes(RECORDING_POSTCARD).unwrap();
+    let new = serde_json::from_str(&serde_json::to_string(&old).unwrap()).unwrap();
+    for recording in [old, new] {
+        assert!(recording.is_within_limits_of(&Game::new()) && recording.may_be_incomplete());
+        assert_eq!(assert_replays_as_recorded(&recording).checksum(), 11_998_158_798_956_561_486);
+    }
+}
+
+#[test]
+fn version_2_files_open() {
+    assert_goes_on_as_saved(restored(&serde_json::from_str(V2_SNAPSHOT_JSON).unwrap()));
+    assert_goes_on_as_saved(restored(&postcard::from_bytes(V2_SNAPSHOT_POSTCARD).unwrap()));
+
+    let text: Recording = serde_json::from_str(V2_RECORDING_JSON).unwrap();
+    for recording in [text, postcard::from_bytes(V2_RECORDING_POSTCARD).unwrap()] {
+        let mut replay = Replay::new(&recording, Game::new());
+        assert_eq!(iter::from_fn(|| replay.step()).count(), recording.drains());
+        let mut bus = replay.into_bus();
+        assert_eq!(bus.get(BOSS).unwrap().notes, [1, 6, 7, 12, 5, 31]);
+        assert_eq!((bus.take_removed().len(), recording.may_be_incomplete()), (1, false));
+        assert_eq!(bus.checksum(), recorded_run_v2().1.checksum());
+    }
+}
+
+#[test]
+fn a_recording_keeps_its_limits_and_its_warning_in_a_file() {
+    let mut bus = Game::builder().max_requests(1).budget(1).merge_waiting(true).build();
+    bus.add_fixed(BOSS, Unit::default()).unwrap();
+    bus.start_recording();
+    assert!(bus.get_mut(BOSS).is_some());
+    (0..3).for_each(|n| _ = bus.post(Letter::new(BOSS, Note(n)).keep_latest(BUFF)));
+    let report = bus.drain(SECOND);
+    assert_eq!((report.merged, report.held_over), (2, 0));
+
+    let file = postcard::to_allocvec(&bus.stop_recording().unwrap()).unwrap();
+    let recording: Recording = postcard::from_bytes(&file).unwrap();
+    assert!(recording.may_be_incomplete());
+    assert!(recording.is_within_limits_of(&Game::builder().max_requests(1).build()));
+    assert_eq!(Replay::new(&recording, Game::new()).step(), Some(report));
+}
+
+#[test]
+fn a_loaded_snapshot_is_in_a_recording_once_however_often_it_is_restored() {
+    let loaded: Snapshot = postcard::from_bytes(V2_SNAPSHOT_POSTCARD).unwrap();
+    let mut bus = Game::new();
+    bus.start_recording();
+    for _ in 0..100 {
+        bus.restore(&loaded);
+        bus.drain(SECOND);
+    }
+    let file = serde_json::to_string(&bus.stop_recording().unwrap()).unwrap();
+    assert_eq!((file.matches("restore").count(), file.matches("rewind").count()), (1, 99));
+    let recording: Recording = serde_json::from_str(&file).unwrap();
+    let mut replay = Replay::new(&recording, Game::new());
+    while replay.step().is_some() {}
+    assert_eq!(replay.bus().checksum(), bus.checksum());
 }
 
 #[test]

@@ -1,7 +1,12 @@
 //! Save files. They have a binary of their own, which counts allocations and starts itself again.
 
 mod damage;
+mod fixtures;
 mod game;
 mod loading;
+mod outcomes;
+mod recording_memory;
 mod refusals;
 mod script;
+mod tools;
+mod values;

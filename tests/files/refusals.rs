@@ -24,12 +24,16 @@ fn assert_refused<T: DeserializeOwned>(file: &str, cases: &[(&str, Value, &str)]
 
 #[test]
 fn a_file_cut_short_anywhere_is_an_error() {
-    for end in 0..SNAPSHOT_POSTCARD.len() {
-        let error = postcard::from_bytes::<Snapshot>(&SNAPSHOT_POSTCARD[..end]).unwrap_err();
-        assert_eq!(error, postcard::Error::DeserializeUnexpectedEnd);
+    for file in [SNAPSHOT_POSTCARD, V2_SNAPSHOT_POSTCARD] {
+        for end in 0..file.len() {
+            let error = postcard::from_bytes::<Snapshot>(&file[..end]).unwrap_err();
+            assert_eq!(error, postcard::Error::DeserializeUnexpectedEnd);
+        }
     }
-    for end in 0..RECORDING_POSTCARD.len() {
-        assert!(postcard::from_bytes::<Recording>(&RECORDING_POSTCARD[..end]).is_err());
+    for file in [RECORDING_POSTCARD, V2_RECORDING_POSTCARD] {
+        for end in 0..file.len() {
+            assert!(postcard::from_bytes::<Recording>(&file[..end]).is_err());
+        }
     }
     for end in (0..SNAPSHOT_JSON.trim_end().len()).step_by(7) {
         assert!(serde_json::from_str::<Snapshot>(&SNAPSHOT_JSON[..end]).is_err());
@@ -39,19 +43,19 @@ fn a_file_cut_short_anywhere_is_an_error() {
 #[test]
 fn a_newer_version_is_named_whatever_follows() {
     for rest in [r#": {"state": "new"}}"#, ": 1, \"more\": 2}", ": <not JSON>", ""] {
-        let text = format!(r#"{{"tickbus snapshot v2"{rest}"#);
-        assert!(error::<Snapshot>(&text).contains("newer tickbus: its format is version 2"));
+        let text = format!(r#"{{"tickbus snapshot v3"{rest}"#);
+        assert!(error::<Snapshot>(&text).contains("newer tickbus: its format is version 3"));
         let cause = match serde_json::from_str::<Checked<Snapshot>>(&text) {
             Ok(checked) => checked.into_result().unwrap_err().to_string(),
             Err(error) => error.to_string(),
         };
-        assert!(cause.contains("version 2"), "{cause}");
+        assert!(cause.contains("version 3"), "{cause}");
     }
     let binary = b"\x01\x15tickbus recording v31\xff\xff\xff";
     let checked: Checked<Recording> = postcard::from_bytes(binary).unwrap();
     assert!(matches!(
         checked.into_result(),
-        Err(LoadError::Newer { version: 31, supported: 1, .. })
+        Err(LoadError::Newer { version: 31, supported: 2, .. })
     ));
 }
 
@@ -96,6 +100,7 @@ fn counters_near_their_end_are_refused() {
     ];
     let cases = cases.map(|path| (path, json!(u64::MAX), "the end of"));
     assert_refused::<Snapshot>(SNAPSHOT_JSON, &cases);
+    assert_refused::<Snapshot>(V2_SNAPSHOT_JSON, &cases);
 }
 
 #[test]
@@ -163,12 +168,34 @@ fn recordings_that_do_not_add_up_are_refused() {
 }
 
 #[test]
+fn steps_that_refer_to_nothing_are_refused() {
+    let cases = [
+        ("/steps/0", json!({"rewind": 1}), "mark 1 is rewound to before it is set"),
+        ("/steps", json!([{"mark": 4}, {"mark": 4}]), "mark 4 is set twice"),
+        ("/steps/0", json!({"run_drains": {"count": 1}}), "follows no `run_for`"),
+        ("/limits/max_rounds", json!("many"), "expected a whole number that fits in u32"),
+        ("/limits/max_mail", json!(-1), "expected a whole number that fits in u64"),
+    ];
+    assert_refused::<Recording>(V2_RECORDING_JSON, &cases);
+}
+
+#[test]
+fn two_files_of_one_kind_in_one_map_are_refused() {
+    let first = SNAPSHOT_JSON.trim_end().strip_suffix('}').unwrap();
+    let both = format!("{first}, {}", &V2_SNAPSHOT_JSON[1..]);
+    assert!(error::<Snapshot>(&both).starts_with("more than one tickbus snapshot"));
+}
+
+#[test]
 fn no_number_in_a_file_sets_the_size_of_an_allocation() {
     let huge = postcard::to_allocvec(&u32::MAX).unwrap();
-    for at in 0..SNAPSHOT_POSTCARD.len() {
-        let file = [&SNAPSHOT_POSTCARD[..at], &huge, &SNAPSHOT_POSTCARD[at + 1..]].concat();
-        let memory = allocation_counter::measure(|| _ = postcard::from_bytes::<Snapshot>(&file));
-        assert!(memory.bytes_max < 100_000, "{} bytes for offset {at}", memory.bytes_max);
+    for whole in [SNAPSHOT_POSTCARD, V2_SNAPSHOT_POSTCARD] {
+        for at in 0..whole.len() {
+            let file = [&whole[..at], &huge, &whole[at + 1..]].concat();
+            let memory =
+                allocation_counter::measure(|| _ = postcard::from_bytes::<Snapshot>(&file));
+            assert!(memory.bytes_max < 100_000, "{} bytes for offset {at}", memory.bytes_max);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The runs that the files under `v1` were saved from. Between them they use every feature.
+//! The runs that the files under `v1` and `v2` were saved from. Between them they use every feature.
 
 use std::time::Duration;
 
@@ -53,8 +53,26 @@ pub fn busy_bus() -> Game {
     bus
 }
 
-/// A recording with every kind of step, and the bus at its end.
+/// A recording with every kind of step of version 1, and the bus at its end.
 pub fn recorded_run() -> (Recording, Game) {
+    let mut bus = record_version_1_steps();
+    (bus.stop_recording().unwrap(), bus)
+}
+
+/// [`recorded_run`], and then the kinds of step that version 2 added.
+pub fn recorded_run_v2() -> (Recording, Game) {
+    let mut bus = record_version_1_steps();
+    let saved = bus.snapshot();
+    bus.send_after(SECOND, BOSS, Note(30));
+    bus.drain(SECOND);
+    bus.restore(&saved);
+    bus.send_after(SECOND, BOSS, Note(31));
+    bus.send_after(2 * SECOND, bus.get(BOSS).unwrap().friend.unwrap(), Leave);
+    bus.run_for(3 * SECOND);
+    (bus.stop_recording().unwrap(), bus)
+}
+
+fn record_version_1_steps() -> Game {
     let mut bus = busy_bus();
     let (mut producer, start) = (bus.producer(), bus.snapshot());
     bus.start_recording();
@@ -90,5 +108,5 @@ pub fn recorded_run() -> (Recording, Game) {
     bus.remove(ListenerId::fixed(1));
     bus.drain(2 * SECOND);
     bus.remove_inbox(inbox);
-    (bus.stop_recording().unwrap(), bus)
+    bus
 }

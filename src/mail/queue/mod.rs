@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::mem;
 
 use super::{Detail, Envelope, Extras, Header, Outbox};
-use crate::util::clone_in_place;
+use crate::util::{Faults, clone_in_place};
 use crate::{Clock, TimerId};
 use keys::KeyIndex;
 
@@ -217,6 +217,12 @@ impl<M> Queue<M> {
             }
         }
         self.extras.truncate(kept);
+    }
+
+    /// Drops every message, for a queue that is about to be overwritten or dropped.
+    pub(crate) fn discard_mail(&mut self, faults: &mut Faults) {
+        faults.discard_all(self.backlog.drain(..));
+        faults.clear(&mut self.outbox.mail);
     }
 
     pub(crate) fn shrink(&mut self) {

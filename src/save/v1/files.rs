@@ -1,40 +1,41 @@
 //! Snapshots and recordings in version 1.
 
-use super::{Address, Addressed, DeadLetter, Image, Keyed, List, Report};
+use super::{Address, Addressed, DeadLetter, Image, Keyed, Report};
+use crate::save::fields::List;
 use crate::{Clock, Inbox, Key, ListenerId, TimerId, Topic};
 
-saved! {
+frozen! {
     pub(crate) struct SavedSnapshot<M, L> {
         /// Every producer's timer id in the file has a lane number below this.
-        pub(crate) lane_bound: u64,
-        pub(crate) state: Image<M, L>,
-        pub(crate) dead_letters: List<DeadLetter<M>>,
-        pub(crate) removed: List<(ListenerId, L)>,
+        pub(super) lane_bound: u64,
+        pub(super) state: Image<M, L>,
+        pub(super) dead_letters: List<DeadLetter<M>>,
+        pub(super) removed: List<(ListenerId, L)>,
         /// How many of `removed` the next drain drops.
-        pub(crate) removed_seen: u64,
-        pub(crate) last_report: Report,
+        pub(super) removed_seen: u64,
+        pub(super) last_report: Report,
         /// The counts since the last drain.
-        pub(crate) next_report: Report,
+        pub(super) next_report: Report,
     }
 
     pub(crate) struct SavedRecording<M, L> {
-        pub(crate) limits: SavedLimits,
-        pub(crate) start: SavedSnapshot<M, L>,
-        pub(crate) steps: List<SavedStep<M, L>>,
+        pub(super) limits: SavedLimits,
+        pub(super) start: SavedSnapshot<M, L>,
+        pub(super) steps: List<SavedStep<M, L>>,
     }
 
-    pub(crate) struct SavedLimits {
-        pub(crate) max_rounds: u32,
-        pub(crate) max_catch_up: u32,
-        pub(crate) max_queued: u64,
-        pub(crate) max_timers: u64,
-        pub(crate) max_mail: u64,
-        pub(crate) max_dead_letters: u64,
-        pub(crate) budget: Option<u64>,
+    pub(super) struct SavedLimits {
+        pub(super) max_rounds: u32,
+        pub(super) max_catch_up: u32,
+        pub(super) max_queued: u64,
+        pub(super) max_timers: u64,
+        pub(super) max_mail: u64,
+        pub(super) max_dead_letters: u64,
+        pub(super) budget: Option<u64>,
     }
 
     /// `fixed` is the number of a fixed id.
-    pub(crate) enum SavedStep<M, L> {
+    pub(super) enum SavedStep<M, L> {
         Drain { nanos: u64 },
         Send(Addressed<M>),
         Post { letter: Addressed<M>, key: Option<Keyed>, timer: Option<Schedule> },
@@ -44,7 +45,7 @@ saved! {
         CancelKey { to: Address, key: Key },
         SendNow { to: ListenerId, message: M },
         Offer { topic: Topic, message: M },
-        Add { fixed: Option<u32>, listener: L },
+        Add { fixed: Option<u32>, listener: Box<L> },
         AddInbox { fixed: Option<u32> },
         Remove(ListenerId),
         Subscribe { id: ListenerId, topic: Topic, priority: Option<i32> },
@@ -60,23 +61,23 @@ saved! {
     }
 
     /// The options of a delayed letter, which may name clocks that differ or do not exist.
-    pub(crate) struct Schedule {
-        pub(crate) id: TimerId,
-        pub(crate) first: Option<First>,
-        pub(crate) every: Option<Amount>,
-        pub(crate) window: Option<Amount>,
+    pub(super) struct Schedule {
+        pub(super) id: TimerId,
+        pub(super) first: Option<First>,
+        pub(super) every: Option<Amount>,
+        pub(super) window: Option<Amount>,
         /// It was unique, and found to be a duplicate.
-        pub(crate) duplicate: bool,
+        pub(super) duplicate: bool,
     }
 
-    pub(crate) enum First {
+    pub(super) enum First {
         After(Amount),
         At(Amount),
     }
 
-    pub(crate) struct Amount {
+    pub(super) struct Amount {
         /// `None` for the bus's time.
-        pub(crate) clock: Option<Clock>,
-        pub(crate) units: u64,
+        pub(super) clock: Option<Clock>,
+        pub(super) units: u64,
     }
 }

@@ -1,26 +1,20 @@
-//! Version 1 of the file format, which is also what a checksum hashes.
+//! Version 1 of the file format, which is only read.
 //!
 //! These types are frozen: no name, type or order may change. They use no public type but the ids.
 
 /// Declares types of the format, with its serde attributes.
-macro_rules! saved {
+macro_rules! frozen {
     ($($item:item)+) => {$(
-        #[cfg_attr(
-            feature = "serde",
-            derive(serde::Serialize, serde::Deserialize),
-            serde(rename_all = "snake_case", deny_unknown_fields)
-        )]
+        #[derive(serde::Deserialize)]
+        #[serde(rename_all = "snake_case", deny_unknown_fields)]
         $item
     )+};
 }
 
-#[cfg(feature = "serde")]
 mod files;
-#[cfg(feature = "serde")]
-mod results;
 mod state;
+mod upgrade;
 mod values;
 
-#[cfg(feature = "serde")]
-pub(super) use {files::*, results::*};
-pub(super) use {state::*, values::*};
+pub(super) use files::{SavedRecording, SavedSnapshot};
+use {files::*, state::*, values::*};

@@ -12,7 +12,7 @@ use std::fmt;
 /// let error = serde_json::from_str::<Checked<Recording<u32>>>(&file)?.into_result().unwrap_err();
 /// assert_eq!(
 ///     error.to_string(),
-///     r#"not a tickbus recording: the file is labelled "tickbus snapshot v1""#,
+///     r#"not a tickbus recording: the file is labelled "tickbus snapshot v2""#,
 /// );
 /// # Ok::<(), serde_json::Error>(())
 /// ```
@@ -60,7 +60,7 @@ impl Error for LoadError {}
 /// Returns [`LoadError::Inconsistent`] with the formatted cause.
 macro_rules! refuse {
     ($($cause:tt)+) => {
-        return Err($crate::LoadError::Inconsistent(format!($($cause)+)))
+        return Err($crate::save::error::LoadError::Inconsistent(format!($($cause)+)))
     };
 }
 
@@ -68,7 +68,7 @@ macro_rules! refuse {
 macro_rules! ensure {
     ($condition:expr, $($cause:tt)+) => {
         if !$condition {
-            $crate::save::file::error::refuse!($($cause)+);
+            $crate::save::error::refuse!($($cause)+);
         }
     };
 }

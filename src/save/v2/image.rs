@@ -1,0 +1,103 @@
+//! The state of a bus as plain lists, in one order whatever its layout in memory.
+
+use std::collections::BTreeSet;
+use std::iter;
+
+use super::{Convert, Queued, SavedSlot, SavedTopic, Timer, slots, timers};
+use crate::save::error::{LoadError, check_counter, ensure};
+use crate::save::fields::{List, Number};
+use crate::state::{BusState, Counters};
+use crate::time::NEVER;
+use crate::timer::Timers;
+
+saved! {
+    /// Everything that decides what a bus does next.
+    #[derive(Hash)]
+    pub(crate) struct Image<M, L> {
+        pub(crate) frame: Number,
+        /// In nanoseconds.
+        pub(crate) now: Number,
+        /// The readings of the clocks that the owner added.
+        pub(crate) clocks: List<Number>,
+        pub(crate) calls: Number,
+        pub(crate) owner_timers: Number,
+        pub(crate) slots: List<SavedSlot<M, L>>,
+        /// The last one is reused first.
+        pub(crate) free_slots: List<Number<u32>>,
+        /// Sorted by number.
+        pub(crate) topics: List<SavedTopic>,
+        /// In the order of intake, which settles ties.
+        pub(crate) timers: List<Timer<M>>,
+        pub(crate) queue: List<Queued<M>>,
+    }
+}
+
+impl<'a, M, L> Image<&'a M, &'a L> {
+    pub(crate) fn of(state: &'a BusState<M, L>) -> Self {
+        let BusState { timers, listeners, counters, .. } = state;
+        let readings = timers.clocks().skip(1).filter_map(|clock| timers.now_on(clock));
+        Self {
+            frame: Number(counters.frame),
+            now: Number(timers.now()),
+            clocks: readings.map(Number).collect(),
+            calls: Number(counters.calls),
+            owner_timers: Number(counters.owner_timers),
+            slots: (0..listeners.slots.len()).map(|index| SavedSlot::of(state, index)).collect(),
+            free_slots: listeners.free.iter().copied().map(Number).collect(),
+            topics: SavedTopic::list(&state.topics),
+            timers: timers.list().map(|(listed, envelope)| Timer::of(listed, envelope)).collect(),
+            queue: Queued::list(state),
+        }
+    }
+}
+
+impl<M, L> Image<M, L> {
+    pub(super) fn convert<C: Convert<M>>(
+        self,
+        with: &mut C,
+    ) -> Result<Image<C::Message, L>, C::Error> {
+        let slots = self.slots.try_filter_map(|slot| slot.convert(with).map(Some))?;
+        let mut dropped = BTreeSet::new();
+        let timers = self.timers.try_filter_map(|timer| timer.convert(with, &mut dropped))?;
+        let queue = self.queue.try_filter_map(|queued| queued.convert(with, &dropped))?;
+        let Self { frame, now, clocks, calls, owner_timers, free_slots, topics, .. } = self;
+        Ok(Image {
+            frame,
+            now,
+            clocks,
+            calls,
+            owner_timers,
+            slots,
+            free_slots,
+            topics,
+            timers,
+            queue,
+        })
+    }
+
+    /// Checks every invariant that a running bus relies on.
+    pub(super) fn load(self, lane_bound: u64) -> Result<BusState<M, L>, LoadError>
+    where
+        M: Clone,
+    {
+        let (frame, calls, owner_timers) = (self.frame.0, self.calls.0, self.owner_timers.0);
+        check_counter("frame", frame)?;
+        check_counter("calls", calls)?;
+        check_counter("owner_timers", owner_timers)?;
+        let readings = iter::once(self.now).chain(self.clocks.0).map(|reading| reading.0);
+        ensure!(readings.clone().all(|now| now != NEVER), "a clock is past the end of time");
+
+        let counters = Counters { frame, calls, owner_timers };
+        let mut state = BusState { timers: Timers::new(readings), counters, ..BusState::default() };
+        state.timers.clone_message = Some(M::clone);
+        state.inboxes.clone_message = Some(M::clone);
+
+        state.listeners.free = self.free_slots.map(|index| index.0).0;
+        self.slots.0.into_iter().try_for_each(|slot| slot.load(&mut state))?;
+        slots::check_free_slots(&state.listeners)?;
+        self.topics.0.into_iter().try_for_each(|topic| topic.load(&mut state))?;
+        let clocks = timers::load_all(&mut state, self.timers.0, &self.queue.0, lane_bound)?;
+        self.queue.0.into_iter().try_for_each(|queued| queued.load(&mut state.queue, &clocks))?;
+        Ok(state)
+    }
+}

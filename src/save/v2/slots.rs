@@ -1,0 +1,164 @@
+//! Listeners, inboxes and subscriptions.
+
+use std::mem;
+
+use super::{Convert, SavedMail};
+use crate::save::error::{LoadError, ensure, refuse};
+use crate::save::fields::{List, Maybe, Number};
+use crate::state::{BusState, Listeners, Slot, Stamp, Topics};
+use crate::timer::Timers;
+use crate::{Address, ListenerId, Mail, Time, Topic};
+
+saved! {
+    #[derive(Hash)]
+    pub(crate) struct SavedSlot<M, L> {
+        /// The generation of the occupant, or of the next one if the slot is vacant.
+        pub(crate) generation: Number<u32>,
+        pub(crate) occupant: Occupant<M, L>,
+    }
+
+    /// `fixed` is the number of a fixed id.
+    #[derive(Hash)]
+    pub(crate) enum Occupant<M, L> {
+        Nobody,
+        Listener { fixed: Maybe<Number<u32>>, state: L },
+        Inbox { fixed: Maybe<Number<u32>>, mail: List<SavedMail<M>> },
+    }
+
+    #[derive(Hash)]
+    pub(crate) struct SavedTopic {
+        pub(crate) topic: Topic,
+        /// With their priorities, in the order that they subscribed.
+        pub(crate) subscribers: List<(ListenerId, Number<i32>)>,
+    }
+}
+
+impl<'a, M, L> SavedSlot<&'a M, &'a L> {
+    pub(super) fn of(
+        BusState { listeners, inboxes, .. }: &'a BusState<M, L>,
+        index: usize,
+    ) -> Self {
+        let fixed = |stamp| Maybe::of_number(listeners.directory.id(index, stamp).fixed_number());
+        let (generation, occupant) = match listeners.slots[index] {
+            Slot::Vacant(generation) => (generation, Occupant::Nobody),
+            Slot::Listener(stamp, ref state) => {
+                (stamp.generation(), Occupant::Listener { fixed: fixed(stamp), state })
+            }
+            Slot::Inbox(stamp, inbox) => {
+                let mail = inboxes.mail(inbox).iter().map(SavedMail::of).collect();
+                (stamp.generation(), Occupant::Inbox { fixed: fixed(stamp), mail })
+            }
+        };
+        Self { generation: Number(generation), occupant }
+    }
+}
+
+impl<M, L> SavedSlot<M, L> {
+    pub(super) fn convert<C: Convert<M>>(
+        self,
+        with: &mut C,
+    ) -> Result<SavedSlot<C::Message, L>, C::Error> {
+        let occupant = match self.occupant {
+            Occupant::Nobody => Occupant::Nobody,
+            Occupant::Listener { fixed, state } => Occupant::Listener { fixed, state },
+            Occupant::Inbox { fixed, mail } => {
+                Occupant::Inbox { fixed, mail: mail.try_filter_map(|mail| mail.convert(with))? }
+            }
+        };
+        Ok(SavedSlot { generation: self.generation, occupant })
+    }
+
+    pub(super) fn load(self, state: &mut BusState<M, L>) -> Result<(), LoadError> {
+        let BusState { listeners, inboxes, timers, counters, .. } = state;
+        let Self { generation: Number(generation), occupant } = self;
+        let Ok(index) = u32::try_from(listeners.slots.len()) else { refuse!("too many slots") };
+        let last = ListenerId::FIXED - u32::from(!matches!(occupant, Occupant::Nobody));
+        ensure!(
+            (1..=last).contains(&generation),
+            "slot {index} cannot have generation {generation}"
+        );
+        let mut claim = |fixed: Maybe<Number<u32>>| {
+            let id = fixed.number().map_or(ListenerId::new(index, generation), ListenerId::fixed);
+            if id.is_fixed() {
+                ensure!(listeners.directory.slot(id).is_none(), "{id:?} is in two slots");
+                listeners.directory.insert(id, index);
+            }
+            Ok((id, Stamp::new(generation, id.is_fixed())))
+        };
+        let slot = match occupant {
+            Occupant::Nobody => Slot::Vacant(generation),
+            Occupant::Listener { fixed, state } => {
+                listeners.len += 1;
+                Slot::Listener(claim(fixed)?.1, state)
+            }
+            Occupant::Inbox { fixed, mail } => {
+                let ((id, stamp), inbox) = (claim(fixed)?, inboxes.add());
+                for mail in mail.0.into_iter().map(SavedMail::load) {
+                    check_mail(timers, counters.frame, id, &mail)?;
+                    inboxes.push(inbox, mail);
+                }
+                Slot::Inbox(stamp, inbox)
+            }
+        };
+        listeners.slots.push(slot);
+        Ok(())
+    }
+}
+
+fn check_mail<M>(
+    timers: &Timers<M>,
+    frame: u64,
+    inbox: ListenerId,
+    mail: &Mail<M>,
+) -> Result<(), LoadError> {
+    ensure!(mail.frame <= frame, "mail in {inbox:?} arrived in a frame yet to come");
+    if let Address::Listener(to) = mail.to {
+        ensure!(to == inbox, "mail in {inbox:?} is addressed to {to:?}");
+    }
+    if let Time::Clock(clock, _) = mail.due {
+        ensure!(timers.now_on(clock).is_some(), "mail in {inbox:?} is on unknown {clock:?}");
+    }
+    Ok(())
+}
+
+/// Checks that the free list has each reusable slot exactly once.
+pub(super) fn check_free_slots<L>(listeners: &Listeners<L>) -> Result<(), LoadError> {
+    let is_free = |slot: &Slot<L>| matches!(*slot, Slot::Vacant(next) if next < ListenerId::FIXED);
+    let mut unlisted: Vec<bool> = listeners.slots.iter().map(is_free).collect();
+    for &index in &listeners.free {
+        let was_unlisted = unlisted.get_mut(index as usize).is_some_and(mem::take);
+        ensure!(was_unlisted, "slot {index} is listed as free, but is not, or is listed twice");
+    }
+    match unlisted.iter().position(|&unlisted| unlisted) {
+        Some(index) => refuse!("slot {index} is vacant, but is not listed as free"),
+        None => Ok(()),
+    }
+}
+
+impl SavedTopic {
+    pub(super) fn list(topics: &Topics) -> List<Self> {
+        let mut numbers: Vec<Topic> = topics.iter().collect();
+        numbers.sort_unstable();
+        let save = |topic: Topic| {
+            let ranked = |id| (id, Number(topics.priority(id, topic)));
+            Self { topic, subscribers: topics.subscribers(topic).iter().map(ranked).collect() }
+        };
+        numbers.into_iter().map(save).collect()
+    }
+
+    pub(super) fn load<M, L>(self, state: &mut BusState<M, L>) -> Result<(), LoadError> {
+        let (Self { topic, subscribers }, BusState { topics, listeners, .. }) = (self, state);
+        ensure!(topics.subscribers(topic).len() == 0, "{topic:?} is listed twice");
+        for (id, Number(priority)) in subscribers.0 {
+            ensure!(
+                listeners.contains(id),
+                "{id:?} subscribes to {topic:?}, but is not on the bus"
+            );
+            ensure!(
+                topics.subscribe(id, topic, Some(priority)),
+                "{id:?} subscribes to {topic:?} twice"
+            );
+        }
+        Ok(())
+    }
+}
