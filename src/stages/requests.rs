@@ -98,6 +98,11 @@ pub(crate) fn apply_added<M, L>(
         state.queue.open_end().0.requests = requests;
         return;
     }
+    // Plain mail is copied out only as far as it does not fit.
+    let first = match outbox.requests.is_empty() && !ledger.is_tracing() {
+        true => first.max(outbox.mail.len().saturating_sub(queued - ledger.limits.max_queued)),
+        false => first,
+    };
     let mut added = take_added(&mut state.queue, scratch, first);
     for (before, item) in added.drain_in_order(first) {
         if let Some(tracer) = &mut ledger.tracer {
