@@ -37,8 +37,8 @@ impl Sizes {
         let entry = 1024 + 10 * size_of::<M>().max(size_of::<L>());
         let limits = self.max_queued + self.max_timers + self.max_requests + self.max_dead_letters;
         let round = limits + self.trace + self.listeners + self.inboxes + self.subscriptions;
-        let entries = (1 + helpers) * round + self.inboxes * self.max_mail + self.in_lanes;
-        entry * entries + (256 << 10) + helpers * (6 << 20)
+        let stored = 2 * self.max_timers + self.inboxes * self.max_mail + self.in_lanes;
+        entry * ((1 + helpers) * round + stored) + (256 << 10) + helpers * (6 << 20)
     }
 }
 

@@ -33,7 +33,7 @@ fn crowd(builder: Builder<u64, Subscriber>, subscribers: usize, echoes: bool) ->
     bus
 }
 
-/// One drain of `seconds`, serial and parallel, which must stay under `megabytes`.
+/// One drain of `seconds`, serial and parallel, each of which must stay under `megabytes`.
 fn drain(
     name: &str,
     (seconds, megabytes): (u64, usize),
@@ -44,7 +44,7 @@ fn drain(
         let (mut bus, began) = (prepare(Bus::builder().dispatch(dispatch)), Instant::now());
         let (report, peak) = heap.peak(|| bus.drain(Duration::from_secs(seconds)));
         println!("{name}, {dispatch:?}: {:.1} MB, {:.2?}", peak as f64 / 1e6, began.elapsed());
-        assert!(peak <= megabytes * 1_000_000 || dispatch == Dispatch::Parallel);
+        assert!(peak <= megabytes * 1_000_000);
         report
     });
     assert_eq!(serial, parallel);
@@ -54,7 +54,7 @@ fn drain(
 #[test]
 #[ignore = "needs a release build"]
 fn ten_subscribers_echo() {
-    let report = drain("10 echo", (0, 1000), |builder| {
+    let report = drain("10 echo", (0, 350), |builder| {
         let mut bus = crowd(builder, 10, true);
         bus.send(NEWS, 0);
         bus
@@ -65,7 +65,7 @@ fn ten_subscribers_echo() {
 #[test]
 #[ignore = "needs a release build"]
 fn a_thousand_subscribers_echo_into_a_short_queue() {
-    let report = drain("1,000 echo", (0, 5), |builder| {
+    let report = drain("1,000 echo", (0, 20), |builder| {
         let mut bus = crowd(builder.max_queued(10_000), 1000, true);
         bus.send(NEWS, 0);
         bus
@@ -76,7 +76,7 @@ fn a_thousand_subscribers_echo_into_a_short_queue() {
 #[test]
 #[ignore = "needs a release build"]
 fn a_broadcast_is_traced() {
-    let report = drain("traced broadcast", (0, 2), |builder| {
+    let report = drain("traced broadcast", (0, 20), |builder| {
         let mut bus = crowd(builder, 10_000, false);
         bus.start_trace(1000);
         (0..1000).for_each(|n| bus.send(NEWS, n));
@@ -88,7 +88,7 @@ fn a_broadcast_is_traced() {
 #[test]
 #[ignore = "needs a release build"]
 fn ten_thousand_repeats_catch_up_on_twenty_seconds() {
-    let report = drain("10,000 repeats", (20, 1200), |builder| {
+    let report = drain("10,000 repeats", (20, 1000), |builder| {
         let mut bus = builder.build();
         let id = bus.add(Subscriber { echoes: false });
         (0..10_000).for_each(|n| _ = bus.send_every(Duration::from_secs(1) / 60, id, n));

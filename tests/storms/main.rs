@@ -10,6 +10,7 @@ mod model;
 mod cancels;
 mod deliveries;
 mod full_size;
+mod fullest;
 mod owner;
 mod programs;
 mod requests;
