@@ -16,6 +16,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// The first round is what was held over, the owner's sends, each producer's, and the due
     /// timers. What handlers send forms the next. It never waits for a producer.
     ///
+    /// It looks at each open lane. Listeners, timers and clocks with nothing to do cost it nothing.
+    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
@@ -223,6 +225,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// The highest [priority](Self::subscribe_with_priority) goes first, and ties go in the order of
     /// subscription. Inboxes are passed over. In all else it is like [`send_now`](Self::send_now).
+    ///
+    /// A topic's first offer puts its subscribers in order. Later ones cost only their calls.
     ///
     /// ```
     /// # use tickbus::*;

@@ -155,6 +155,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Every listener, in an order that depends only on the adds and removes so far.
     ///
+    /// It takes time for the most listeners and inboxes that the bus has held at once.
+    ///
     /// ```
     /// # use tickbus::*;
     /// # struct Orc { health: u32 }
@@ -168,7 +170,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         self.core.state().listeners.iter()
     }
 
-    /// Every listener, to change.
+    /// Every listener, to change, in the order and at the cost of [`iter`](Self::iter).
     ///
     /// ```
     /// # use tickbus::*;

@@ -9,6 +9,8 @@ use crate::{Bus, ListenerId, Recording, Snapshot};
 impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// Copies the state of the bus. See [`Snapshot`] for what that is.
     ///
+    /// It takes time in proportion to that state, as do the other snapshots and restores.
+    ///
     /// The listeners must be `Clone`, and those of a [`DynBus`](crate::DynBus) are not. If the
     /// compiler says so, use [`snapshot_with`](Self::snapshot_with): the borrow that it may suggest
     /// does not help.
@@ -132,6 +134,8 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
 
     /// Starts a [`Recording`] from the present state, in place of any that is under way.
     ///
+    /// It costs one [`snapshot`](Self::snapshot).
+    ///
     /// ```
     /// # use std::time::Duration;
     /// # use tickbus::{Bus};
@@ -169,7 +173,8 @@ impl<M: Hash + Send + Sync + 'static, L: Hash> Bus<M, L> {
     ///
     /// It covers what a [`Snapshot`] holds, less the dead letters, removed listeners and reports,
     /// which affect no delivery. It does not depend on the layout in memory, the threads, the trace,
-    /// or the machine's pointer width and byte order. It sorts the timers, and so allocates.
+    /// or the machine's pointer width and byte order. It reads the whole state, and sorts the
+    /// timers and topics, so it allocates.
     ///
     /// That holds as far as `Hash` for `M` and `L` allows. The standard library hashes a slice, array
     /// or `Vec` of integers as raw bytes, so one of `usize` differs between 32 and 64 bits, and one of

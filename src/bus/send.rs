@@ -200,6 +200,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// first send from any producer calls the [waker](Self::set_waker), and no send is missed. Later
     /// sends do not, and nor do any after the next drain.
     ///
+    /// It looks at each open lane, and at each clock that the next drain would visit.
+    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();

@@ -40,7 +40,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Adds a clock, which reads 0 and moves only by [`advance`](Self::advance).
     ///
     /// A drain delivers the due timers of the bus's own time first, then those of each clock in the
-    /// order of their creation.
+    /// order of their creation. It visits a clock only if that has advanced or has a timer due.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -122,6 +122,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Cancels those of the [`timers`](Self::timers) that pass a test, and returns how many.
     ///
+    /// It lists and sorts every timer, however few pass. To end a few among many, keep their ids or
+    /// give them keys.
+    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
@@ -160,6 +163,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// It leaves out timers that are still in a lane or are held over, and repeats with a zero
     /// period after their first occurrence: those go with any drain and ask for none.
+    ///
+    /// It takes constant time, except that the first call after the earliest timer is cancelled may
+    /// search the timers that are due at about the same time. A run of such cancels pays for a few
+    /// searches, not one each.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

@@ -9,7 +9,7 @@ use crate::{Bus, Trace};
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Starts a [`Trace`] that keeps the latest `capacity` events, in place of any that is under way.
     ///
-    /// Each event has the start of its message's `Debug` text.
+    /// Each event has the start of its message's `Debug` text. Starting reads the queued mail once.
     ///
     /// ```
     /// # use tickbus::{Bus, Topic};

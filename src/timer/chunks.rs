@@ -323,8 +323,8 @@ impl<T> Chunks<T> {
         (self.free, self.used) = (source.free, source.used);
         self.peak = self.peak.max(self.used);
         self.chunks.iter_mut().zip(&source.chunks).map(|(ours, theirs)| {
-            let roles = [mem::replace(&mut ours.0, theirs.0).role, theirs.0.role];
-            (&mut ours.1, (!roles.into_iter().any(Role::is_loose)).then_some(&theirs.1))
+            let was_loose = mem::replace(&mut ours.0, theirs.0).role.is_loose();
+            (&mut ours.1, (!was_loose && !theirs.0.role.is_loose()).then_some(&theirs.1))
         })
     }
 }

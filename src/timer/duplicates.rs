@@ -3,7 +3,7 @@
 //! An index hashes each timer to a tree, which is ordered by due time. A search walks outwards from
 //! the letter's due time and stops at the ends of its window, so no window slows down another.
 
-use super::Timers;
+use super::{Record, Timers};
 use crate::Clock;
 use crate::mail::Header;
 use crate::util::{Forest, Toward, clone_in_place, hash_of};
@@ -96,8 +96,9 @@ impl<M> Timers<M> {
         }
     }
 
-    /// Prepares [`has_hashed_duplicate`](Self::has_hashed_duplicate), by hashing each message that
-    /// has not been hashed yet.
+    /// Hashes each message that has not been hashed yet, for
+    /// [`has_hashed_duplicate`](Self::has_hashed_duplicate).
+    #[inline(never)]
     pub(crate) fn hash_messages(&mut self, mut hash: impl FnMut(&M) -> u64) {
         let index = self.duplicate_index(Grouping::Message);
         while let Some(slot) = self.store.tables.duplicates[index].forest.pop(UNHASHED) {
@@ -107,6 +108,7 @@ impl<M> Timers<M> {
     }
 
     /// Like [`has_duplicate`](Self::has_duplicate), but skips most messages with another `hash`.
+    #[inline(never)]
     pub(crate) fn has_hashed_duplicate(
         &mut self,
         nearby: Nearby,
@@ -126,23 +128,32 @@ impl<M> Timers<M> {
         mut equal: impl FnMut(&M) -> bool,
     ) -> bool {
         let (store, index) = (&self.store, &self.store.tables.duplicates[index]);
-        let mut search = |group: u64, toward: Toward| {
-            let tree = index.tree(header, clock, group);
-            let slots = index.forest.walk(tree, toward, |slot| store.get(slot).due <= due);
-            slots.take_while(|&slot| store.get(slot).due.abs_diff(due) <= window).any(|slot| {
-                let other = &store.get(slot).envelope;
-                (other.header.to(), other.header.sender()) == (header.to(), header.sender())
+        let parts = [
+            // A duplicate is most likely a recent timer with the same delay, so look back first.
+            (due, Toward::Lower),
+            (due, Toward::Higher),
+            (due.saturating_sub(window), Toward::Lower),
+            (due.saturating_add(window), Toward::Higher),
+        ];
+        for (part, (time, toward)) in parts.into_iter().enumerate() {
+            if part >= 2 && group(time) == group(due) {
+                continue;
+            }
+            let tree = index.tree(header, clock, group(time));
+            for slot in index.forest.walk(tree, toward, |slot| store.get(slot).due <= due) {
+                let Record { due: other_due, envelope: other, .. } = store.get(slot);
+                if other_due.abs_diff(due) > window {
+                    break;
+                }
+                if (other.header.to(), other.header.sender()) == (header.to(), header.sender())
                     && store.chunks.location(slot).0 == clock
                     && equal(&other.message)
-            })
-        };
-        // A duplicate is most likely a recent timer with the same delay, so look back first.
-        let [first, own, last] =
-            [due.saturating_sub(window), due, due.saturating_add(window)].map(group);
-        search(own, Toward::Lower)
-            || search(own, Toward::Higher)
-            || (first != own && search(first, Toward::Lower))
-            || (last != own && search(last, Toward::Higher))
+                {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// The position of the index with this grouping, which is built if need be.

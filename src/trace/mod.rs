@@ -16,7 +16,8 @@ pub(crate) use tracer::{Describe, Tracer};
 
 /// The latest events on a bus, from [`Bus::start_trace`](crate::Bus::start_trace) on.
 ///
-/// It is the same under every [`Dispatch`](crate::Dispatch).
+/// It is the same under every [`Dispatch`](crate::Dispatch). It has no index: each query takes
+/// time in proportion to the events that it holds.
 ///
 /// ```
 /// # use std::time::Duration;

@@ -69,3 +69,19 @@ fn a_unique_timer_takes_at_most_64_bytes_beyond_its_payload() {
     let each = game.heap.bytes() as usize / game.bus.pending_timers() - size_of::<Message>();
     assert!(each <= 64, "{each} bytes");
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_file_of_many_clocks_loads_into_memory_in_proportion() {
+    let heap = Watch::start();
+    let mut bus: Bus<u8> = Bus::new();
+    for _ in 0..10_000 {
+        let clock = bus.add_clock();
+        bus.post(Letter::new(NEWS, 0).after(clock.units(1 << 62)));
+    }
+    let file = postcard::to_allocvec(&bus.snapshot()).unwrap();
+    let before = heap.bytes();
+    let _loaded: tickbus::Snapshot<u8> = postcard::from_bytes(&file).unwrap();
+    let taken = (heap.bytes() - before) as usize;
+    assert!(taken < 20 * file.len(), "{taken} bytes for a file of {}", file.len());
+}
