@@ -26,7 +26,7 @@ use super::nesting::Delivering;
 pub(super) const WAKING: Duration = Duration::from_micros(250);
 /// A thread that is awake answers within this.
 const AT_ONCE: Duration = Duration::from_micros(15);
-/// The longest that a thread which answered stays awake for its share.
+/// How long a thread that answered stays awake while the owner is busy with other things.
 const LINGER: Duration = Duration::from_millis(1);
 /// The longest that an owner keeps from its own pool's jobs, one of which a handler may be waiting for.
 const STALLED: Duration = Duration::from_secs(1);
@@ -84,8 +84,12 @@ impl Rayon<'_> {
 
     /// Asks for `threads` helpers, of which `expected` are thought to be free.
     pub(super) fn call(self, threads: usize, expected: usize) -> Arc<RollCall> {
-        let call = Arc::new(RollCall::new(threads, expected));
-        for _ in 0..threads {
+        self.send(RollCall::new(threads, expected, LINGER))
+    }
+
+    fn send(self, call: RollCall) -> Arc<RollCall> {
+        let call = Arc::new(call);
+        for _ in 0..call.unread.load(SeqCst) {
             let call = Arc::clone(&call);
             match self.0 {
                 Some(pool) => pool.spawn(move || call.answer()),
@@ -98,11 +102,12 @@ impl Rayon<'_> {
     /// Replaces `call` with one that has only just been answered, if that can be done in time.
     pub(super) fn refresh(self, call: &mut Arc<RollCall>, threads: usize, patience: Duration) {
         for _ in 0..3 {
-            if call.present() == self.threads() {
+            if call.close() == self.threads() {
                 return;
             }
-            let earlier = mem::replace(call, self.call(threads, call.answers()));
-            earlier.dismiss();
+            // The owner does nothing else now, so the threads stay even if it is preempted.
+            let fresh = RollCall::new(threads, call.answers(), Duration::MAX);
+            mem::replace(call, self.send(fresh)).dismiss();
             spin_until(patience, || call.is_complete() || call.is_read());
             if call.answers() == 0 || call.sent.elapsed() <= AT_ONCE {
                 return;
@@ -165,6 +170,7 @@ impl Rayon<'_> {
 pub(super) struct RollCall {
     sent: Instant,
     expected: usize,
+    linger: Duration,
     /// Jobs that no thread has run yet.
     unread: AtomicUsize,
     /// Threads that were free when they read it, however late.
@@ -177,9 +183,10 @@ pub(super) struct RollCall {
 const CLOSED: usize = 1 << (usize::BITS - 1);
 
 impl RollCall {
-    fn new(threads: usize, expected: usize) -> Self {
+    fn new(threads: usize, expected: usize, linger: Duration) -> Self {
         let [unread, answers, waiting] = [threads, 0, 0].map(AtomicUsize::new);
-        Self { sent: Instant::now(), expected, unread, answers, waiting, dismissed: false.into() }
+        let (sent, dismissed) = (Instant::now(), AtomicBool::new(false));
+        Self { sent, expected, linger, unread, answers, waiting, dismissed }
     }
 
     fn answer(&self) {
@@ -192,7 +199,7 @@ impl RollCall {
         self.answers.fetch_add(is_free.into(), SeqCst);
         self.unread.fetch_sub(1, SeqCst);
         // A thread that has been counted may not leave.
-        while stays && !spin_until(LINGER, || self.is_dismissed()) && !change(-1) {}
+        while stays && !spin_until(self.linger, || self.is_dismissed()) && !change(-1) {}
     }
 
     pub(super) fn is_read(&self) -> bool {
@@ -213,14 +220,9 @@ impl RollCall {
         self.dismissed.load(SeqCst)
     }
 
-    fn present(&self) -> usize {
-        if self.is_dismissed() { 0 } else { self.waiting.load(SeqCst) & !CLOSED }
-    }
-
     /// Counts the threads that are present. They stay until they are dismissed.
     fn close(&self) -> usize {
-        self.waiting.fetch_or(CLOSED, SeqCst);
-        self.present()
+        self.waiting.fetch_or(CLOSED, SeqCst) & !CLOSED
     }
 
     pub(super) fn dismiss(&self) {
