@@ -116,7 +116,7 @@ impl Rayon<'_> {
     }
 
     /// Runs `help` on up to `most` of the threads that are present at `call`, and `work` here.
-    /// Returns whether the helpers' handlers are known to have left jobs behind.
+    /// If it turns out that none of them can help, `work` is not run either.
     pub(super) fn share(
         self,
         call: &RollCall,
@@ -124,12 +124,13 @@ impl Rayon<'_> {
         patience: Duration,
         help: &(dyn Fn() + Sync),
         work: &dyn Fn(),
-    ) -> bool {
+    ) -> Sharing {
         let present = call.close();
         let is_broadcast = present == self.threads();
         let count = if is_broadcast { present } else { present.min(most) };
         let shares = &Shares { count, most, patience, ..Shares::default() };
         let run = move || shares.run(self, help);
+        let mut has_run = true;
         self.scope(|scope| {
             if is_broadcast {
                 scope.spawn_broadcast(move |_, _| run());
@@ -143,11 +144,14 @@ impl Rayon<'_> {
                     self.take_back(shares);
                 }
                 shares.handlers_run.store(true, SeqCst);
+                has_run = shares.is_helped.load(SeqCst);
             }
-            work();
+            if has_run {
+                work();
+            }
             shares.wait();
         });
-        shares.left_jobs.load(SeqCst)
+        Sharing { has_run, left_jobs: shares.left_jobs.load(SeqCst) }
     }
 
     /// An owner that is a thread of the pool has its shares on top of its own queue.
@@ -164,6 +168,13 @@ impl Rayon<'_> {
             None => rayon::in_place_scope(body),
         }
     }
+}
+
+/// What came of sharing work.
+pub(super) struct Sharing {
+    pub(super) has_run: bool,
+    /// Whether the helpers' handlers are known to have left jobs on the pool.
+    pub(super) left_jobs: bool,
 }
 
 /// A call for help, and the threads that have answered it.
@@ -242,6 +253,7 @@ struct Shares {
     finished: AtomicUsize,
     /// From now on, a thread of the pool may be waiting in a piece of one of this round's handlers.
     handlers_run: AtomicBool,
+    is_helped: AtomicBool,
     left_jobs: AtomicBool,
 }
 
@@ -254,6 +266,7 @@ impl Shares {
         let may_be_nested = Delivering::depth() > 0
             || pool.seats().load(SeqCst) > 1
             || self.handlers_run.load(SeqCst);
+        self.is_helped.fetch_or(!may_be_nested, SeqCst);
         if self.started.fetch_add(1, SeqCst) < self.most && !may_be_nested {
             spin_until(self.patience, || self.have_started() || self.handlers_run.load(SeqCst));
             self.handlers_run.store(true, SeqCst);

@@ -150,10 +150,14 @@ impl Workers<'_> {
 
     /// Runs `work` here and on up to `helpers` other threads, and waits for those that began it.
     pub(crate) fn run(&self, helpers: usize, work: impl Fn() + Sync) {
-        self.run_dyn(helpers.min(self.helpers), &work);
+        if !self.try_run(helpers, &work) {
+            work();
+        }
     }
 
-    fn run_dyn(&self, helpers: usize, work: &(dyn Fn() + Sync)) {
+    /// Like [`run`](Self::run), but does nothing and returns `false` if no thread can help now.
+    pub(crate) fn try_run(&self, helpers: usize, work: &(dyn Fn() + Sync)) -> bool {
+        let helpers = helpers.min(self.helpers);
         match self.source {
             Source::Rayon(pool) if helpers > 0 && self.is_ready(self.wait_between_runs) => {
                 let memory = &mut **self.memory.borrow_mut();
@@ -161,13 +165,14 @@ impl Workers<'_> {
                 pool.refresh(call, self.helpers, self.patience);
                 let answers = call.answers();
                 let help = as_helper(work);
-                memory.is_busy = pool.share(call, helpers, self.patience, &help, work);
-                memory.is_busy |= answers == 0;
+                let sharing = pool.share(call, helpers, self.patience, &help, work);
+                memory.is_busy = sharing.left_jobs || !sharing.has_run;
                 if answers > 0 {
                     // This keeps the helpers awake for the next run.
                     *call = pool.call(self.helpers, answers);
                     memory.silent_since = Some(Instant::now());
                 }
+                sharing.has_run
             }
             Source::Jobs(system) if helpers > 0 => {
                 let (owner, depth) = (thread::current().id(), Delivering::depth());
@@ -180,8 +185,9 @@ impl Workers<'_> {
                 });
                 // The round is delivered even if the job system made no call.
                 work();
+                true
             }
-            _ => work(),
+            _ => false,
         }
     }
 }
