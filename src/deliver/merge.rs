@@ -78,15 +78,21 @@ pub(crate) fn run_jobs<J: Send>(
     let jobs: Vec<Mutex<Option<J>>> = jobs.into_iter().map(|job| Mutex::new(Some(job))).collect();
     let (next, nanos) = (AtomicUsize::new(0), AtomicU64::new(0));
     // Relaxed: the indices only need to differ, and the time is read after the threads are joined.
-    workers.run(workers.helpers.min(jobs.len().saturating_sub(1)), || {
+    let run_up_to = |most| {
         let began = Instant::now();
-        while let Some(cell) = jobs.get(next.fetch_add(1, Relaxed)) {
+        for cell in (0..most).map_while(|_| jobs.get(next.fetch_add(1, Relaxed))) {
             span!("run");
             let job = cell.lock().ok().and_then(|mut cell| cell.take());
             run(job.expect("each job is drawn once"));
         }
         nanos.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
-    });
+    };
+    // A helper can join only while no handler runs, so a busy pool is asked again after each job.
+    while let left @ 1.. = jobs.len().saturating_sub(next.load(Relaxed)) {
+        if !workers.try_run(left - 1, &|| run_up_to(left)) {
+            run_up_to(1);
+        }
+    }
     Duration::from_nanos(nanos.into_inner())
 }
 

@@ -149,13 +149,7 @@ impl Workers<'_> {
     }
 
     /// Runs `work` here and on up to `helpers` other threads, and waits for those that began it.
-    pub(crate) fn run(&self, helpers: usize, work: impl Fn() + Sync) {
-        if !self.try_run(helpers, &work) {
-            work();
-        }
-    }
-
-    /// Like [`run`](Self::run), but does nothing and returns `false` if no thread can help now.
+    /// Does nothing and returns `false` if no thread can help now.
     pub(crate) fn try_run(&self, helpers: usize, work: &(dyn Fn() + Sync)) -> bool {
         let helpers = helpers.min(self.helpers);
         match self.source {
