@@ -1,6 +1,6 @@
 //! The names that a game chooses: topics and keys, and the address of a message.
 
-use crate::{Inbox, ListenerId};
+use crate::{EntityId, Inbox, ListenerId};
 
 /// Where a message goes. Every `to` takes a [`ListenerId`], an [`Inbox`] or a [`Topic`].
 ///
@@ -27,15 +27,18 @@ pub enum Address {
     Listener(ListenerId),
     /// Every subscriber of a topic.
     Topic(Topic),
+    /// An entity of the world that an [`Events`](crate::events::Events) is lent.
+    Entity(EntityId),
 }
 
 impl Address {
-    /// The number of the listener or topic, without its kind.
+    /// The number of the listener, topic or entity, without its kind.
     #[inline]
     pub(crate) fn bits(self) -> u64 {
         match self {
             Self::Listener(id) => id.bits(),
             Self::Topic(topic) => topic.0,
+            Self::Entity(id) => id.0,
         }
     }
 }
@@ -51,6 +54,13 @@ impl From<Inbox> for Address {
     #[inline]
     fn from(inbox: Inbox) -> Self {
         Self::Listener(inbox.id())
+    }
+}
+
+impl From<EntityId> for Address {
+    #[inline]
+    fn from(id: EntityId) -> Self {
+        Self::Entity(id)
     }
 }
 

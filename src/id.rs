@@ -137,6 +137,65 @@ impl Inbox {
     }
 }
 
+/// The address of an entity in the game's own world: the engine's id, with its generation.
+///
+/// It needs no registration. [`Events`](crate::events::Events) asks the world whether the entity is
+/// there; on a bus of listeners nobody is. The low 32 bits should be the entity's slot, as parallel
+/// rounds are divided by those.
+///
+/// ```
+/// use tickbus::events::EntityId;
+///
+/// let orc = EntityId::new(7, 2);
+/// assert_eq!(EntityId::from_bits(2 << 32 | 7), orc);
+/// assert_eq!((orc.index(), orc.generation()), (7, 2));
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId(pub(crate) u64);
+
+impl EntityId {
+    /// The id of the entity that is in the slot `index` for the `generation`th time.
+    #[inline]
+    #[must_use]
+    pub const fn new(index: u32, generation: u32) -> Self {
+        Self((generation as u64) << 32 | index as u64)
+    }
+
+    /// The id with these bits: the generation above the index.
+    #[inline]
+    #[must_use]
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// The inverse of [`from_bits`](Self::from_bits).
+    #[inline]
+    #[must_use]
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The low 32 bits.
+    #[inline]
+    #[must_use]
+    pub const fn index(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// The high 32 bits.
+    #[inline]
+    #[must_use]
+    pub const fn generation(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+}
+
+impl fmt::Debug for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EntityId({}v{})", self.index(), self.generation())
+    }
+}
+
 /// Names a delayed or repeating message, to cancel it from any thread.
 ///
 /// The id of a finished timer never names a newer one.

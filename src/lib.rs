@@ -34,6 +34,7 @@
 //!
 //! | To | See |
 //! |---|---|
+//! | Keep state in a world, such as an ECS, with messages from many crates | [`events`] |
 //! | Receive in a handler | [`Listener`], [`from_fn`], [`Context`]; [`DynBus`] for a mix of types |
 //! | Receive in your own loop | [`Bus::add_inbox`], [`Bus::take_mail`] |
 //! | Reach many at once | [`Topic`], [`Bus::subscribe`], [`Bus::offer`] |
@@ -61,7 +62,8 @@
 //! - `serde`: `Serialize` and `Deserialize` for ids, snapshots and recordings.
 //! - `tracing`: spans for drains and their rounds.
 
-#![forbid(unsafe_code)]
+// Not `forbid`, which would reject the expansion of the safe macro `smallbox!`.
+#![deny(unsafe_code)]
 
 mod address;
 mod bus;
@@ -70,6 +72,7 @@ mod command;
 mod compile_fail;
 mod deliver;
 mod error;
+pub mod events;
 pub mod frame;
 mod id;
 mod lane;
@@ -89,6 +92,7 @@ pub use bus::{Builder, Bus, DynBus, Replay};
 pub use command::Recording;
 pub use deliver::{AnyListener, Context, Dispatch, FromFn, JobSystem, Listener, Pool, from_fn};
 pub use error::{AddError, SendError};
+use id::EntityId;
 pub use id::{Inbox, ListenerId, MessageId, TimerId};
 pub use mail::Letter;
 pub use producer::{Batch, Producer, SharedProducer};

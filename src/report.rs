@@ -31,7 +31,7 @@ pub struct Report {
     pub inboxed: u64,
     /// Messages that became dead letters, kept or not.
     pub dead: u64,
-    /// Timers that were cancelled.
+    /// Timers that were cancelled, and messages that an interceptor stopped.
     pub cancelled: u64,
     /// Letters dropped in favour of another, by a key or as duplicates.
     pub merged: u64,
@@ -139,6 +139,13 @@ pub enum DeadReason {
     MixedClocks,
     /// The handlers of its round had made [`max_requests`](crate::Builder::max_requests) requests.
     TooManyRequests,
+    /// The entity is gone, or never was in the world.
+    NoEntity,
+    /// No handler of its type applies to its receiver, or there is none. The message has the type's
+    /// [name](crate::events::AnyMessage::name).
+    NoHandler,
+    /// It [bubbled](crate::events::Events::bubble) to an entity that it had already passed.
+    ParentCycle,
 }
 
 impl fmt::Display for DeadReason {
@@ -152,6 +159,9 @@ impl fmt::Display for DeadReason {
             Self::InboxFull => "the inbox is at max_mail",
             Self::NoClock => "no such clock",
             Self::TooManyRequests => "the round is at max_requests",
+            Self::NoEntity => "no such entity",
+            Self::NoHandler => "no handler for its type",
+            Self::ParentCycle => "a cycle of parents",
             Self::MixedClocks => "times on different clocks",
         })
     }

@@ -14,7 +14,7 @@ mod trace;
 use std::fmt;
 
 use crate::command::Core;
-use crate::deliver::{ListenerScratch, ListenersWith};
+use crate::deliver::{Dispatcher, ListenerScratch, ListenersWith};
 
 pub use boxed::DynBus;
 pub use builder::Builder;
@@ -84,6 +84,12 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     pub fn builder() -> Builder<M, L> {
         Builder::default()
+    }
+
+    /// The core and the dispatcher, for another kind of handler than listeners.
+    #[inline]
+    pub(crate) fn parts(&mut self) -> (&mut Core<M, L>, &mut Dispatcher) {
+        (&mut self.core, &mut self.delivery.dispatcher)
     }
 
     /// The core, and the listeners as the handlers that it is to call.

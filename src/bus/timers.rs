@@ -120,6 +120,23 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         execute!(self, Command::Request(Request::CancelKey(to.into(), key)) => Bool)
     }
 
+    /// Cancels the timers that `owner` [owns](crate::Letter::owned_by), at the cost of cancelling each,
+    /// and returns whether there were any. A producer's timer has its owner only once a drain has
+    /// taken it in.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// const LEVEL: Topic = Topic::named("level");
+    /// bus.post(Letter::new(inbox, "wave").every(Duration::from_secs(30)).owned_by(LEVEL));
+    /// assert!(bus.cancel_owned(LEVEL));
+    /// assert_eq!(bus.pending_timers(), 0);
+    /// ```
+    pub fn cancel_owned(&mut self, owner: impl Into<Address>) -> bool {
+        execute!(self, Command::Request(Request::CancelOwned(owner.into())) => Bool)
+    }
+
     /// Cancels those of the [`timers`](Self::timers) that pass a test, and returns how many.
     ///
     /// It lists and sorts every timer, however few pass. To end a few among many, keep their ids or

@@ -139,9 +139,9 @@ impl<M, L> Core<M, L> {
             (Some(id), Some(delay)) if self.state.timers.len() < self.timer_fast_path_limit => {
                 schedule::start_plain(&mut self.state.timers, id, delay, letter.envelope);
             }
-            _ => match (Post { letter, id }).into_plain() {
-                Ok(envelope) => self.send(envelope),
-                Err(post) => self.execute_item(Item::Request(Request::Post(post))),
+            _ => match (Post { letter, id }).into_item() {
+                Item::Mail(envelope) => self.send(envelope),
+                request => self.execute_item(request),
             },
         }
         id

@@ -12,16 +12,16 @@ mod recording;
 mod restore;
 mod steps;
 
-use crate::ListenerId;
 use crate::lane::Lanes;
 use crate::stages::{DrainScratch, Ledger};
 use crate::state::{BusState, Limits, Listeners, Results, new_identity};
 use crate::trace::Tracer;
+use crate::{EntityId, ListenerId};
 
 pub(crate) use execute::Reply;
 use journal::Journal;
 pub(crate) use kinds::Command;
-pub(crate) use player::Player;
+pub(crate) use player::{Player, Replayed};
 pub use recording::Recording;
 pub(crate) use steps::{Step, Steps};
 
@@ -38,6 +38,8 @@ pub(crate) struct Core<M, L> {
     /// The same for a plain timer, and the number that are pending.
     timer_fast_path_limit: usize,
     catch_panics: bool,
+    /// For each tracer: see [`Tracer::entity_sender`].
+    entity_sender: fn(&M) -> Option<EntityId>,
     /// Tells this bus's snapshots from those of others. Never 0.
     identity: u64,
 }
@@ -53,6 +55,7 @@ impl<M, L> Core<M, L> {
             fast_path_limit: limits.max_queued,
             timer_fast_path_limit: limits.max_timers,
             catch_panics,
+            entity_sender: |_| None,
             identity: new_identity(),
         }
     }
@@ -110,9 +113,17 @@ impl<M, L> Core<M, L> {
     /// Returns the tracer that it replaces.
     pub(crate) fn set_tracer(&mut self, tracer: Option<Tracer<M>>) -> Option<Box<Tracer<M>>> {
         let old = std::mem::replace(&mut self.ledger.tracer, tracer.map(Box::new));
+        self.set_entity_sender(self.entity_sender);
         self.forget_tags();
         self.set_limits(self.ledger.limits);
         old
+    }
+
+    pub(crate) fn set_entity_sender(&mut self, read: fn(&M) -> Option<EntityId>) {
+        self.entity_sender = read;
+        if let Some(tracer) = &mut self.ledger.tracer {
+            tracer.entity_sender = read;
+        }
     }
 
     /// Makes the queued mail and the timers new to the trace.

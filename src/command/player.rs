@@ -13,6 +13,12 @@ use crate::id::Issuer;
 use crate::util::Map;
 use crate::{Report, Snapshot, TimerId};
 
+/// The steps at which [`Player::next`] stops.
+pub(crate) enum Replayed {
+    Drain(Report),
+    Restore,
+}
+
 /// A place in a recording.
 pub(crate) struct Player<'a, M, L> {
     steps: slice::Iter<'a, Step<M, L>>,
@@ -53,24 +59,45 @@ impl<'a, M: Clone, L: Clone> Player<'a, M, L> {
         handlers: &mut dyn Handlers<M, L>,
     ) -> Option<Report> {
         loop {
+            if let Replayed::Drain(report) = self.next(core, handlers)? {
+                return Some(report);
+            }
+        }
+    }
+
+    /// Repeats the steps up to the end of the next drain or restore.
+    pub(crate) fn next(
+        &mut self,
+        core: &mut Core<M, L>,
+        handlers: &mut dyn Handlers<M, L>,
+    ) -> Option<Replayed> {
+        loop {
             while self.sends > 0 {
                 self.sends -= 1;
                 core.send(self.mail.take().clone());
             }
             if self.run_drains > 0 && !self.run.is_over() {
                 self.run_drains -= 1;
-                return Some(core.replay_run_drain(&mut self.run, handlers));
+                return Some(Replayed::Drain(core.replay_run_drain(&mut self.run, handlers)));
             }
             self.run_drains = 0;
             match self.steps.next()? {
-                Step::Drain(nanos) => return Some(core.drain(*nanos, false, handlers)),
+                Step::Drain(nanos) => {
+                    return Some(Replayed::Drain(core.drain(*nanos, false, handlers)));
+                }
                 Step::Sends(count) => self.sends = *count,
                 Step::RunFor(nanos) => self.run = core.start_run(*nanos),
                 Step::RunDrains(count) => self.run_drains = *count,
                 Step::Single => _ = core.deliver_now(self.mail.take().clone(), handlers),
-                Step::Restore(snapshot) => core.restore(snapshot),
+                Step::Restore(snapshot) => {
+                    core.restore(snapshot);
+                    return Some(Replayed::Restore);
+                }
                 Step::Mark(mark) => self.mark(*mark, core),
-                Step::Rewind(mark) => self.rewind(*mark, core),
+                Step::Rewind(mark) => {
+                    self.rewind(*mark, core);
+                    return Some(Replayed::Restore);
+                }
                 step => {
                     let command: Command<M, L> = step.unpack(&mut self.mail);
                     if step.posted_id().is_none_or(|id| claim(core, id)) {

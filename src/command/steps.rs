@@ -24,6 +24,7 @@ pub(crate) enum Step<M, L> {
     Post(Box<Post<M>>),
     Cancel(TimerId),
     CancelKey(Address, Key),
+    CancelOwned(Address),
     Subscribe(ListenerId, Topic, Option<i32>),
     Unsubscribe(ListenerId, Topic),
     Add(Option<ListenerId>, Box<L>),
@@ -93,6 +94,7 @@ impl<M, L> Steps<M, L> {
             Request::Withdrawn(post) => self.with_mail(Step::Withdrawn, post.letter.envelope),
             Request::Cancel(id) => Step::Cancel(id),
             Request::CancelKey(to, key) => Step::CancelKey(to, key),
+            Request::CancelOwned(owner) => Step::CancelOwned(owner),
             Request::Subscribe(id, topic, priority) => Step::Subscribe(id, topic, priority),
             Request::Unsubscribe(id, topic) => Step::Unsubscribe(id, topic),
             _ => unreachable!("only handlers make the other requests, and theirs are not recorded"),
@@ -162,6 +164,7 @@ impl<M, L> Step<M, L> {
             Self::Post(ref post) => request(Request::Post(Post::clone(post))),
             Self::Cancel(id) => request(Request::Cancel(id)),
             Self::CancelKey(to, key) => request(Request::CancelKey(to, key)),
+            Self::CancelOwned(owner) => request(Request::CancelOwned(owner)),
             Self::Subscribe(id, topic, priority) => {
                 request(Request::Subscribe(id, topic, priority))
             }

@@ -4,11 +4,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::{Mute, Mutes, Outcome, RoundLog};
+use super::{Mute, Mutes, RoundLog};
 use crate::id::Issuer;
-use crate::mail::{Envelope, Extras, Firing, Header, Keep, Outbox, Post, Request};
+use crate::mail::{Envelope, Extras, Firing, Header, Item, Keep, Outbox, Post, Request};
 use crate::state::{Counters, Topics};
 use crate::timer::Timers;
+use crate::trace::Describe;
 use crate::util::Panic;
 use crate::{Address, Clock, Key, Letter, ListenerId, TimerId};
 
@@ -22,21 +23,36 @@ pub(crate) struct Shared<'a, M> {
     pub(crate) has_timers: bool,
     /// The capacity of the trace, if one is under way.
     pub(crate) trace: Option<usize>,
+    /// Set with `trace`.
+    pub(crate) describe: Option<&'a Describe<M>>,
     /// The mutes that can apply to the round's timers, listed only if handlers make very many.
     pub(crate) possible_mutes: OnceLock<Mutes>,
+}
+
+impl<M> Shared<'_, M> {
+    /// The message as the trace would show it now, if one is under way.
+    #[inline]
+    pub(crate) fn describe(&self, message: &M) -> Option<String> {
+        self.describe.map(|describe| catch(|| describe.text(message)).unwrap_or_default())
+    }
 }
 
 pub(crate) struct Call<'a, M> {
     /// That of the message being delivered.
     pub(crate) header: Header,
     pub(crate) position: u64,
-    pub(crate) timers_set: u32,
+    pub(crate) timers_set: &'a mut u32,
     pub(crate) shared: &'a Shared<'a, M>,
     pub(crate) outbox: &'a mut Outbox<M>,
     pub(crate) log: &'a mut RoundLog,
 }
 
 impl<'a, M> Call<'a, M> {
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Call<'_, M> {
+        Call { timers_set: self.timers_set, outbox: self.outbox, log: self.log, ..*self }
+    }
+
     #[inline]
     pub(crate) fn sender(&self) -> Option<ListenerId> {
         self.header.source(self.shared.extras).0
@@ -81,9 +97,9 @@ impl<'a, M> Call<'a, M> {
             }
             return Some(self.schedule(letter));
         }
-        match (Post { letter, id: None }).into_plain() {
-            Ok(envelope) => self.send(envelope),
-            Err(post) => self.request(Request::Post(post)),
+        match (Post { letter, id: None }).into_item() {
+            Item::Mail(envelope) => self.send(envelope),
+            Item::Request(request) => self.request(request),
         }
         None
     }
@@ -91,8 +107,8 @@ impl<'a, M> Call<'a, M> {
     #[inline]
     pub(crate) fn schedule(&mut self, letter: Letter<M>) -> TimerId {
         let call = self.shared.counters.calls + self.position;
-        let id = TimerId::new(Issuer::Handler { call, nth: self.timers_set });
-        self.timers_set += 1;
+        let id = TimerId::new(Issuer::Handler { call, nth: *self.timers_set });
+        *self.timers_set += 1;
         self.request(Request::Post(Post { letter, id: Some(id) }));
         id
     }
@@ -118,9 +134,8 @@ impl<'a, M> Call<'a, M> {
     }
 }
 
-/// Runs a handler. Catching costs nothing until a panic happens.
+/// Runs the game's code. Catching costs nothing until a panic happens.
 #[inline(always)]
-pub(crate) fn catch(handler: impl FnOnce() -> bool) -> Result<Outcome, Panic> {
-    let handled = panic::catch_unwind(AssertUnwindSafe(handler))?;
-    Ok(if handled { Outcome::Handled } else { Outcome::Unhandled })
+pub(crate) fn catch<T>(code: impl FnOnce() -> T) -> Result<T, Panic> {
+    panic::catch_unwind(AssertUnwindSafe(code))
 }

@@ -75,6 +75,10 @@ impl Dispatcher {
         Self { dispatch, recruiter: Recruiter::new(pool), histories: Default::default() }
     }
 
+    pub(crate) fn always_shares(&self) -> bool {
+        self.dispatch == Dispatch::Parallel
+    }
+
     /// Whether the first round can be delivered in pieces, which is only ever done on one thread.
     pub(crate) fn takes_blocks(&self) -> bool {
         match self.dispatch {

@@ -90,6 +90,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Handlers<M, L>
             RoundKind::Single => match mail[0].header.to() {
                 Address::Listener(id) => walk.visit(id).then_some(id),
                 Address::Topic(topic) => walk.offer(topic),
+                Address::Entity(_) => unreachable!("no call sends to an entity at once"),
             },
         };
         let positions = walk.cursor.position;

@@ -4,7 +4,7 @@
 
 use super::{Mutes, Overflow, Room};
 use crate::util::{Panic, drop_panic};
-use crate::{Fate, MessageId};
+use crate::{DeadReason, Fate, MessageId};
 
 /// A message that some or all of its receivers' handlers did not get, for the owner to deal with
 /// after the round.
@@ -24,6 +24,12 @@ pub(crate) enum Reason {
     Cancelled,
     /// Its receiver has replaced its timer in this round.
     Replaced,
+    /// It is a timer whose owner is gone.
+    OwnerGone,
+    /// An interceptor stopped it.
+    Stopped,
+    /// Its receiver is there, so a repeat goes on.
+    Dead(DeadReason),
     /// How many of a topic's subscribers have left in this round, and how many are inboxes.
     Subscribers { missed: u32, inboxes: u32 },
 }
@@ -49,20 +55,14 @@ impl Undelivered {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    Handled,
-    Unhandled,
-    Panicked,
-}
-
 /// A call, for the trace.
-#[derive(Clone, Copy)]
 pub(crate) struct CallRecord {
     pub(crate) position: u64,
     pub(crate) envelope: usize,
     pub(crate) message: Option<MessageId>,
     pub(crate) fate: Fate,
+    /// For an interceptor, the message as it left it.
+    pub(crate) text: Option<String>,
 }
 
 /// Ties what a handler put in the outbox to its call.
@@ -83,6 +83,8 @@ pub(crate) struct RoundLog {
     pub(crate) undelivered: Vec<Undelivered>,
     /// Positions at which no handler was called.
     pub(crate) passed: u64,
+    /// Counted only where a position can have several.
+    pub(crate) handler_calls: u64,
     pub(crate) unhandled: u64,
     /// Kept under a trace, and by a shard for the merge.
     pub(crate) outputs: Vec<OutputRecord>,
@@ -103,7 +105,7 @@ impl RoundLog {
         self.outputs.clear();
         self.calls.clear();
         (self.room, self.passed, self.unhandled, self.panics) = (room, 0, 0, 0);
-        self.forgotten_calls = (0, None);
+        (self.handler_calls, self.forgotten_calls) = (0, (0, None));
         self.overflow.clear();
         if !self.mutes.is_empty() {
             self.mutes.clear();
@@ -120,24 +122,10 @@ impl RoundLog {
         }
     }
 
-    /// Counts how the call at `position` ended.
-    #[inline(always)]
-    pub(crate) fn count(&mut self, position: u64, result: Result<Outcome, Panic>) -> Outcome {
-        match result {
-            Ok(Outcome::Unhandled) => {
-                self.unhandled += 1;
-                Outcome::Unhandled
-            }
-            Ok(outcome) => outcome,
-            Err(panic) => self.count_panic(position, panic),
-        }
-    }
-
     #[cold]
-    pub(crate) fn count_panic(&mut self, rank: u64, panic: Panic) -> Outcome {
+    pub(crate) fn count_panic(&mut self, rank: u64, panic: Panic) {
         self.panics += 1;
         self.keep_first_panic(rank, panic);
-        Outcome::Panicked
     }
 
     pub(super) fn keep_first_panic(&mut self, rank: u64, panic: Panic) {

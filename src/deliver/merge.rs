@@ -157,6 +157,7 @@ impl<M> Merger<'_, M> {
         ShardOutput { outbox, log, .. }: &'s mut ShardOutput<M>,
     ) -> Option<Source<'s, M>> {
         let all = &mut *self.log;
+        all.handler_calls += log.handler_calls;
         all.passed += log.passed;
         all.unhandled += log.unhandled;
         all.panics += log.panics;

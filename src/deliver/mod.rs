@@ -43,9 +43,13 @@ pub use dispatch::Dispatch;
 pub(crate) use dispatch::{Dispatcher, Steps, Workers};
 pub(crate) use handlers::{Delivered, Handlers, ListenerScratch, ListenersWith, Round, RoundKind};
 pub use listener::{AnyListener, FromFn, Listener, from_fn};
-pub(crate) use log::{CallRecord, Outcome, OutputRecord, Reason, RoundLog, Undelivered};
+pub(crate) use log::{CallRecord, OutputRecord, Reason, RoundLog, Undelivered};
+pub(crate) use merge::{Merger, Quota, ShardOutput, limit_capacity, run_jobs};
 pub(crate) use mutes::{Mute, Mutes};
+pub(crate) use nesting::Delivering;
 pub(crate) use overflow::{Overflow, Room};
+pub(crate) use parallel::{shards_for, window_for};
+pub(crate) use partition::cut_at_quantiles;
 pub use pool::{JobSystem, Pool};
 
 /// What all the threads of a round of listeners read.
@@ -65,7 +69,7 @@ impl<M, C: ?Sized> View<'_, M, C> {
     #[inline]
     fn width(&self, envelope: &Envelope<M>) -> u64 {
         match envelope.header.to() {
-            Address::Listener(_) => 1,
+            Address::Listener(_) | Address::Entity(_) => 1,
             Address::Topic(topic) => self.shared.topics.subscribers(topic).len().max(1) as u64,
         }
     }

@@ -7,7 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::{RoundLog, Shared};
 use crate::id::Issuer;
-use crate::mail::{Envelope, Outbox, Post, Request};
+use crate::mail::{Envelope, Options, Outbox, Post, Request};
 use crate::util::Set;
 use crate::{Address, Key, ListenerId, TimerId, Topic};
 
@@ -41,6 +41,7 @@ impl Room {
 enum Subject {
     Timer(TimerId),
     Key(Address, Key),
+    Owned(Address),
     Subscription(ListenerId, Topic),
     Listener(ListenerId),
 }
@@ -61,7 +62,7 @@ pub(crate) struct Overflow {
 #[derive(Default)]
 struct Filter {
     seen: Set<Subject>,
-    /// The keys and subscriptions that the requests within the limit add.
+    /// The keys, owners and subscriptions that the requests within the limit add.
     added: Set<Subject>,
     /// The call and number of the first timer that was refused, as all later ones were.
     first_refused: Option<(u64, u32)>,
@@ -123,6 +124,7 @@ impl RoundLog {
         let subject = match request {
             Request::Cancel(id) => Subject::Timer(id),
             Request::CancelKey(to, key) => Subject::Key(to, key),
+            Request::CancelOwned(owner) => Subject::Owned(owner),
             Request::Unsubscribe(id, topic) => Subject::Subscription(id, topic),
             Request::Remove(id) => Subject::Listener(id),
             Request::Subscribe(..) => return self.overflow.refused += 1,
@@ -154,14 +156,15 @@ impl RoundLog {
 
 impl Filter {
     fn after<M>(accepted: &Outbox<M>) -> Box<Self> {
-        let added = accepted.requests.iter().filter_map(|(_, request)| match request {
+        let added = accepted.requests.iter().flat_map(|(_, request)| match request {
             Request::Post(Post { letter, id: Some(_) }) => {
-                letter.options.keep.map(|_| Subject::Key(letter.to(), letter.options.key))
+                let Options { keep, key, owner, .. } = letter.options;
+                [keep.map(|_| Subject::Key(letter.to(), key)), owner.map(Subject::Owned)]
             }
-            &Request::Subscribe(id, topic, _) => Some(Subject::Subscription(id, topic)),
-            _ => None,
+            &Request::Subscribe(id, topic, _) => [Some(Subject::Subscription(id, topic)), None],
+            _ => [None, None],
         });
-        Box::new(Self { added: added.collect(), ..Self::default() })
+        Box::new(Self { added: added.flatten().collect(), ..Self::default() })
     }
 
     fn may_exist<M>(&mut self, subject: Subject, sees_all: bool, shared: &Shared<'_, M>) -> bool {
@@ -169,6 +172,7 @@ impl Filter {
         match subject {
             Subject::Timer(id) => self.may_be_pending(id, shared),
             Subject::Key(to, key) => may_be_added || shared.timers.key_due(to, key).is_some(),
+            Subject::Owned(owner) => may_be_added || shared.timers.owners.has_timers(owner),
             Subject::Subscription(id, topic) => may_be_added || shared.topics.has(id, topic),
             Subject::Listener(_) => true,
         }

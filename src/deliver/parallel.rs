@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::merge::{Merger, Quota, limit_capacity, run_jobs};
 use super::partition::Partitioner;
 use super::shard::Shard;
-use super::{Target, View, Walk, Workers};
+use super::{Shared, Target, View, Walk, Workers};
 use crate::Listener;
 use crate::state::Slot;
 use crate::util::span;
@@ -18,9 +18,19 @@ const SHARDS_PER_THREAD: usize = 16;
 /// A cut makes fewer than twice the shards asked for, so a byte can number them.
 const MAX_SHARDS: usize = 128;
 /// The least positions in a window, but for a round's last.
-pub(crate) const WINDOW: u64 = 1 << 16;
+const WINDOW: u64 = 1 << 16;
 /// The same under a trace, which needs a record of each call.
-pub(crate) const TRACED_WINDOW: u64 = 1 << 13;
+const TRACED_WINDOW: u64 = 1 << 13;
+
+pub(crate) fn shards_for(workers: &Workers<'_>) -> usize {
+    (SHARDS_PER_THREAD * (workers.helpers + 1)).min(MAX_SHARDS)
+}
+
+pub(crate) fn window_for<M>(shared: &Shared<'_, M>) -> u64 {
+    // A topic's subscribers are assigned again in each window, so it should hold several messages.
+    let untraced = WINDOW.max(8 * shared.topics.subscriptions() as u64);
+    if shared.trace.is_some() { TRACED_WINDOW } else { untraced }
+}
 
 /// A shard, and the slots that it alone may touch.
 struct Job<'a, M, L> {
@@ -53,10 +63,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Walk<'_, M, L, C> {
     /// Delivers the rest of the round, which runs to the position `end`. Returns the time that all
     /// the threads spent on it.
     pub(super) fn deliver_in_parallel(&mut self, end: u64, workers: &Workers<'_>) -> Duration {
-        let (all, shared) = (self.view, self.view.shared);
-        // A topic's subscribers are assigned again in each window, so it should hold several messages.
-        let untraced = WINDOW.max(8 * shared.topics.subscriptions() as u64);
-        let width = if shared.trace.is_some() { TRACED_WINDOW } else { untraced };
+        let (all, width) = (self.view, window_for(self.view.shared));
         let mut busy = Duration::ZERO;
         while self.cursor.envelope < all.mail.len() {
             let stop = all.window(&self.cursor, end, width);
@@ -78,8 +85,7 @@ impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Walk<'_, M, L, C> {
         let undelivered = log.undelivered.len();
         {
             span!("deal");
-            let wanted = (SHARDS_PER_THREAD * (workers.helpers + 1)).min(MAX_SHARDS);
-            partitioner.cut(view, (cursor, end), slots.len(), wanted);
+            partitioner.cut(view, (cursor, end), slots.len(), shards_for(workers));
             partitioner.shards().iter_mut().for_each(|shard| shard.output.reset(quota.room));
             partitioner.assign(view, cursor, log);
         }

@@ -46,8 +46,7 @@ impl<M> Partitioner<M> {
         &mut self.shards[..=self.bounds.len()]
     }
 
-    /// Cuts `slots` slots into about `wanted` shards, at the quantiles of a sample of the receivers
-    /// from `cursor` to `end`. A listener that fills a quantile by itself gets a shard to itself.
+    /// Cuts `slots` slots into about `wanted` shards, by a sample of the receivers from `cursor` to `end`.
     pub(super) fn cut<C: ?Sized>(
         &mut self,
         view: &View<'_, M, C>,
@@ -57,17 +56,7 @@ impl<M> Partitioner<M> {
     ) {
         self.sample(view, cursor, end, wanted as u64 * SAMPLES_PER_SHARD);
         self.samples.retain(|&slot| (slot as usize) < slots);
-        self.samples.sort_unstable();
-        self.bounds.clear();
-        let share = self.samples.len().div_ceil(wanted);
-        let mut filled = 0;
-        for listener in self.samples.chunk_by(|a, b| a == b) {
-            if filled > 0 && filled + listener.len() > share {
-                self.bounds.push(listener[0]);
-                filled = 0;
-            }
-            filled += listener.len();
-        }
+        cut_at_quantiles(&mut self.samples, wanted, &mut self.bounds);
         let count = self.shards.len().max(self.bounds.len() + 1);
         self.shards.resize_with(count, CachePadded::default);
         self.shards().iter_mut().for_each(|shard| shard.work.reset(cursor.position));
@@ -94,6 +83,7 @@ impl<M> Partitioner<M> {
             let id = match view.mail[envelope].header.to() {
                 Address::Listener(id) => Some(id),
                 Address::Topic(topic) => view.shared.topics.subscribers(topic).near(pick - start),
+                Address::Entity(_) => None,
             };
             self.samples.extend(id.and_then(|id| view.directory.slot(id)));
         }
@@ -123,6 +113,7 @@ impl<M> Partitioner<M> {
                     1
                 }),
                 Address::Topic(topic) => self.assign_topic(view, topic, visit),
+                Address::Entity(_) => 0,
             };
             if assigned == 0 {
                 log.pass(index, Reason::Nobody);
@@ -174,5 +165,21 @@ impl<M> Partitioner<M> {
         }
         self.topics.insert(topic, first..self.shares.len());
         first..self.shares.len()
+    }
+}
+
+/// Fills `bounds` with the first index of each shard but the first, so that about `wanted` shards
+/// have as many of the `samples` each. A receiver that fills a quantile gets a shard to itself.
+pub(crate) fn cut_at_quantiles(samples: &mut [u32], wanted: usize, bounds: &mut Vec<u32>) {
+    samples.sort_unstable();
+    bounds.clear();
+    let share = samples.len().div_ceil(wanted);
+    let mut filled = 0;
+    for receiver in samples.chunk_by(|a, b| a == b) {
+        if filled > 0 && filled + receiver.len() > share {
+            bounds.push(receiver[0]);
+            filled = 0;
+        }
+        filled += receiver.len();
     }
 }

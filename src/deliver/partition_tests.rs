@@ -26,6 +26,7 @@ fn shares(to: impl IntoIterator<Item = Address>, skip: usize, shards: usize) -> 
         counters: Default::default(),
         has_timers: false,
         trace: None,
+        describe: None,
         possible_mutes: Default::default(),
     };
     let directory = &Directory::default();

@@ -10,6 +10,10 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         while self.cursor.envelope < self.view.mail.len() && self.cursor.position < stop {
             match self.view.mail[self.cursor.envelope].header.to() {
                 Address::Topic(topic) => self.publish(topic, stop),
+                Address::Entity(_) => {
+                    self.miss();
+                    self.cursor.envelope += 1;
+                }
                 Address::Listener(id) => {
                     let Self { view, slots, outbox, log, cursor, .. } = self;
                     let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);

@@ -78,7 +78,7 @@ impl Work {
                     direct = [Member { id, slot: visit.index, rank: 0 }];
                     &direct[..]
                 }
-                Address::Topic(_) => &self.members[self.audiences[visit.index as usize].clone()],
+                _ => &self.members[self.audiences[visit.index as usize].clone()],
             };
             for &Member { id: listener, slot, rank } in members {
                 let position = visit.position + u64::from(rank);

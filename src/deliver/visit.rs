@@ -1,8 +1,9 @@
 //! One delivery to a listener or an inbox, in a way that covers every case.
 
-use super::{Call, CallRecord, Context, Outcome, OutputRecord, Reason, RoundLog, View, catch};
+use super::{Call, CallRecord, Context, OutputRecord, Reason, RoundLog, View, catch};
 use crate::mail::{Envelope, Outbox};
 use crate::state::{Slot, Stamp};
+use crate::trace::Outcome;
 use crate::{Address, Fate, Listener, ListenerId};
 
 /// One possible delivery.
@@ -44,7 +45,13 @@ impl<M, C: ?Sized> View<'_, M, C> {
                     }
                     if traced {
                         let fate = fate(outcome, me);
-                        log.calls.push(CallRecord { position, envelope: index, message, fate });
+                        log.calls.push(CallRecord {
+                            position,
+                            envelope: index,
+                            message,
+                            fate,
+                            text: None,
+                        });
                     }
                     return outcome == Outcome::Handled;
                 }
@@ -72,10 +79,19 @@ impl<M, C: ?Sized> View<'_, M, C> {
         &Envelope { header, ref message }: &Envelope<M>,
         position: u64,
     ) -> Outcome {
-        let call = Call { header, position, timers_set: 0, shared: self.shared, outbox, log };
+        let call = Call { header, position, timers_set: &mut 0, shared: self.shared, outbox, log };
         let mut cx = Context { me, stamp, world: self.world, directory: self.directory, call };
-        let result = catch(|| listener.on_message(message, &mut cx));
-        log.count(position, result)
+        match catch(|| listener.on_message(message, &mut cx)) {
+            Ok(true) => Outcome::Handled,
+            Ok(false) => {
+                log.unhandled += 1;
+                Outcome::Unhandled
+            }
+            Err(panic) => {
+                log.count_panic(position, panic);
+                Outcome::Panicked
+            }
+        }
     }
 }
 
@@ -83,6 +99,6 @@ fn fate(outcome: Outcome, by: ListenerId) -> Fate {
     match outcome {
         Outcome::Handled => Fate::Delivered { by },
         Outcome::Unhandled => Fate::Unhandled { by },
-        Outcome::Panicked => Fate::Panicked { by },
+        _ => Fate::Panicked { by },
     }
 }

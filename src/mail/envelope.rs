@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use super::{Extras, Firing};
-use crate::{Address, ListenerId, Topic};
+use crate::{Address, EntityId, ListenerId, Topic};
 
 /// The order of the fields is fixed so that `meta`, where enums keep their tag, comes last. With it
 /// in the middle, a move out of an enum reads across the stores that wrote it, and stalls.
@@ -26,16 +26,18 @@ impl<M> Envelope<M> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Header {
-    /// A listener's id or a topic's number.
+    /// A listener's id, a topic's number or an entity's id.
     to: u64,
     /// Six flags, above the sender's id or, with `HAS_EXTRAS`, the index of its extras.
     meta: NonZeroU64,
 }
 
 impl Header {
-    /// Always set, so that an enum around an envelope needs no room for its tag.
-    const PRESENT: NonZeroU64 = NonZeroU64::new(1 << 63).unwrap();
-    const TOPIC: u64 = 1 << 62;
+    // The two highest bits say what `to` is. They are never both clear, so an enum around an
+    // envelope needs no room for its tag.
+    const LISTENER: NonZeroU64 = NonZeroU64::new(0b10 << 62).unwrap();
+    const TOPIC: NonZeroU64 = NonZeroU64::new(0b01 << 62).unwrap();
+    const ENTITY: NonZeroU64 = NonZeroU64::new(0b11 << 62).unwrap();
     const HAS_EXTRAS: u64 = 1 << 61;
     pub(crate) const HARMLESS: u64 = 1 << 60;
     /// Only on a pending timer.
@@ -45,16 +47,25 @@ impl Header {
 
     #[inline]
     pub(crate) fn new(to: Address, from: Option<ListenerId>) -> Self {
-        let (to, flags) = match to {
-            Address::Listener(id) => (id.bits(), 0),
-            Address::Topic(topic) => (topic.0, Self::TOPIC),
+        let kind = match to {
+            Address::Listener(_) => Self::LISTENER,
+            Address::Topic(_) => Self::TOPIC,
+            Address::Entity(_) => Self::ENTITY,
         };
-        Self { to, meta: Self::PRESENT | flags | from.map_or(0, ListenerId::bits) }
+        Self { to: to.bits(), meta: kind | from.map_or(0, ListenerId::bits) }
     }
 
     #[inline]
     pub(crate) fn to(self) -> Address {
-        self.receiver().map_or(Address::Topic(Topic(self.to)), Address::Listener)
+        match self.receiver() {
+            Some(id) => Address::Listener(id),
+            None => self.entity().map_or(Address::Topic(Topic(self.to)), Address::Entity),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn entity(self) -> Option<EntityId> {
+        (self.meta.get() >= Self::ENTITY.get()).then_some(EntityId(self.to))
     }
 
     #[inline]
@@ -62,10 +73,10 @@ impl Header {
         self.to
     }
 
-    /// The receiver, if this is a direct message.
+    /// The listener or inbox that it is addressed to, if any.
     #[inline]
     pub(crate) fn receiver(self) -> Option<ListenerId> {
-        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC))
+        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC.get()))
     }
 
     /// Where the receiver is likely to be, for a prefetch.
@@ -124,7 +135,7 @@ impl Header {
 
     #[inline]
     fn with_low_bits(self, bits: u64) -> Self {
-        let kept = self.meta.get() & (Self::TOPIC | Self::HARMLESS);
-        Self { meta: Self::PRESENT | kept | bits, ..self }
+        let kept = self.meta.get() & (Self::ENTITY.get() | Self::HARMLESS);
+        Self { meta: NonZeroU64::new(kept | bits).unwrap_or(Self::LISTENER), ..self }
     }
 }

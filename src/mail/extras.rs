@@ -1,7 +1,7 @@
 //! What only some envelopes need to say.
 
 use super::Keep;
-use crate::{Clock, Key, ListenerId, MessageId, TimerId};
+use crate::{Clock, EntityId, Key, ListenerId, MessageId, TimerId};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Extras {
@@ -43,6 +43,16 @@ pub(crate) struct Firing {
     pub(crate) due: u64,
     pub(crate) key: Option<Key>,
     pub(crate) repeats: bool,
+    /// Only an entity, as a listener's timers are cancelled when it goes. Two fields, to save 8 bytes.
+    pub(crate) is_owned: bool,
+    pub(crate) owner: EntityId,
+}
+
+impl Firing {
+    #[inline]
+    pub(crate) fn owner(&self) -> Option<EntityId> {
+        self.is_owned.then_some(self.owner)
+    }
 }
 
 /// How the trace knows a message.

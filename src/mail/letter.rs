@@ -291,6 +291,40 @@ impl<M> Letter<M> {
         self
     }
 
+    /// Makes this delayed letter end with `owner`: a listener, an inbox or an entity.
+    ///
+    /// It never fires once its owner is gone, and then counts as
+    /// [`cancelled`](crate::Report::cancelled). It is freed at once when the bus removes a listener, or
+    /// is told by [`cancel_owned`](crate::Bus::cancel_owned), and otherwise when it is due. A topic is
+    /// never gone, so as an owner it only names a group to cancel. An immediate letter ignores this.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::new();
+    /// let (caster, orc) = (bus.add(()), bus.add(()));
+    /// bus.post(Letter::new(orc, "fireball").after(Duration::from_secs(1)).owned_by(caster));
+    /// bus.remove(caster);
+    /// assert_eq!(bus.pending_timers(), 0);
+    /// ```
+    #[inline]
+    pub fn owned_by(mut self, owner: impl Into<Address>) -> Self {
+        self.options.owner = Some(owner.into());
+        self
+    }
+
+    /// The same letter around another message.
+    #[inline]
+    pub(crate) fn convert<N: Clone + PartialEq + Hash>(
+        self,
+        convert: impl FnOnce(M) -> N,
+    ) -> Letter<N> {
+        let Envelope { header, message } = self.envelope;
+        Letter {
+            envelope: Envelope { header, message: convert(message) },
+            options: self.options.convert(),
+        }
+    }
+
     /// Says that it is no fault if the receiver is gone, or the topic empty. The letter then counts
     /// as [`dead`](crate::Report::dead), but is not kept among the dead letters.
     ///
@@ -363,6 +397,9 @@ impl<M: fmt::Debug> fmt::Debug for Letter<M> {
             Some(Keep::First) => letter.field("keep_first", &options.key),
             Some(Keep::Latest) => letter.field("keep_latest", &options.key),
         };
+        if let Some(owner) = options.owner {
+            letter.field("owned_by", &owner);
+        }
         letter.field("message", self.message()).finish_non_exhaustive()
     }
 }

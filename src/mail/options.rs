@@ -1,6 +1,9 @@
 //! The options of a letter, as plain data.
 
-use crate::{Clock, Key};
+use std::hash::Hash;
+
+use crate::util::hash_of;
+use crate::{Address, Clock, Key};
 
 /// Which of two letters with one key survives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +40,7 @@ pub(crate) struct Options<M> {
     /// Set if the window is not the default.
     pub(crate) window_clock: Option<Clock>,
     pub(crate) window: u64,
+    pub(crate) owner: Option<Address>,
 }
 
 impl<M> Options<M> {
@@ -53,6 +57,7 @@ impl<M> Options<M> {
         hash: None,
         window_clock: None,
         window: 0,
+        owner: None,
     };
 
     const DEFAULT_WINDOW_NANOS: u64 = 100_000_000;
@@ -72,7 +77,7 @@ impl<M> Options<M> {
     pub(crate) fn only_delay(&self) -> Option<u64> {
         // A recording clears `equal` once it has the verdict, but a window must still be on this clock.
         let unique = self.equal.is_some() || self.window_clock.is_some();
-        let plain = self.repeat.is_none() && self.keep.is_none() && !unique;
+        let plain = self.repeat.is_none() && self.keep.is_none() && self.owner.is_none() && !unique;
         (plain && self.start == Start::After && self.start_clock == Clock::BUS).then_some(self.when)
     }
 
@@ -100,6 +105,41 @@ impl<M> Options<M> {
             (Some(_), _) => self.window,
             (None, Clock::BUS) => Self::DEFAULT_WINDOW_NANOS,
             (None, _) => 0,
+        }
+    }
+}
+
+impl<M> Options<M> {
+    /// The same options for a message of another type, with that type's functions.
+    #[inline]
+    pub(crate) fn convert<N: Clone + PartialEq + Hash>(self) -> Options<N> {
+        let Self {
+            start,
+            start_clock,
+            when,
+            period_clock,
+            period,
+            keep,
+            key,
+            window_clock,
+            window,
+            owner,
+            ..
+        } = self;
+        Options {
+            repeat: self.repeat.and(Some(N::clone)),
+            equal: self.equal.and(Some(N::eq)),
+            hash: self.hash.and(Some(|message| hash_of(message))),
+            start,
+            start_clock,
+            when,
+            period_clock,
+            period,
+            keep,
+            key,
+            window_clock,
+            window,
+            owner,
         }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) enum Request<M> {
     Withdrawn(Post<M>),
     Cancel(TimerId),
     CancelKey(Address, Key),
+    CancelOwned(Address),
     Subscribe(ListenerId, Topic, Option<i32>),
     Unsubscribe(ListenerId, Topic),
     Remove(ListenerId),
@@ -31,13 +32,13 @@ pub(crate) struct Post<M> {
 }
 
 impl<M> Post<M> {
-    /// The envelope, if no option of the letter needs the bus's attention.
+    /// Plain mail, if no option of the letter needs the bus's attention.
     #[inline]
-    pub(crate) fn into_plain(self) -> Result<Envelope<M>, Self> {
+    pub(crate) fn into_item(self) -> Item<M> {
         if self.id.is_none() && self.letter.options.keep.is_none() {
-            Ok(self.letter.envelope)
+            Item::Mail(self.letter.envelope)
         } else {
-            Err(self)
+            Item::Request(Request::Post(self))
         }
     }
 }

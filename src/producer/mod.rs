@@ -9,7 +9,7 @@ mod thread_lanes;
 use std::time::Duration;
 
 use crate::lane::Writer;
-use crate::mail::{Envelope, Post, Request};
+use crate::mail::{Envelope, Item, Post, Request};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
 pub use batch::Batch;
@@ -52,9 +52,9 @@ trait Sink<M> {
         }
         let post = self.assign_id(letter);
         let id = post.id;
-        match post.into_plain() {
-            Ok(envelope) => self.put_mail(envelope),
-            Err(post) => self.put_request(Request::Post(post)),
+        match post.into_item() {
+            Item::Mail(envelope) => self.put_mail(envelope),
+            Item::Request(request) => self.put_request(request),
         }
         Ok(id)
     }

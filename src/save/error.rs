@@ -6,6 +6,7 @@ use std::fmt;
 /// Why a save file was refused. See [`Checked`](crate::Checked).
 ///
 /// ```
+/// # #[cfg(feature = "serde")] {
 /// use tickbus::{Bus, Checked, Recording};
 ///
 /// let file = serde_json::to_string(&Bus::<u32>::new().snapshot())?;
@@ -15,6 +16,7 @@ use std::fmt;
 ///     r#"not a tickbus recording: the file is labelled "tickbus snapshot v2""#,
 /// );
 /// # Ok::<(), serde_json::Error>(())
+/// # }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -37,6 +39,20 @@ pub enum LoadError {
     },
     /// No bus can have written it, for the reason given.
     Inconsistent(String),
+    /// It holds a message whose type is not [registered](crate::events::Events::register).
+    #[non_exhaustive]
+    UnknownMessage {
+        /// The name of the type.
+        name: String,
+    },
+    /// It holds a message that the type of that name cannot be read from.
+    #[non_exhaustive]
+    BadMessage {
+        /// The name of the type.
+        name: String,
+        /// What went wrong.
+        cause: String,
+    },
 }
 
 impl fmt::Display for LoadError {
@@ -51,6 +67,14 @@ impl fmt::Display for LoadError {
                 write!(f, "not a tickbus {expected}: the file is labelled {found:?}")
             }
             Self::Inconsistent(cause) => write!(f, "inconsistent tickbus file: {cause}"),
+            Self::UnknownMessage { name } => write!(
+                f,
+                "the file has a message {name:?}, and no type of that name is registered: \
+                 register it first, or load with `skip_unknown`"
+            ),
+            Self::BadMessage { name, cause } => {
+                write!(f, "the message {name:?} cannot be loaded: {cause}")
+            }
         }
     }
 }

@@ -19,6 +19,10 @@ saved! {
 }
 
 impl<T> Maybe<T> {
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Maybe<U> {
+        self.get().map(convert).into()
+    }
+
     pub(crate) fn get(self) -> Option<T> {
         match self {
             Self::None => None,
@@ -78,7 +82,6 @@ impl<T> FromIterator<T> for List<T> {
 /// program that does not use it keeps its checksums. Give each such field its own `TAG`.
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-#[cfg_attr(not(test), allow(dead_code, reason = "the state has no such field yet"))]
 pub(crate) struct Added<const TAG: u8, T>(pub(crate) T);
 
 impl<const TAG: u8, T: Default + PartialEq + Hash> Hash for Added<TAG, T> {

@@ -31,3 +31,5 @@ pub(crate) mod v2;
 pub(crate) use checksum::checksum;
 #[cfg(feature = "serde")]
 pub use {error::LoadError, file::Checked};
+#[cfg(feature = "serde")]
+pub(crate) use {fields::Maybe, file::Body};

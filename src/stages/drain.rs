@@ -115,6 +115,7 @@ impl<M, L> Drain<'_, M, L> {
             counters: state.counters,
             has_timers: timers > 0,
             trace: ledger.trace_capacity(),
+            describe: ledger.tracer.as_ref().map(|tracer| &tracer.describe),
             possible_mutes: OnceLock::new(),
         };
         let DrainScratch { round: mail, blocks, log, .. } = scratch;

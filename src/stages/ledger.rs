@@ -91,7 +91,7 @@ impl<M> Ledger<M> {
     pub(super) fn trace(&mut self, envelope: &Envelope<M>, extras: &Extras, fate: Fate) {
         if let Some(tracer) = &mut self.tracer {
             let about = (extras.tag, extras.from, envelope.header.to());
-            tracer.record(about, &envelope.message, fate, &mut self.faults);
+            tracer.record(about, (&envelope.message, None), fate, &mut self.faults);
         }
     }
 
@@ -99,7 +99,7 @@ impl<M> Ledger<M> {
     pub(super) fn trace_opened(&mut self, opened: &Opened<M>, fate: Fate) {
         if let Some(tracer) = &mut self.tracer {
             let about = (opened.tag, opened.from, opened.to);
-            tracer.record(about, &opened.message, fate, &mut self.faults);
+            tracer.record(about, (&opened.message, None), fate, &mut self.faults);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Ledger;
 use super::ledger::Opened;
+use super::schedule::Scheduler;
 use crate::state::{BusState, Slot};
 use crate::{AddError, DeadReason, ListenerId, Mail};
 
@@ -25,16 +26,19 @@ pub(crate) fn add_inbox<M, L>(
 
 /// Removes a listener, which it returns, or an inbox.
 pub(crate) fn remove<M, L>(
-    BusState { listeners, topics, inboxes, .. }: &mut BusState<M, L>,
+    state: &mut BusState<M, L>,
     ledger: &mut Ledger<M>,
     id: ListenerId,
 ) -> Option<L> {
-    let slot = listeners.remove(id)?;
-    topics.unsubscribe_all(id);
+    let slot = state.listeners.remove(id)?;
+    state.topics.unsubscribe_all(id);
+    if !state.timers.owners.is_empty() {
+        Scheduler::new(state, ledger).cancel_owned(id.into());
+    }
     match slot {
         Slot::Listener(_, listener) => return Some(listener),
         Slot::Inbox(_, inbox) => {
-            for Mail { from, message, .. } in inboxes.remove(inbox) {
+            for Mail { from, message, .. } in state.inboxes.remove(inbox) {
                 let opened = Opened { to: id.into(), from, tag: None, message };
                 ledger.dead_letter(opened, DeadReason::NoListener);
             }

@@ -8,7 +8,7 @@ use super::{DrainScratch, Ledger, membership};
 use crate::lane::Lanes;
 use crate::mail::{Detail, Envelope, Extras, Item, Outbox, Post, Queue, Request};
 use crate::state::BusState;
-use crate::{DeadReason, Fate};
+use crate::{Address, DeadReason, Fate};
 
 /// Queues an immediate message, if there is room.
 pub(crate) fn enqueue<M>(
@@ -38,6 +38,11 @@ pub(crate) fn apply<M, L>(
 ) -> bool {
     let BusState { queue, timers, topics, listeners, .. } = state;
     match request {
+        Request::Post(Post { letter, id: Some(_) }) if matches!(letter.options.owner, Some(Address::Listener(owner)) if !listeners.contains(owner)) =>
+        {
+            let opened = ledger.open_new(letter.envelope);
+            ledger.discard(opened, Fate::Cancelled);
+        }
         Request::Post(Post { letter, id: Some(id) }) => {
             Scheduler::new(state, ledger).start(id, letter);
         }
@@ -54,6 +59,7 @@ pub(crate) fn apply<M, L>(
             let ended = timers.end_key(to, key);
             return Scheduler::new(state, ledger).discard(ended, Fate::Cancelled);
         }
+        Request::CancelOwned(owner) => return Scheduler::new(state, ledger).cancel_owned(owner),
         Request::Subscribe(id, topic, priority) => {
             return listeners.get(id).is_some() && topics.subscribe(id, topic, priority);
         }

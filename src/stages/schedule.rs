@@ -7,7 +7,7 @@ use crate::mail::{Envelope, Extras, Keep, Queue};
 use crate::state::BusState;
 use crate::timer::{Ended, Nearby, Place, Timers, Timing};
 use crate::util::Faults;
-use crate::{Clock, DeadReason, Fate, Letter, Time, TimerId};
+use crate::{Address, Clock, DeadReason, Fate, Letter, Time, TimerId};
 
 /// The parts that a timer's start or end can change.
 pub(crate) struct Scheduler<'a, M> {
@@ -58,6 +58,9 @@ impl<'a, M> Scheduler<'a, M> {
         if options.repeat.is_some() {
             self.timers.clone_message = options.repeat;
         }
+        if let Some(owner) = options.owner {
+            self.timers.owners.insert(id, owner);
+        }
         let period = options.repeat.map(|_| options.period);
         let key = options.keep.map(|_| options.key);
         self.timers.insert(Timing { id, clock, due, period, key }, Place::Wheel, envelope);
@@ -93,6 +96,16 @@ impl<'a, M> Scheduler<'a, M> {
     pub(crate) fn cancel(&mut self, lanes: &mut Lanes<M>, id: TimerId) -> bool {
         let ended = self.timers.end(id);
         self.discard(ended, Fate::Cancelled) || lanes.withdraw(id)
+    }
+
+    /// False if `owner` has no timers.
+    pub(super) fn cancel_owned(&mut self, owner: Address) -> bool {
+        let timers = self.timers.owners.timers_of(owner);
+        for &id in &timers {
+            let ended = self.timers.end(id);
+            self.discard(ended, Fate::Cancelled);
+        }
+        !timers.is_empty()
     }
 
     /// Counts and drops a timer that was ended early. False if there was none.

@@ -8,7 +8,7 @@ use super::{DrainScratch, Ledger};
 use crate::deliver::{Reason, Undelivered};
 use crate::mail::{Envelope, Extras, Firing, Header};
 use crate::state::BusState;
-use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
+use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, TimerId, Topic};
 
 /// Returns how many messages it put in inboxes.
 #[inline]
@@ -46,11 +46,17 @@ pub(super) fn empty_round<M, L>(
 fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut DrainScratch<M>) {
     let DrainScratch { round, log, mail_usage, .. } = scratch;
     mail_usage.note(log.calls.len());
-    for call in &log.calls {
-        let envelope = &round[call.envelope];
-        ledger.trace(envelope, &envelope.header.read(extras), call.fate);
-    }
     if let Some(tracer) = &mut ledger.tracer {
+        for call in &log.calls {
+            let Envelope { header, message } = &round[call.envelope];
+            let Extras { tag, from, .. } = header.read(extras);
+            tracer.record(
+                (tag, from, header.to()),
+                (message, call.text.as_deref()),
+                call.fate,
+                &mut ledger.faults,
+            );
+        }
         tracer.trace.forget(log.forgotten_calls.0, log.forgotten_calls.1);
         for output in &log.outputs {
             tracer.add_cause(output.start, output.cause.expect("traced mail has a tag"));
@@ -75,17 +81,14 @@ impl<M, L> Disposal<'_, M, L> {
             let (header, extras) =
                 (envelope.header, envelope.header.read(self.state.queue.extras()));
             let (opened, firing) = (Opened::new(envelope, extras), extras.firing());
-            inboxed += match header.to() {
-                Address::Listener(_) => self.direct(opened, header, firing, reason),
-                Address::Topic(topic) => self.published(opened, header, firing, (topic, reason)),
-            };
+            inboxed += self.one(opened, header, firing, reason);
         }
         self.ledger.faults.discard_all(mail);
         inboxed
     }
 
     #[inline]
-    fn direct(
+    fn one(
         &mut self,
         opened: Opened<M>,
         header: Header,
@@ -93,49 +96,69 @@ impl<M, L> Disposal<'_, M, L> {
         reason: Reason,
     ) -> u64 {
         let Self { state, ledger } = self;
-        match (reason, firing.filter(|firing| firing.repeats)) {
-            (Reason::Inbox(inbox), _) => {
-                let id = header.receiver().expect("the mail is addressed to an inbox");
+        let repeat = firing.filter(|firing| firing.repeats).map(|firing| firing.id);
+        match (reason, opened.to) {
+            (Reason::Inbox(inbox), Address::Listener(id)) => {
                 return self.put_in_inbox(opened, firing, (id, inbox));
             }
-            (Reason::Cancelled, None) => ledger.discard(opened, Fate::Cancelled),
-            (Reason::Replaced, None) => ledger.discard(opened, Fate::Merged),
+            (Reason::Subscribers { missed, inboxes }, Address::Topic(topic))
+                if (missed as usize) < state.topics.subscribers(topic).len() =>
+            {
+                return self.copy_to_inboxes(opened, firing, (topic, inboxes));
+            }
             // A repeat is counted once, by the request that ends it.
-            (Reason::Cancelled | Reason::Replaced, Some(_)) => {
+            (Reason::Cancelled | Reason::Replaced, _) if repeat.is_some() => {
                 ledger.faults.discard(opened.message)
             }
-            (Reason::Nobody | Reason::Subscribers { .. }, None) => {
-                found_nobody(ledger, opened, header, DeadReason::NoListener);
+            (Reason::Cancelled, _) => ledger.discard(opened, Fate::Cancelled),
+            (Reason::Replaced, _) => ledger.discard(opened, Fate::Merged),
+            (Reason::Stopped, _) => {
+                // The trace has the interceptor's call.
+                ledger.count(Fate::Cancelled);
+                ledger.faults.discard(opened.message);
             }
-            (Reason::Nobody | Reason::Subscribers { .. }, Some(repeat)) => {
-                match state.timers.end(repeat.id) {
-                    Some(ended) => {
-                        let original = Scheduler::new(state, ledger).open_ended(ended);
-                        ledger.faults.discard(original.message);
-                        found_nobody(ledger, opened, header, DeadReason::NoListener);
-                    }
-                    None => ledger.faults.discard(opened.message),
-                }
+            (Reason::Dead(DeadReason::NoHandler), _) => {
+                found_nobody(ledger, opened, header, DeadReason::NoHandler)
             }
+            (Reason::Dead(reason), _) => ledger.dead_letter(opened, reason),
+            (Reason::Nobody | Reason::Subscribers { .. }, Address::Topic(_)) => {
+                found_nobody(ledger, opened, header, DeadReason::NoSubscribers);
+            }
+            _ => self.end_with_receiver_or_owner(opened, header, repeat, reason),
         }
         0
     }
 
-    fn published(
+    /// A repeat ends here, and only the first of its occurrences in the round is counted.
+    fn end_with_receiver_or_owner(
         &mut self,
         opened: Opened<M>,
         header: Header,
+        repeat: Option<TimerId>,
+        reason: Reason,
+    ) {
+        let Self { state, ledger } = self;
+        if let Some(id) = repeat {
+            let Some(ended) = state.timers.end(id) else {
+                return ledger.faults.discard(opened.message);
+            };
+            let original = Scheduler::new(state, ledger).open_ended(ended);
+            ledger.faults.discard(original.message);
+        }
+        match (reason, opened.to) {
+            (Reason::OwnerGone, _) => ledger.discard(opened, Fate::Cancelled),
+            (_, Address::Entity(_)) => found_nobody(ledger, opened, header, DeadReason::NoEntity),
+            _ => found_nobody(ledger, opened, header, DeadReason::NoListener),
+        }
+    }
+
+    /// Gives a clone to each of the topic's subscribers that is an inbox, as `left` of them are.
+    fn copy_to_inboxes(
+        &mut self,
+        opened: Opened<M>,
         firing: Option<&Firing>,
-        (topic, reason): (Topic, Reason),
+        (topic, mut left): (Topic, u32),
     ) -> u64 {
-        let subscribers = self.state.topics.subscribers(topic).len();
-        let mut left = match reason {
-            Reason::Subscribers { missed, inboxes } if (missed as usize) < subscribers => inboxes,
-            _ => {
-                found_nobody(self.ledger, opened, header, DeadReason::NoSubscribers);
-                return 0;
-            }
-        };
         let (mut inboxed, mut place) = (0, 0);
         while left > 0 {
             let places = &self.state.topics.subscribers(topic).places[place..];

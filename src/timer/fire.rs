@@ -7,7 +7,7 @@ use super::sort::Sorter;
 use super::{Entry, Record, Role, Store, Timers};
 use crate::mail::{Detail, Envelope, Extras, Firing, Header, Queue};
 use crate::util::Faults;
-use crate::{Clock, TimerId};
+use crate::{Address, Clock, EntityId, TimerId};
 
 /// The occurrences that one clock has due.
 #[derive(Default)]
@@ -49,7 +49,9 @@ impl<M> Timers<M> {
     }
 
     /// Fires up to `most` occurrences into `queue`, for as long as they are of one-shot timers without
-    /// a key: the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in two
+    /// a key, and no timer has an owner.
+    ///
+    /// It is the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in two
     /// tight loops.
     #[inline(never)]
     pub(crate) fn fire_plain(
@@ -59,6 +61,9 @@ impl<M> Timers<M> {
         most: usize,
         queue: &mut Queue<M>,
     ) {
+        if !self.owners.is_empty() {
+            return;
+        }
         let due = &list.first[list.taken..];
         let due = self.store.unlist_plain(&due[..most.min(due.len())]);
         list.taken += due.len();
@@ -72,6 +77,8 @@ impl<M> Timers<M> {
                     due: entry.due,
                     key: None,
                     repeats: false,
+                    is_owned: false,
+                    owner: EntityId(0),
                 };
                 Extras {
                     detail: Detail::Timer(firing),
@@ -163,7 +170,13 @@ impl<M> Timers<M> {
         let record @ &Record { envelope: Envelope { header, ref message }, .. } =
             self.store.get(slot);
         let (id, key) = (record.id(), self.store.tables.key(slot, header));
+        let owner = match self.owners.of(id) {
+            Some(Address::Entity(owner)) => Some(owner),
+            _ => None,
+        };
         let firing = Firing {
+            is_owned: owner.is_some(),
+            owner: owner.unwrap_or(EntityId(0)),
             id,
             to: header.address_bits(),
             clock,
@@ -175,6 +188,7 @@ impl<M> Timers<M> {
             let clone = self.clone_message.expect("a repeat brings its clone function");
             return faults.guard(|| (Envelope { header, message: clone(message) }, firing));
         }
+        self.owners.remove(id);
         let envelope = self.store.remove(slot).envelope;
         self.store.chunks.release(slot);
         Some((envelope, firing))

@@ -31,6 +31,8 @@ pub struct PendingTimer<'a, M> {
     pub period: Option<Time>,
     /// Its key, if it has one.
     pub key: Option<Key>,
+    /// The listener or entity that it [ends with](crate::Letter::owned_by).
+    pub owner: Option<Address>,
     /// Its message.
     pub message: &'a M,
 }
@@ -72,6 +74,7 @@ pub(crate) struct Listed {
     pub(crate) place: Place,
     /// How many of its occurrences are held over: exactly one in [`Place::Queue`].
     pub(crate) held: usize,
+    pub(crate) owner: Option<Address>,
 }
 
 impl<M> Timers<M> {
@@ -90,7 +93,7 @@ impl<M> Timers<M> {
         let (period, key) = (tables.period(slot, header), tables.key(slot, header));
         let held = self.held.get(&id).copied().unwrap_or(0);
         let timing = Timing { id, clock, due: record.due, period, key };
-        Listed { timing, place: Place::of(role, header, held), held }
+        Listed { timing, place: Place::of(role, header, held), held, owner: self.owners.of(id) }
     }
 
     /// Every timer, in the order of intake.
@@ -104,6 +107,9 @@ impl<M> Timers<M> {
         self.insert(listed.timing, listed.place, envelope);
         if listed.held > 0 {
             self.held.insert(listed.timing.id, listed.held);
+        }
+        if let Some(owner) = listed.owner {
+            self.owners.insert(listed.timing.id, owner);
         }
     }
 
@@ -132,13 +138,14 @@ impl<M> Timers<M> {
         order
             .into_iter()
             .map(|(_, entry)| (self.describe(entry.slot()), &self.store.get(entry.slot()).envelope))
-            .map(|(Listed { timing, .. }, envelope)| PendingTimer {
+            .map(|(Listed { timing, owner, .. }, envelope)| PendingTimer {
                 id: timing.id,
                 due: Time::join(timing.clock, timing.due),
                 to: envelope.header.to(),
                 from: envelope.header.sender(),
                 period: timing.period.map(|period| Time::join(timing.clock, period)),
                 key: timing.key,
+                owner,
                 message: &envelope.message,
             })
             .collect()

@@ -15,6 +15,7 @@ mod fire;
 mod level;
 mod listing;
 mod near;
+mod owners;
 mod search;
 mod sort;
 mod store;
@@ -28,6 +29,7 @@ use crate::{Address, Clock, Key, Time, TimerId};
 use chunks::Role;
 use clocks::ClockState;
 use entry::Entry;
+use owners::Owners;
 use store::{Record, Store};
 
 pub(crate) use duplicates::Nearby;
@@ -70,12 +72,13 @@ pub(crate) struct Timers<M> {
     last_shrunk: usize,
     /// How many of a timer's occurrences are due but wait in the queue.
     held: Map<TimerId, usize>,
+    pub(crate) owners: Owners,
     next_sequence: u32,
     /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
-clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, next_sequence, clone_message });
+clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, owners, next_sequence, clone_message });
 
 impl<M> Timers<M> {
     /// Creates clocks with these readings, and no timers. The first is the bus's time.
@@ -89,6 +92,7 @@ impl<M> Timers<M> {
             active: Vec::new(),
             last_shrunk: 0,
             held: Map::default(),
+            owners: Owners::default(),
             next_sequence: 0,
             clone_message: None,
         }
@@ -102,6 +106,7 @@ impl<M> Timers<M> {
     /// Ends a window of drains. See [`Store::take_usage`].
     pub(crate) fn take_usage(&mut self) -> (usize, usize) {
         self.shrink_idle_clocks();
+        self.owners.shrink();
         self.store.take_usage()
     }
 
@@ -151,6 +156,7 @@ impl<M> Timers<M> {
         let record = self.store.remove(slot);
         wheel.close_gap(slot, role, record.due, &mut self.store);
         let id = record.id();
+        self.owners.remove(id);
         let held = if self.held.is_empty() { 0 } else { self.held.remove(&id).unwrap_or(0) };
         if role == Role::Loose && Place::of(role, record.envelope.header, held) == Place::Wheel {
             wheel.near.note_end(record.due, |entry| self.store.holds(entry));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Address, DeadReason, Inbox, ListenerId, MessageId, Time, TimerId};
+use crate::{Address, DeadReason, EntityId, Inbox, ListenerId, MessageId, Time, TimerId};
 
 /// Something that happened to a message.
 ///
@@ -27,6 +27,8 @@ pub struct TraceEvent {
     pub cause: Option<MessageId>,
     /// The listener that sent it.
     pub from: Option<ListenerId>,
+    /// The entity that sent it.
+    pub from_entity: Option<EntityId>,
     /// Where it was sent.
     pub to: Address,
     /// What happened.
@@ -83,22 +85,63 @@ pub enum Fate {
     },
     /// It became a dead letter.
     Dead(DeadReason),
+    /// A handler or an interceptor of an [`Events`](crate::events::Events) got it.
+    #[non_exhaustive]
+    Called {
+        /// The function's name, as [`type_name`](std::any::type_name) gives it.
+        function: &'static str,
+        /// The entity that it was called for. `None` for a message to a topic.
+        entity: Option<EntityId>,
+        /// How the call ended.
+        outcome: Outcome,
+    },
+}
+
+/// How the call of a handler or an interceptor ended, in [`Fate::Called`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The handler handled the message.
+    Handled,
+    /// The handler returned `false`.
+    Unhandled,
+    /// The interceptor let the message go on, with the same text.
+    Passed,
+    /// The interceptor changed the message's text to that of this event.
+    Changed,
+    /// The interceptor stopped the message.
+    Stopped,
+    /// The function panicked.
+    Panicked,
+}
+
+impl TraceEvent {
+    /// The listener or entity that sent the message.
+    pub(super) fn sender(&self) -> Option<Address> {
+        self.from.map(Address::Listener).or(self.from_entity.map(Address::Entity))
+    }
 }
 
 impl Fate {
-    /// The listener that was called.
-    pub(super) fn handler(self) -> Option<ListenerId> {
-        match self {
-            Self::Delivered { by } | Self::Unhandled { by } | Self::Panicked { by } => Some(by),
-            _ => None,
-        }
+    pub(super) fn is_call(self) -> bool {
+        matches!(
+            self,
+            Self::Delivered { .. }
+                | Self::Unhandled { .. }
+                | Self::Panicked { .. }
+                | Self::Called { .. }
+        )
     }
 
-    /// The listener or inbox that the message reached.
-    pub(super) fn receiver(self) -> Option<ListenerId> {
+    /// The listener, inbox or entity that the message reached.
+    pub(super) fn receiver(self) -> Option<Address> {
         match self {
-            Self::Inboxed { inbox } => Some(inbox.id()),
-            _ => self.handler(),
+            Self::Delivered { by } | Self::Unhandled { by } | Self::Panicked { by } => {
+                Some(by.into())
+            }
+            Self::Inboxed { inbox } => Some(inbox.into()),
+            Self::Called { entity, .. } => entity.map(Address::Entity),
+            _ => None,
         }
     }
 }

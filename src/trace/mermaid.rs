@@ -119,8 +119,8 @@ impl<'a> Mermaid<'a> {
 
 /// The sender, and whoever got the message or was meant to.
 fn ends(event: &TraceEvent) -> [Party; 2] {
-    let to = event.fate.receiver().map_or(event.to, Address::from);
-    [Party(event.from.map(Address::from)), Party(Some(to))]
+    let to = event.fate.receiver().unwrap_or(event.to);
+    [Party(event.sender()), Party(Some(to))]
 }
 
 impl fmt::Display for Mermaid<'_> {
@@ -139,7 +139,9 @@ impl fmt::Display for Mermaid<'_> {
                 let [from, to] = ends(event).map(|party| columns[&party]);
                 match event.fate {
                     Fate::Scheduled { .. } => write!(f, "    Note over p{from},p{to}")?,
-                    fate if fate.receiver().is_some() => write!(f, "    p{from}->>p{to}")?,
+                    fate if fate.is_call() || fate.receiver().is_some() => {
+                        write!(f, "    p{from}->>p{to}")?
+                    }
                     _ => write!(f, "    p{from}--xp{to}")?,
                 }
                 writeln!(f, ": {}", Escaped(&self.caption(event)))?;

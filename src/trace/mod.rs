@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use crate::MessageId;
 
-pub use event::{Fate, TraceEvent};
+pub use event::{Fate, Outcome, TraceEvent};
 pub use mermaid::Mermaid;
 pub(crate) use tracer::{Describe, Tracer};
 

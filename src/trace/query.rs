@@ -66,15 +66,16 @@ impl Trace {
     /// The cause of a message may have many calls, as a topic's or a repeat. The one that sent it is
     /// in the same round, and is the sender's, unless the letter named another sender.
     fn call_that_sent(&self, sent: usize) -> Option<usize> {
-        let TraceEvent { frame, round, message, cause, from, .. } = self.events[sent];
+        let TraceEvent { frame, round, message, cause, .. } = self.events[sent];
+        let from = self.events[sent].sender();
         let cause = cause.filter(|_| Some(message) > self.horizon)?;
         let in_round = |event: &TraceEvent| (event.frame, event.round) == (frame, round);
         let round_is_whole = self.forgotten == 0 || !in_round(&self.events[0]);
         let earlier = self.events.range(..sent).enumerate().rev();
         let mut calls = earlier
             .take_while(|(_, event)| in_round(event))
-            .filter(|(_, event)| event.message == cause && event.fate.handler().is_some());
-        let senders = calls.clone().find(|(_, event)| event.fate.handler() == from);
+            .filter(|(_, event)| event.message == cause && event.fate.is_call());
+        let senders = calls.clone().find(|(_, event)| event.fate.receiver() == from);
         senders.or_else(|| calls.next().filter(|_| round_is_whole)).map(|(index, _)| index)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Fate, MessageId, TraceEvent};
+use super::{Fate, MessageId, Outcome, TraceEvent};
 use crate::{Address, Time};
 
 /// One line, such as `frame 2, round 1: #5 Hit(3) from outside to listener 0v1: delivered`.
@@ -12,13 +12,13 @@ impl fmt::Display for TraceEvent {
         if self.round > 0 {
             write!(f, ", round {}", self.round)?;
         }
-        let (from, to) = (Party(self.from.map(Address::from)), Party(Some(self.to)));
+        let (from, to) = (Party(self.sender()), Party(Some(self.to)));
         write!(f, ": {} {} from {from} to {to}", self.message, OneLine(&self.text))?;
         if let Some(cause) = self.cause {
             write!(f, ", caused by {cause}")?;
         }
         write!(f, ": {}", self.fate)?;
-        match self.fate.receiver().map(Address::from) {
+        match self.fate.receiver() {
             Some(receiver) if receiver != self.to => write!(f, " ({})", Party(Some(receiver))),
             _ => Ok(()),
         }
@@ -40,6 +40,17 @@ impl fmt::Display for Fate {
             Self::Unhandled { .. } => f.write_str("unhandled"),
             Self::Panicked { .. } => f.write_str("panicked"),
             Self::Inboxed { .. } => f.write_str("inboxed"),
+            Self::Called { function, outcome, .. } => {
+                let verb = match outcome {
+                    Outcome::Handled => "handled by",
+                    Outcome::Unhandled => "unhandled by",
+                    Outcome::Passed => "passed by",
+                    Outcome::Changed => "changed by",
+                    Outcome::Stopped => "stopped by",
+                    Outcome::Panicked => "panicked in",
+                };
+                write!(f, "{verb} {function}")
+            }
             Self::Dead(reason) => write!(f, "dead, {reason}"),
         }
     }
@@ -60,6 +71,7 @@ impl fmt::Display for Party {
         match self.0 {
             None => f.write_str("outside"),
             Some(Address::Topic(topic)) => write!(f, "topic {:#x}", topic.0),
+            Some(Address::Entity(id)) => write!(f, "entity {}v{}", id.index(), id.generation()),
             Some(Address::Listener(id)) if id.is_fixed() => write!(f, "fixed {}", id.index()),
             Some(Address::Listener(id)) => write!(f, "listener {}v{}", id.index(), id.generation()),
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{Fate, MessageId, Trace, TraceEvent};
 use crate::mail::Tag;
 use crate::util::{Faults, Map};
-use crate::{Address, ListenerId, TimerId};
+use crate::{Address, EntityId, ListenerId, TimerId};
 
 /// The most bytes of `Debug` text kept, since a message may hold a whole texture.
 const MAX_TEXT: usize = 200;
@@ -19,7 +19,7 @@ pub(crate) enum Describe<M> {
 }
 
 impl<M> Describe<M> {
-    fn text(&self, message: &M) -> String {
+    pub(crate) fn text(&self, message: &M) -> String {
         match *self {
             Self::Custom(describe) => describe(message),
             Self::Debug(debug) => {
@@ -55,7 +55,9 @@ impl Write for Capped {
 
 pub(crate) struct Tracer<M> {
     pub(crate) trace: Trace,
-    describe: Describe<M>,
+    pub(crate) describe: Describe<M>,
+    /// Reads the entity that sent a message, on a bus whose messages hold that.
+    pub(crate) entity_sender: fn(&M) -> Option<EntityId>,
     messages: u64,
     frame: u64,
     round: u32,
@@ -71,6 +73,7 @@ impl<M> Tracer<M> {
         Self {
             trace: Trace::new(capacity),
             describe,
+            entity_sender: |_| None,
             messages: 0,
             frame: 0,
             round: 0,
@@ -133,21 +136,33 @@ impl<M> Tracer<M> {
         self.calls.shrink_to(1024);
     }
 
+    /// Adds an event, with the message's present text unless another is given.
     #[cold]
     pub(crate) fn record(
         &mut self,
         (tag, from, to): (Option<Tag>, Option<ListenerId>, Address),
-        message: &M,
+        (message, text): (&M, Option<&str>),
         fate: Fate,
         faults: &mut Faults,
     ) {
         let Tag { id, cause } = tag.unwrap_or_else(|| self.late_tag());
         // A topic message has an event for each subscriber, and they can share one text.
-        let text: Arc<str> = match self.trace.events.back() {
-            Some(last) if last.message == id => Arc::clone(&last.text),
+        let text: Arc<str> = match (text, self.trace.events.back()) {
+            (Some(text), _) => text.into(),
+            (_, Some(last)) if last.message == id => Arc::clone(&last.text),
             _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
         };
-        let (frame, round) = (self.frame, self.round);
-        self.trace.push(TraceEvent { frame, round, message: id, cause, from, to, fate, text });
+        let (frame, round, from_entity) = (self.frame, self.round, (self.entity_sender)(message));
+        self.trace.push(TraceEvent {
+            frame,
+            round,
+            message: id,
+            cause,
+            from,
+            from_entity,
+            to,
+            fate,
+            text,
+        });
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::id::Issuer;
 use crate::save::fields::Number;
-use crate::{Clock, Key, ListenerId, TimerId, Topic};
+use crate::{Clock, EntityId, Key, ListenerId, TimerId, Topic};
 
 /// Implements the serde traits for an id that is one integer.
 macro_rules! integer_id {
@@ -35,6 +35,7 @@ macro_rules! integer_id {
 }
 
 integer_id!(Topic, |topic| topic.0, |number| Ok(Topic(number)));
+integer_id!(EntityId, |id| id.0, |bits| Ok(EntityId(bits)));
 integer_id!(Key, |key| key.0, |number| Ok(Key(number)));
 integer_id!(Clock, |clock| clock.0, |number| {
     Clock(number).added().ok_or_else(|| "0 is not a clock: they count from 1".into())

@@ -44,8 +44,7 @@ impl To {
         match to {
             Address::Listener(id) => Self::Listener(id),
             Address::Topic(topic) => Self::Topic(topic),
-            #[allow(unreachable_patterns, reason = "`Address` may gain variants")]
-            to => Self::Extended { to },
+            Address::Entity(_) => Self::Extended { to },
         }
     }
 

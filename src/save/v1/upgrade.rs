@@ -6,7 +6,7 @@ use super::{
     Queued, Repeat, Report, SavedLimits, SavedRecording, SavedSlot, SavedSnapshot, SavedStep,
     SavedTopic, Schedule, Time, Timer,
 };
-use crate::save::fields::{Maybe, Number};
+use crate::save::fields::{Added, Maybe, Number};
 use crate::save::v2;
 
 impl<M, L> From<SavedRecording<M, L>> for v2::SavedRecording<M, L> {
@@ -93,6 +93,7 @@ fn timer<M>(old: Timer<M>) -> v2::Timer<M> {
             Repeat::EachDrain => v2::Repeat::EachDrain,
         },
         key: old.key.into(),
+        owner: Added::default(),
         letter: addressed(old.letter),
     }
 }
@@ -207,6 +208,7 @@ fn schedule(old: Schedule) -> v2::Schedule {
         },
         every: old.every.map(amount).into(),
         window: old.window.map(amount).into(),
+        owner: Maybe::None,
         duplicate: old.duplicate,
     }
 }

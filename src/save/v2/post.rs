@@ -3,7 +3,7 @@
 use crate::mail::{Options, Start};
 use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{Maybe, Number};
-use crate::{Clock, TimerId};
+use crate::{Address, Clock, TimerId};
 
 saved! {
     /// The options of a delayed letter, which may name clocks that differ or do not exist.
@@ -12,6 +12,7 @@ saved! {
         pub(crate) first: First,
         pub(crate) every: Maybe<Amount>,
         pub(crate) window: Maybe<Amount>,
+        pub(crate) owner: Maybe<Address>,
         /// It was unique, and found to be a duplicate.
         pub(crate) duplicate: bool,
     }
@@ -39,7 +40,14 @@ impl Schedule {
         };
         let every = options.repeat.map(|_| Amount::of(options.period_clock, options.period)).into();
         let window = options.window_clock.map(|clock| Amount::of(clock, options.window)).into();
-        Self { id, first, every, window, duplicate: options.equal.is_some() }
+        Self {
+            id,
+            first,
+            every,
+            window,
+            owner: options.owner.into(),
+            duplicate: options.equal.is_some(),
+        }
     }
 
     pub(super) fn load<M: Clone>(self) -> Result<Options<M>, LoadError> {
@@ -56,6 +64,7 @@ impl Schedule {
         if let Some((clock, window)) = self.window.get().map(Amount::load) {
             (options.window_clock, options.window) = (Some(clock), window);
         }
+        options.owner = self.owner.get();
         options.equal = self.duplicate.then_some(|_, _| true);
         ensure!(options.is_delayed(), "{:?} is posted with no due time or period", self.id);
         Ok(options)

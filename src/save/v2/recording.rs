@@ -30,7 +30,6 @@ impl<'a, M, L> SavedRecording<&'a M, &'a L> {
 }
 
 impl<M, L> SavedRecording<M, L> {
-    #[cfg_attr(not(test), allow(dead_code, reason = "no public call converts a file yet"))]
     pub(crate) fn convert<C: Convert<M>>(
         self,
         with: &mut C,

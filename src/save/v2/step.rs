@@ -20,6 +20,7 @@ saved! {
         Withdrawn(Addressed<M>),
         Cancel(TimerId),
         CancelKey { to: Address, key: Key },
+        CancelOwned(Address),
         /// A `send_now`, or to a topic an `offer`.
         Single { to: Address, message: M },
         Add { fixed: Maybe<Number<u32>>, listener: Box<L> },
@@ -63,6 +64,7 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
                 Step::Withdrawn => Self::Withdrawn(Addressed::of(mail.take())),
                 Step::Cancel(id) => Self::Cancel(id),
                 Step::CancelKey(to, key) => Self::CancelKey { to, key },
+                Step::CancelOwned(owner) => Self::CancelOwned(owner),
                 Step::Subscribe(id, topic, priority) => {
                     Self::Subscribe { id, topic, priority: Maybe::of_number(priority) }
                 }
@@ -108,7 +110,10 @@ impl<M, L> SavedStep<M, L> {
         use SavedStep::*;
         Ok(Some(match self {
             Send(letter) => return Ok(letter.convert(with)?.map(Send)),
-            Post { letter, key, timer } => {
+            Post { letter, key, mut timer } => {
+                if let Maybe::Some(timer) = &mut timer {
+                    timer.owner = timer.owner.map(|owner| with.address(owner));
+                }
                 return Ok(letter.convert(with)?.map(|letter| Post { letter, key, timer }));
             }
             Withdrawn(letter) => return Ok(letter.convert(with)?.map(Withdrawn)),
@@ -118,6 +123,7 @@ impl<M, L> SavedStep<M, L> {
             }
             Restore(snapshot) => Restore(Box::new(snapshot.convert(with)?)),
             CancelKey { to, key } => CancelKey { to: with.address(to), key },
+            CancelOwned(owner) => CancelOwned(with.address(owner)),
             Drain { nanos } => Drain { nanos },
             RunFor { nanos } => RunFor { nanos },
             RunDrains { count } => RunDrains { count },
@@ -158,6 +164,7 @@ impl<M, L> SavedStep<M, L> {
             }
             Self::Cancel(id) => Step::Cancel(id),
             Self::CancelKey { to, key } => Step::CancelKey(to, key),
+            Self::CancelOwned(owner) => Step::CancelOwned(owner),
             Self::Subscribe { id, topic, priority } => {
                 Step::Subscribe(id, topic, priority.number())
             }

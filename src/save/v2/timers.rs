@@ -6,10 +6,10 @@ use super::{Addressed, Convert, Keyed};
 use crate::id::Issuer;
 use crate::mail::{Detail, Envelope, Extras, Queue, Waiting};
 use crate::save::error::{LoadError, ensure, refuse};
-use crate::save::fields::{List, Maybe, Number};
+use crate::save::fields::{Added, List, Maybe, Number};
 use crate::state::BusState;
 use crate::timer::{Listed, Place, Timers, Timing};
-use crate::{Clock, Key, TimerId};
+use crate::{Address, Clock, Key, TimerId};
 
 saved! {
     #[derive(Hash)]
@@ -20,6 +20,7 @@ saved! {
         pub(crate) due: Number,
         pub(crate) repeat: Repeat,
         pub(crate) key: Maybe<Key>,
+        pub(crate) owner: Added<1, Maybe<Address>>,
         pub(crate) letter: Addressed<M>,
     }
 
@@ -40,7 +41,10 @@ saved! {
 }
 
 impl<'a, M> Timer<&'a M> {
-    pub(super) fn of(Listed { timing, place, .. }: Listed, envelope: &'a Envelope<M>) -> Self {
+    pub(super) fn of(
+        Listed { timing, place, owner, .. }: Listed,
+        envelope: &'a Envelope<M>,
+    ) -> Self {
         let repeat = match (place, timing.period) {
             (Place::EveryDrain, _) => Repeat::EachDrain,
             (Place::Wheel | Place::Queue, Some(period)) => Repeat::Every(Number(period)),
@@ -52,6 +56,7 @@ impl<'a, M> Timer<&'a M> {
             due: Number(timing.due),
             repeat,
             key: timing.key.into(),
+            owner: Added(owner.into()),
             letter: Addressed::of(envelope),
         }
     }
@@ -63,10 +68,11 @@ impl<M> Timer<M> {
         with: &mut C,
         dropped: &mut BTreeSet<TimerId>,
     ) -> Result<Option<Timer<C::Message>>, C::Error> {
-        let Self { id, clock, due, repeat, key, letter } = self;
+        let Self { id, clock, due, repeat, key, owner, letter } = self;
+        let owner = Added(owner.0.map(|owner| with.address(owner)));
         let letter = letter.convert(with)?;
         dropped.extend(letter.is_none().then_some(id));
-        Ok(letter.map(|letter| Timer { id, clock, due, repeat, key, letter }))
+        Ok(letter.map(|letter| Timer { id, clock, due, repeat, key, owner, letter }))
     }
 
     /// `held` has the due times of its occurrences that are held over.
@@ -87,7 +93,12 @@ impl<M> Timer<M> {
         ensure!(held_fits, "the held-over occurrences of {id:?} do not match it");
         let fired = (place == Place::EveryDrain).then_some(&due);
         ensure!(held.iter().chain(fired).all(|&at| at <= now), "{id:?} fired before it was due");
-        Ok(Listed { timing: Timing { id, clock, due, period, key }, place, held: held.len() })
+        Ok(Listed {
+            timing: Timing { id, clock, due, period, key },
+            place,
+            held: held.len(),
+            owner: self.owner.0.get(),
+        })
     }
 }
 
@@ -116,6 +127,9 @@ pub(super) fn load_all<M, L>(
         ensure!(!state.timers.contains(id), "{id:?} is listed twice");
         if let Some(key) = timer.key.get() {
             ensure!(state.timers.key_due(to, key).is_none(), "two timers to {to:?} have {key:?}");
+        }
+        if let Maybe::Some(Address::Listener(owner)) = timer.owner.0 {
+            ensure!(state.listeners.contains(owner), "{id:?} has outlived its owner, {owner:?}");
         }
         let listed = timer.listed(&state.timers, held.get(&id).map_or(&[], Vec::as_slice))?;
         if listed.held > 0 {

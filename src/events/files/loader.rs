@@ -1,0 +1,165 @@
+//! Giving the messages of a file their types, and its entities their new ids.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::{RecordingFile, SavedMessage, SnapshotFile};
+use crate::events::routes::Routes;
+use crate::events::{AnyMessage, Engine, Events, NoListener};
+use crate::save::v2::Convert;
+use crate::{Address, EntityId, LoadError, Recording, Snapshot};
+
+impl<E: Engine> Events<E> {
+    /// Starts to load a file, with the types that are [registered](Self::register) now. It needs the
+    /// feature `serde`. The bus is not touched until you [`restore`](crate::Bus::restore).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::events::*};
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Heal(u32);
+    /// message!(Heal = "heal");
+    ///
+    /// let mut events = Events::<Vec<u32>>::new();
+    /// events.each::<&mut u32>().on(|heal: &Heal, health, _| *health += heal.0);
+    /// events.send_after(Duration::from_secs(1), 0, Heal(5));
+    /// let text = serde_json::to_string(&events.snapshot())?;
+    ///
+    /// let snapshot = events.loader().snapshot(serde_json::from_str(&text)?)?;
+    /// events.restore(&snapshot);
+    /// assert_eq!(events.pending_timers(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn loader(&self) -> Loader<'_, E> {
+        Loader { routes: &self.routes, map: None, gone: BTreeMap::new(), on_unknown: None }
+    }
+}
+
+type EntityMap<'a, T> = Box<dyn FnMut(T) -> Option<T> + 'a>;
+type OnUnknown<'a> = Box<dyn FnMut(&str) + 'a>;
+
+/// Turns a file into a snapshot or a recording. See [`Events::loader`].
+#[must_use = "call `snapshot` or `recording` to load a file"]
+pub struct Loader<'a, E: Engine> {
+    routes: &'a Routes<E>,
+    map: Option<EntityMap<'a, E::Entity>>,
+    /// The ids given to the saved entities that have no new one.
+    gone: BTreeMap<EntityId, EntityId>,
+    on_unknown: Option<OnUnknown<'a>>,
+}
+
+impl<'a, E: Engine> Loader<'a, E> {
+    /// Replaces each saved entity with what `map` gives for it, for a world that was loaded under
+    /// new ids. That covers receivers, senders, owners, and the entities inside any message that is
+    /// [`MapEntities`](crate::events::MapEntities).
+    ///
+    /// `None` says that the entity was gone. It gets a generation near `u32::MAX`, so that its mail
+    /// cannot reach whoever has its old id now.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::events::*};
+    /// # #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// # struct Heal(u32);
+    /// # message!(Heal = "heal");
+    /// # let mut events = Events::<Vec<u32>>::new();
+    /// # events.each::<&mut u32>().on(|heal: &Heal, health, _| *health += heal.0);
+    /// events.send(0, Heal(5));
+    /// let file = serde_json::from_value(serde_json::to_value(events.snapshot())?)?;
+    ///
+    /// let snapshot = events.loader().map_entities(|old| Some(old + 1)).snapshot(file)?;
+    /// events.restore(&snapshot);
+    /// let mut world = vec![0, 0];
+    /// events.drain(Duration::ZERO, &mut world);
+    /// assert_eq!(world, [0, 5]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn map_entities(self, map: impl FnMut(E::Entity) -> Option<E::Entity> + 'a) -> Self {
+        Self { map: Some(Box::new(map)), ..self }
+    }
+
+    /// Drops the messages whose type is not registered, such as those of a mod that is no longer
+    /// installed, and calls `dropped` with the name of each. Otherwise the first is an error.
+    ///
+    /// ```
+    /// # use tickbus::events::*;
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Meteor;
+    /// message!(Meteor = "mod/meteor");
+    ///
+    /// let mut modded = Events::<Vec<()>>::new();
+    /// modded.publish(Meteor);
+    /// let file = postcard::from_bytes(&postcard::to_allocvec(&modded.snapshot())?)?;
+    ///
+    /// let (plain, mut dropped) = (Events::<Vec<()>>::new(), Vec::new());
+    /// plain.loader().skip_unknown(|name| dropped.push(name.to_owned())).snapshot(file).unwrap();
+    /// assert_eq!(dropped, ["mod/meteor"]);
+    /// # Ok::<(), postcard::Error>(())
+    /// ```
+    pub fn skip_unknown(self, dropped: impl FnMut(&str) + 'a) -> Self {
+        Self { on_unknown: Some(Box::new(dropped)), ..self }
+    }
+
+    /// Checks a saved snapshot, and rebuilds it.
+    ///
+    /// # Errors
+    ///
+    /// If the file is of another kind, newer or inconsistent, or has a message that is of an unknown
+    /// type or does not fit its type.
+    pub fn snapshot(
+        mut self,
+        file: SnapshotFile,
+    ) -> Result<Snapshot<AnyMessage, NoListener>, LoadError> {
+        file.0?.convert(&mut self)?.load()
+    }
+
+    /// Checks a saved recording, and rebuilds it.
+    ///
+    /// # Errors
+    ///
+    /// As for a [`snapshot`](Self::snapshot).
+    pub fn recording(
+        mut self,
+        file: RecordingFile,
+    ) -> Result<Recording<AnyMessage, NoListener>, LoadError> {
+        file.0?.convert(&mut self)?.load()
+    }
+
+    fn entity(&mut self, old: EntityId) -> EntityId {
+        let (Some(map), Some(entity)) = (&mut self.map, E::entity(old)) else { return old };
+        // Each gets its own, or their timers' keys would clash.
+        let unused = EntityId::new(old.index(), u32::MAX - 1 - self.gone.len() as u32);
+        map(entity).map_or_else(|| *self.gone.entry(old).or_insert(unused), E::id)
+    }
+}
+
+impl<E: Engine> Convert<SavedMessage> for Loader<'_, E> {
+    type Message = AnyMessage;
+    type Error = LoadError;
+
+    fn message(&mut self, saved: SavedMessage) -> Result<Option<AnyMessage>, LoadError> {
+        let SavedMessage { name, sender, value } = saved;
+        let Some(route) = self.routes.named(&name) else {
+            let Some(on_unknown) = &mut self.on_unknown else {
+                return Err(LoadError::UnknownMessage { name });
+            };
+            on_unknown(&name);
+            return Ok(None);
+        };
+        let mut message =
+            (route.decode)(&value).map_err(|cause| LoadError::BadMessage { name, cause })?;
+        message.payload.map_entities(&mut |old| self.entity(old));
+        Ok(Some(message.or_sent_by(sender.get().map(|old| self.entity(old)))))
+    }
+
+    fn address(&mut self, address: Address) -> Address {
+        match address {
+            Address::Entity(old) => self.entity(old).into(),
+            Address::Listener(_) | Address::Topic(_) => address,
+        }
+    }
+}
+
+impl<E: Engine> fmt::Debug for Loader<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader").finish_non_exhaustive()
+    }
+}

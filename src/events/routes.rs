@@ -1,0 +1,162 @@
+//! The interceptors and handlers of each message type.
+
+use std::any::{TypeId, type_name};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::parallel::{self, ShareFn};
+use super::steps::{EachStep, WorldStep};
+use super::{Engine, HandlerId, Message, NameTaken, Split};
+use crate::util::Map;
+
+type Parent<E> = dyn Fn(&<E as Engine>::World, <E as Engine>::Entity) -> Option<<E as Engine>::Entity>
+    + Send
+    + Sync;
+
+/// What happens to the messages of one type.
+pub(super) struct Route<E: Engine> {
+    type_name: &'static str,
+    /// The interceptors in the order that they run, then the handlers.
+    pub(super) steps: Vec<Step>,
+    pub(super) parent: Option<Box<Parent<E>>>,
+    /// Whether any step needs the whole world.
+    pub(super) is_barrier: bool,
+    #[cfg(feature = "serde")]
+    pub(super) decode: fn(&str) -> Result<super::AnyMessage, String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    id: HandlerId,
+    pub(super) name: &'static str,
+    /// Set for an interceptor.
+    pub(super) priority: Option<i32>,
+    pub(super) code: Code<usize, usize>,
+}
+
+/// A step's function, or its index in [`Routes`].
+#[derive(Clone, Copy)]
+pub(super) enum Code<W, P> {
+    World(W),
+    Each(P),
+}
+
+/// The functions are in two lists of their own, since threads share only those of one kind.
+pub(super) struct Routes<E: Engine> {
+    pub(super) by_type: Map<TypeId, usize>,
+    by_name: BTreeMap<&'static str, usize>,
+    pub(super) routes: Vec<Route<E>>,
+    pub(super) world: Vec<Box<dyn WorldStep<E>>>,
+    pub(super) each: Vec<Box<dyn EachStep<E>>>,
+    /// Set by the first step that needs only its receiver, as only then is the world known to split.
+    pub(super) share: Option<ShareFn<E>>,
+    ids: u64,
+}
+
+impl<E: Engine> Default for Routes<E> {
+    fn default() -> Self {
+        let (by_type, by_name, routes, world, each) = Default::default();
+        Self { by_type, by_name, routes, world, each, share: None, ids: 0 }
+    }
+}
+
+impl<E: Engine> Routes<E> {
+    /// Returns the index of the type's route.
+    pub(super) fn register<T: Message>(&mut self) -> Result<usize, NameTaken> {
+        if let Some(&index) = self.by_type.get(&TypeId::of::<T>()) {
+            return Ok(index);
+        }
+        if let Some(&other) = self.by_name.get(T::NAME) {
+            return Err(NameTaken {
+                name: T::NAME,
+                types: [self.routes[other].type_name, type_name::<T>()],
+            });
+        }
+        let index = self.routes.len();
+        self.by_type.insert(TypeId::of::<T>(), index);
+        self.by_name.insert(T::NAME, index);
+        self.routes.push(Route {
+            type_name: type_name::<T>(),
+            steps: Vec::new(),
+            parent: None,
+            is_barrier: false,
+            #[cfg(feature = "serde")]
+            decode: super::any::decode::<T>,
+        });
+        Ok(index)
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn named(&self, name: &str) -> Option<&Route<E>> {
+        self.by_name.get(name).map(|&index| &self.routes[index])
+    }
+
+    #[track_caller]
+    pub(super) fn route_of<T: Message>(&mut self) -> &mut Route<E> {
+        match self.register::<T>() {
+            Ok(index) => &mut self.routes[index],
+            Err(taken) => panic!("tickbus: {taken}"),
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn add_each<T: Message>(
+        &mut self,
+        name: &'static str,
+        priority: Option<i32>,
+        step: Box<dyn EachStep<E>>,
+    ) -> HandlerId
+    where
+        E: Split,
+    {
+        self.share = Some(parallel::share::<E>);
+        self.add::<T>(name, priority, Code::Each(step))
+    }
+
+    #[track_caller]
+    pub(super) fn add<T: Message>(
+        &mut self,
+        name: &'static str,
+        priority: Option<i32>,
+        code: Code<Box<dyn WorldStep<E>>, Box<dyn EachStep<E>>>,
+    ) -> HandlerId {
+        let place = match code {
+            Code::World(_) => Code::World(self.world.len()),
+            Code::Each(_) => Code::Each(self.each.len()),
+        };
+        let id = HandlerId(self.ids);
+        let route = self.route_of::<T>();
+        let index = route.steps.partition_point(|step| Reverse(step.priority) <= Reverse(priority));
+        route.steps.insert(index, Step { id, name, priority, code: place });
+        route.is_barrier |= matches!(place, Code::World(_));
+        match code {
+            Code::World(step) => self.world.push(step),
+            Code::Each(step) => self.each.push(step),
+        }
+        self.ids += 1;
+        id
+    }
+
+    pub(super) fn remove(&mut self, id: HandlerId) -> bool {
+        let mut steps = self.routes.iter().flat_map(|route| &route.steps);
+        let Some(&Step { code: removed, .. }) = steps.find(|step| step.id == id) else {
+            return false;
+        };
+        for route in &mut self.routes {
+            route.steps.retain(|step| step.id != id);
+            route.is_barrier = route.steps.iter().any(|step| matches!(step.code, Code::World(_)));
+            for step in &mut route.steps {
+                if let (Code::World(index), Code::World(gone))
+                | (Code::Each(index), Code::Each(gone)) = (&mut step.code, removed)
+                {
+                    *index -= usize::from(*index > gone);
+                }
+            }
+        }
+        match removed {
+            Code::World(index) => drop(self.world.remove(index)),
+            Code::Each(index) => drop(self.each.remove(index)),
+        }
+        true
+    }
+}
