@@ -108,4 +108,31 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
         execute!(self, Command::TakeMail(inbox) => Mail)
     }
+
+    /// The inboxes that have mail, sorted.
+    ///
+    /// It visits only those, and once each that has been emptied since the last call, so idle
+    /// inboxes cost nothing. It changes nothing that a checksum or a recording holds.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<&str>::new();
+    /// let units: Vec<Inbox> = (0..1000).map(|_| bus.add_inbox()).collect();
+    /// bus.send(units[700], "retreat");
+    /// bus.send(units[3], "attack");
+    /// bus.drain(Duration::ZERO);
+    ///
+    /// let mut orders = Vec::new();
+    /// for unit in bus.inboxes_with_mail() {
+    ///     while let Some(mail) = bus.take_mail(unit) {
+    ///         orders.push((unit, mail.message));
+    ///     }
+    /// }
+    /// assert_eq!(orders, [(units[3], "attack"), (units[700], "retreat")]);
+    /// assert!(bus.inboxes_with_mail().is_empty());
+    /// ```
+    #[must_use]
+    pub fn inboxes_with_mail(&mut self) -> Vec<Inbox> {
+        self.core.inboxes_with_mail()
+    }
 }

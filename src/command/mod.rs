@@ -16,7 +16,7 @@ use crate::lane::Lanes;
 use crate::stages::{DrainScratch, Ledger};
 use crate::state::{BusState, Limits, Listeners, Results, new_identity};
 use crate::trace::Tracer;
-use crate::{EntityId, ListenerId};
+use crate::{EntityId, Inbox, ListenerId};
 
 pub(crate) use execute::Reply;
 use journal::Journal;
@@ -99,6 +99,11 @@ impl<M, L> Core<M, L> {
             journal.note_unrecorded_change();
         }
         Some(listener)
+    }
+
+    /// Not a command, as it only tidies an index.
+    pub(crate) fn inboxes_with_mail(&mut self) -> Vec<Inbox> {
+        self.state.inboxes.with_mail()
     }
 
     /// Asks the next send to call the waker. False if there is something to drain already.

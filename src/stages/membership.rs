@@ -4,7 +4,7 @@ use super::Ledger;
 use super::ledger::Opened;
 use super::schedule::Scheduler;
 use crate::state::{BusState, Slot};
-use crate::{AddError, DeadReason, ListenerId, Mail};
+use crate::{AddError, DeadReason, Inbox, ListenerId, Mail};
 
 /// Adds a listener under an automatic id, or under a `fixed` one.
 pub(crate) fn add<M, L>(
@@ -13,7 +13,7 @@ pub(crate) fn add<M, L>(
     listener: L,
 ) -> Result<ListenerId, AddError<L>> {
     let listener = listeners.check_free(fixed, listener)?;
-    Ok(listeners.add(fixed, |stamp| Slot::Listener(stamp, listener)))
+    Ok(listeners.add(fixed, |_, stamp| Slot::Listener(stamp, listener)))
 }
 
 pub(crate) fn add_inbox<M, L>(
@@ -21,7 +21,7 @@ pub(crate) fn add_inbox<M, L>(
     fixed: Option<ListenerId>,
 ) -> Result<ListenerId, AddError<()>> {
     listeners.check_free(fixed, ())?;
-    Ok(listeners.add(fixed, |stamp| Slot::Inbox(stamp, inboxes.add())))
+    Ok(listeners.add(fixed, |id, stamp| Slot::Inbox(stamp, inboxes.add(Inbox(id)))))
 }
 
 /// Removes a listener, which it returns, or an inbox.

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::Slot;
 use crate::util::{Faults, PeakUsage};
-use crate::{Address, ListenerId, Time};
+use crate::{Address, Inbox, ListenerId, Time};
 
 /// A message taken from an [`Inbox`](crate::Inbox).
 ///
@@ -39,11 +39,17 @@ const SMALL: usize = 4;
 struct Mailbox<M> {
     mail: VecDeque<Mail<M>>,
     usage: PeakUsage,
+    /// Up to this length, [`Inboxes::note`] has nothing to do. So a push makes one comparison.
+    noted: usize,
+    id: Inbox,
+    /// Whether it is in [`Inboxes::filled`].
+    listed: bool,
 }
 
 impl<M> Default for Mailbox<M> {
     fn default() -> Self {
-        Self { mail: VecDeque::new(), usage: PeakUsage::default() }
+        let (mail, usage) = Default::default();
+        Self { mail, usage, noted: 0, id: Inbox::fixed(0), listed: false }
     }
 }
 
@@ -52,22 +58,27 @@ pub(crate) struct Inboxes<M> {
     free: Vec<u32>,
     /// The mailboxes that have held more than `SMALL`, so that shrinking never visits an idle one.
     large: Vec<u32>,
+    /// Every mailbox that has mail, and those emptied since the owner last asked. None is here twice.
+    filled: Vec<u32>,
     /// Known from the first subscription on.
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
 impl<M> Default for Inboxes<M> {
     fn default() -> Self {
-        Self { mailboxes: Vec::new(), free: Vec::new(), large: Vec::new(), clone_message: None }
+        let (mailboxes, free, large, filled) = Default::default();
+        Self { mailboxes, free, large, filled, clone_message: None }
     }
 }
 
 impl<M> Inboxes<M> {
-    pub(crate) fn add(&mut self) -> u32 {
-        self.free.pop().unwrap_or_else(|| {
+    pub(crate) fn add(&mut self, id: Inbox) -> u32 {
+        let inbox = self.free.pop().unwrap_or_else(|| {
             self.mailboxes.push(Mailbox::default());
             self.mailboxes.len() as u32 - 1
-        })
+        });
+        self.mailboxes[inbox as usize].id = id;
+        inbox
     }
 
     /// Returns the mail that was never taken.
@@ -83,8 +94,11 @@ impl<M> Inboxes<M> {
 
     #[inline]
     pub(crate) fn push(&mut self, inbox: u32, mail: Mail<M>) {
-        self.mailboxes[inbox as usize].mail.push_back(mail);
-        self.note(inbox);
+        let mailbox = &mut self.mailboxes[inbox as usize];
+        mailbox.mail.push_back(mail);
+        if mailbox.mail.len() > mailbox.noted {
+            self.note(inbox);
+        }
     }
 
     #[inline]
@@ -92,13 +106,34 @@ impl<M> Inboxes<M> {
         self.mailboxes[inbox as usize].mail.pop_front()
     }
 
+    /// The inboxes that have mail, sorted.
+    pub(crate) fn with_mail(&mut self) -> Vec<Inbox> {
+        self.filled.retain(|&inbox| {
+            let mailbox = &mut self.mailboxes[inbox as usize];
+            if mailbox.mail.is_empty() {
+                (mailbox.listed, mailbox.noted) = (false, 0);
+            }
+            mailbox.listed
+        });
+        let id = |&inbox: &u32| self.mailboxes[inbox as usize].id;
+        let mut ids: Vec<Inbox> = self.filled.iter().map(id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Enters a mailbox in the lists that its length calls for.
     #[inline]
     fn note(&mut self, inbox: u32) {
         let mailbox = &mut self.mailboxes[inbox as usize];
         if mailbox.mail.len() > SMALL && mailbox.usage.high() <= SMALL {
             self.large.push(inbox);
         }
-        mailbox.usage.note(mailbox.mail.len());
+        if !mailbox.listed && !mailbox.mail.is_empty() {
+            mailbox.listed = true;
+            self.filled.push(inbox);
+        }
+        mailbox.noted = mailbox.mail.len();
+        mailbox.usage.note(mailbox.noted);
     }
 
     /// Drops all mail, and keeps the buffers.
@@ -111,6 +146,7 @@ impl<M> Inboxes<M> {
         self.large.retain(|&inbox| {
             let mailbox = &mut self.mailboxes[inbox as usize];
             mailbox.usage.note(mailbox.mail.len());
+            mailbox.noted = 0;
             if mailbox.usage.should_shrink(SMALL) {
                 mailbox.mail.shrink_to(mailbox.usage.high());
             }
@@ -126,12 +162,13 @@ impl<M> Inboxes<M> {
             return;
         }
         let mut old = mem::replace(&mut self.mailboxes, Vec::with_capacity(live));
-        (self.free, self.large) = Default::default();
+        (self.free, self.large, self.filled) = Default::default();
         for slot in slots {
             let Slot::Inbox(_, inbox) = slot else { continue };
             let mailbox = mem::take(&mut old[*inbox as usize]);
             *inbox = self.mailboxes.len() as u32;
             self.large.extend((mailbox.usage.high() > SMALL).then_some(*inbox));
+            self.filled.extend(mailbox.listed.then_some(*inbox));
             self.mailboxes.push(mailbox);
         }
     }
@@ -147,9 +184,12 @@ impl<M: Clone> Clone for Inboxes<M> {
     /// The peaks stay with the buffers that they describe.
     fn clone_from(&mut self, source: &Self) {
         self.large.retain(|&inbox| (inbox as usize) < source.mailboxes.len());
+        self.filled.clear();
         self.mailboxes.resize_with(source.mailboxes.len(), Mailbox::default);
         for (inbox, mailbox) in (0..).zip(&source.mailboxes) {
-            self.mailboxes[inbox as usize].mail.clone_from(&mailbox.mail);
+            let copy = &mut self.mailboxes[inbox as usize];
+            copy.mail.clone_from(&mailbox.mail);
+            (copy.id, copy.listed) = (mailbox.id, false);
             self.note(inbox);
         }
         self.free.clone_from(&source.free);

@@ -182,7 +182,7 @@ impl<L> Listeners<L> {
     pub(crate) fn add(
         &mut self,
         fixed: Option<ListenerId>,
-        occupant: impl FnOnce(Stamp) -> Slot<L>,
+        occupant: impl FnOnce(ListenerId, Stamp) -> Slot<L>,
     ) -> ListenerId {
         let index = self.free.pop().unwrap_or_else(|| {
             let index = u32::try_from(self.slots.len()).expect("fewer than 2^32 listeners");
@@ -191,12 +191,13 @@ impl<L> Listeners<L> {
         });
         let slot = &mut self.slots[index as usize];
         let Slot::Vacant(generation) = *slot else { unreachable!("a free slot is vacant") };
-        *slot = occupant(Stamp::new(generation, fixed.is_some()));
+        let id = fixed.unwrap_or(ListenerId::new(index, generation));
+        *slot = occupant(id, Stamp::new(generation, fixed.is_some()));
         self.len += usize::from(matches!(slot, Slot::Listener(..)));
-        if let Some(id) = fixed {
+        if fixed.is_some() {
             self.directory.insert(id, index);
         }
-        fixed.unwrap_or(ListenerId::new(index, generation))
+        id
     }
 
     #[inline]
@@ -330,7 +331,7 @@ mod tests {
             ..Listeners::default()
         };
         let slots = [(); 3].map(|()| {
-            let id = listeners.add(None, |stamp| Slot::Listener(stamp, ()));
+            let id = listeners.add(None, |_, stamp| Slot::Listener(stamp, ()));
             assert!(!id.is_fixed() && listeners.remove(id).is_some());
             id.index()
         });

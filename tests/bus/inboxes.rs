@@ -108,3 +108,60 @@ fn the_unit_listener_handles_nothing() {
     let id = bus.add(());
     assert!(!bus.send_now(id, Default::default()));
 }
+
+#[test]
+fn an_inbox_is_listed_once_and_in_order_for_as_long_as_it_has_mail() {
+    let mut bus = TestBus::new();
+    let fixed = Inbox::fixed(7);
+    bus.add_fixed_inbox(fixed).unwrap();
+    let [first, _idle, last] = [(); 3].map(|()| bus.add_inbox());
+    bus.subscribe_inbox(last, NEWS);
+    for _ in 0..3 {
+        bus.send(fixed, 1);
+        bus.send(NEWS, 2);
+        bus.send(first, 3);
+        bus.send(first, 4);
+        assert_eq!(bus.inboxes_with_mail(), []);
+        bus.drain(ZERO);
+        assert_eq!(bus.inboxes_with_mail(), [first, last, fixed]);
+        bus.take_mail(first);
+        bus.take_mail(last);
+        assert_eq!(bus.inboxes_with_mail(), [first, fixed]);
+        bus.take_mail(first);
+        bus.take_mail(fixed);
+    }
+}
+
+#[test]
+fn a_removed_inbox_is_not_listed_and_its_successor_is_under_its_own_id() {
+    for ask_between in [false, true] {
+        let mut bus = TestBus::new();
+        let old = bus.add_inbox();
+        bus.send_now(old.id(), 1);
+        bus.remove_inbox(old);
+        let new = bus.add_inbox();
+        if ask_between {
+            assert_eq!(bus.inboxes_with_mail(), []);
+        }
+        bus.send_now(new.id(), 2);
+        assert_eq!(bus.inboxes_with_mail(), [new]);
+    }
+}
+
+#[test]
+fn a_restore_lists_the_inboxes_that_had_mail_in_the_snapshot() {
+    let mut bus = TestBus::new();
+    let [before, after] = [(); 2].map(|()| bus.add_inbox());
+    bus.send_now(before.id(), 1);
+    let saved = bus.snapshot();
+    bus.remove_inbox(before);
+    for inbox in [after, bus.add_inbox(), bus.add_inbox()] {
+        bus.send_now(inbox.id(), 2);
+    }
+    for mut bus in [bus, TestBus::new()] {
+        bus.restore(&saved);
+        assert_eq!(bus.inboxes_with_mail(), [before]);
+        bus.send_now(after.id(), 3);
+        assert_eq!(bus.inboxes_with_mail(), [before, after]);
+    }
+}

@@ -39,6 +39,7 @@ fn inboxes_go_and_the_rest_keep_their_mail() {
     keeps_at_most(&mut game, slot_bytes());
     let new = game.bus.add_inbox();
     assert!(game.bus.take_mail(new).is_none());
+    assert_eq!(game.bus.inboxes_with_mail(), kept);
     for n in 0..20 {
         assert_eq!(game.bus.take_mail(kept[n % 2]).unwrap().message, Message::Spray(n));
     }

@@ -7,7 +7,7 @@ use crate::save::error::{LoadError, ensure, refuse};
 use crate::save::fields::{List, Maybe, Number};
 use crate::state::{BusState, Listeners, Slot, Stamp, Topics};
 use crate::timer::Timers;
-use crate::{Address, ListenerId, Mail, Time, Topic};
+use crate::{Address, Inbox, ListenerId, Mail, Time, Topic};
 
 saved! {
     #[derive(Hash)]
@@ -92,7 +92,8 @@ impl<M, L> SavedSlot<M, L> {
                 Slot::Listener(claim(fixed)?.1, state)
             }
             Occupant::Inbox { fixed, mail } => {
-                let ((id, stamp), inbox) = (claim(fixed)?, inboxes.add());
+                let (id, stamp) = claim(fixed)?;
+                let inbox = inboxes.add(Inbox(id));
                 for mail in mail.0.into_iter().map(SavedMail::load) {
                     check_mail(timers, counters.frame, id, &mail)?;
                     inboxes.push(inbox, mail);
