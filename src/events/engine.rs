@@ -114,6 +114,11 @@ pub trait Fetch<Q>: Split {
     #[inline]
     fn prepare(_cache: &mut Self::Cache, _world: &mut Self::World) {}
 
+    /// Called on the [`whole`](Split::whole) world before it is [split](Split::split), if its parts
+    /// are to lend `Q`: for what takes the sole access to set up. It must not panic.
+    #[inline]
+    fn before_split(_cache: &Self::Cache, _whole: &mut Self::Part<'_>) {}
+
     /// `None` if the entity is gone, is not in `part`, or lacks the state.
     fn fetch<'a>(
         cache: &'a Self::Cache,

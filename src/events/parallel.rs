@@ -174,7 +174,7 @@ fn share_stretch<E: Split>(
         bubbling,
         ..
     } = walk;
-    let Shards { outputs, stretch, bounds, order, .. } = shards;
+    let Shards { outputs, stretch, bounds, order, used, .. } = shards;
     let (routes, each, shared) = (&routes[..], &each[..], &**shared);
 
     let each_about = 2 * stretch.len() / (bounds.len() + 1);
@@ -191,7 +191,14 @@ fn share_stretch<E: Split>(
     let quota = Quota::left_in(outbox, log);
     outputs.resize_with(outputs.len().max(tasks.len()), CachePadded::default);
     outputs.iter_mut().take(tasks.len()).for_each(|output| output.0.reset(quota.room));
-    let parts = split_at_all::<E>(E::whole(world), bounds);
+    let mut whole = E::whole(world);
+    let used_routes = routes.iter().zip(&*used).filter(|&(_, &used)| used);
+    for step in used_routes.flat_map(|(route, _)| &route.steps) {
+        if let Code::Each(index) = step.code {
+            each[index].before_split(&mut whole);
+        }
+    }
+    let parts = split_at_all::<E>(whole, bounds);
     let mut jobs: Vec<_> =
         tasks.iter_mut().zip(parts).zip(outputs.iter_mut().map(|output| &mut **output)).collect();
     jobs.sort_by_key(|((tasks, _), _)| std::cmp::Reverse(tasks.len()));

@@ -27,6 +27,10 @@ pub(super) trait WorldStep<E: Engine>: Send {
 pub(super) trait EachStep<E: Engine>: Send + Sync {
     fn prepare(&mut self, world: &mut E::World);
 
+    fn before_split(&self, whole: &mut E::Part<'_>)
+    where
+        E: Split;
+
     /// `None` if the receiver lacks the state.
     fn call_in_part(
         &self,
@@ -161,6 +165,10 @@ macro_rules! each_step_on_world {
     () => {
         fn prepare(&mut self, world: &mut E::World) {
             E::prepare(&mut self.cache, world);
+        }
+
+        fn before_split(&self, whole: &mut E::Part<'_>) {
+            E::before_split(&self.cache, whole);
         }
 
         fn call(
