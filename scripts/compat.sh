@@ -9,6 +9,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source compat/common.sh
 
+# Those that the release has.
 adapters=(tickbus-bevy tickbus-sdl2 tickbus-winit)
 
 step() { printf '\n-- %s (%d s in)\n' "$1" "$SECONDS"; }
@@ -116,8 +117,8 @@ check_tests() {
         command -v xvfb-run >/dev/null || fail "xvfb-run is missing: integrations/check installs it"
         cargo check --quiet "${options[@]}" --package mahjong --features window
         for adapter in "${adapters[@]}"; do
-            # With all of today's adapters, Bevy gets the features that it has been built with.
-            retarget "$tree/integrations/$adapter" "$root" "$root"/integrations/tickbus-*
+            # With all of these adapters, Bevy gets the features that it has been built with.
+            retarget "$tree/integrations/$adapter" "$root" "${adapters[@]/#/$root/integrations/}"
         done
         cp integrations/Cargo.lock "$tree/integrations/"
         options=(--manifest-path "$tree/integrations/Cargo.toml" --target-dir "$adapter_target")

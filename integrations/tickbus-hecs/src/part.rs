@@ -1,0 +1,127 @@
+//! Lends the components of different entities to different threads. All the unsafe code is here.
+//!
+//! hecs checks borrows by column, so two threads cannot each take a `&mut Health` through it, even
+//! of different entities. A [`Part`] checks them by entity instead. It keeps these invariants
+//! whatever its callers do:
+//!
+//! 1. All the parts of a world come from one `&'w mut World`, so nothing else uses it during `'w`.
+//! 2. After `whole` has flushed the world, no part spawns, despawns, reserves or moves an entity.
+//! 3. No entity's index is in two parts.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::sync::Arc;
+use std::{fmt, mem};
+
+use hecs::{Entity, Query, View, World};
+
+/// A view costs a lock and two allocations, and then makes each lookup cheaper. So it is made only
+/// after this many lookups, and one more for each archetype, which it has to visit.
+const LOOKUPS_BEFORE_A_VIEW: usize = 32;
+
+/// The sole access to some of a world's entities.
+pub struct Part<'w> {
+    access: Access<'w>,
+    views: Vec<AnyView<'w>>,
+}
+
+enum Access<'w> {
+    Whole { world: &'w mut World, lookups: usize },
+    Shard { world: &'w World, indices: Range<u64> },
+}
+
+#[derive(Clone)]
+struct AnyView<'w> {
+    query: TypeId,
+    /// A `View<'w, Q>`, for the `Q` that `query` names.
+    view: Arc<dyn Send + Sync + 'w>,
+    /// Whether the query matches an entity that has no components, as `Entity` and `Option<&T>` do.
+    matches_empty: bool,
+}
+
+impl<'w> Part<'w> {
+    #[inline]
+    pub(crate) fn whole(world: &'w mut World) -> Self {
+        // Until this, an entity that is only reserved has no row, though `contains` is true of it.
+        world.flush();
+        Self { access: Access::Whole { world, lookups: 0 }, views: Vec::new() }
+    }
+
+    /// The entities whose index is below `at`, and the others.
+    pub(crate) fn split(self, at: u32) -> (Self, Self) {
+        let (world, Range { start, end }) = match self.access {
+            Access::Whole { world, .. } => (&*world, 0..1 << u32::BITS),
+            Access::Shard { world, indices } => (world, indices),
+        };
+        let at = u64::from(at).clamp(start, end);
+        let shard = |indices, views| Self { access: Access::Shard { world, indices }, views };
+        (shard(start..at, self.views.clone()), shard(at..end, self.views))
+    }
+
+    /// Lets the shards of this part lend `Q`. A shard cannot do this for itself.
+    #[inline(never)]
+    pub(crate) fn add_view<Q: Query + 'static>(&mut self)
+    where
+        for<'a> Q::Item<'a>: Send,
+    {
+        let query = TypeId::of::<Q>();
+        if let Access::Whole { world, .. } = &mut self.access
+            && self.views.iter().all(|view| view.query != query)
+        {
+            let matches_empty = world.archetypes().next().is_none_or(|none| none.satisfies::<Q>());
+            // SAFETY: This only lengthens the borrow. A view points at the world's heap: its table of
+            // entities, its archetypes and their columns. By 1 and 2, those stay in place during
+            // `'w`. The calls that still take `&mut World`, `view_mut` and `query_one_mut`, only
+            // read the first two. A view holds no reference to a component, and `get` is its only use.
+            let view = unsafe { mem::transmute::<View<'_, Q>, View<'w, Q>>(world.view_mut()) };
+            self.views.push(AnyView { query, view: Arc::new(view), matches_empty });
+        }
+    }
+
+    /// `None` if the entity is gone, is in another part, or does not match.
+    #[inline]
+    pub(crate) fn get<Q: Query + 'static>(&mut self, entity: Entity) -> Option<Q::Item<'_>>
+    where
+        for<'a> Q::Item<'a>: Send,
+    {
+        if let Access::Whole { world, lookups } = &mut self.access
+            && self.views.is_empty()
+        {
+            *lookups += 1;
+            if *lookups > LOOKUPS_BEFORE_A_VIEW
+                && *lookups > LOOKUPS_BEFORE_A_VIEW + world.archetypes().len()
+            {
+                self.add_view::<Q>();
+            }
+        }
+        let view = self.views.iter().find(|view| view.query == TypeId::of::<Q>());
+        let (world, view): (&World, _) = match (&mut self.access, view) {
+            (Access::Whole { world, .. }, None) => return world.query_one_mut::<Q>(entity).ok(),
+            (Access::Whole { world, .. }, Some(view)) => (world, view),
+            (Access::Shard { indices, .. }, _) if !indices.contains(&entity.id().into()) => {
+                return None;
+            }
+            (Access::Shard { world, .. }, view) => {
+                (world, view.expect("tickbus-hecs: `before_split` was not called for this query"))
+            }
+        };
+        // A view checks only the generation. A free slot has that of its next entity, whose id can
+        // be known after a rollback, and hecs files it among the entities with no components, at a
+        // row that does not exist.
+        if view.matches_empty && !world.contains(entity) {
+            return None;
+        }
+        // SAFETY: `add_view` stored a `View<'w, Q>` beside this `TypeId`.
+        let view = unsafe { &*Arc::as_ptr(&view.view).cast::<View<'w, Q>>() };
+        // SAFETY: No other borrow of this entity's components may be alive. By 1 and 3, only this part
+        // lends them, and each item keeps it mutably borrowed. A query reaches no other entity's
+        // components, and `view_mut` has checked that it does not conflict with itself.
+        unsafe { view.get_unchecked(entity) }
+    }
+}
+
+impl fmt::Debug for Part<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Part").finish_non_exhaustive()
+    }
+}
