@@ -1,5 +1,6 @@
 //! What the bus needs to know of a world.
 
+use super::Context;
 use crate::{Address, EntityId, Inbox, ListenerId, Topic};
 
 /// A kind of world, and its entities. With this alone, handlers can take the whole world.
@@ -43,6 +44,11 @@ pub trait Engine: Sized + 'static {
     fn remap(entity: Self::Entity, map: &mut dyn FnMut(EntityId) -> EntityId) -> Self::Entity {
         Self::entity(map(Self::id(entity))).unwrap_or(entity)
     }
+
+    /// Called when a handler or an interceptor that could change the whole world has returned. An
+    /// engine applies here what the call left queued, and may send in its name.
+    #[inline]
+    fn after_handler(_world: &mut Self::World, _cx: &mut Context<'_, Self>) {}
 }
 
 /// A world that keeps each entity's state in one slice, at the [index](EntityId::index) of its id.

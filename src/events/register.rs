@@ -85,11 +85,43 @@ impl<E: Engine> Events<E> {
     /// assert_eq!(world[0], 90);
     /// ```
     #[track_caller]
-    pub fn intercept<T: Message, F>(&mut self, priority: i32, interceptor: F) -> HandlerId
+    pub fn intercept<T: Message, F>(&mut self, priority: i32, mut interceptor: F) -> HandlerId
     where
         F: FnMut(&mut T, &E::World, &mut Context<'_, E>) -> Flow + Send + 'static,
     {
-        let step = Box::new(WorldInterceptor(interceptor, PhantomData));
+        let call = move |message: &mut T, world: &mut E::World, cx: &mut Context<'_, E>| {
+            interceptor(message, world, cx)
+        };
+        let step = Box::new(WorldInterceptor(call, PhantomData));
+        self.routes.add::<T>(type_name::<F>(), Some(priority), Code::World(step))
+    }
+
+    /// Like [`intercept`](Self::intercept), for an interceptor that changes the world too.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::events::*};
+    /// # struct Hit;
+    /// # message!(Hit = "hit");
+    /// let (mut events, mut shields) = (Events::<Vec<u32>>::new(), vec![3, 3]);
+    /// events.intercept_mut(0, |_: &mut Hit, shields, _| {
+    ///     shields.iter_mut().for_each(|charges| *charges -= 1);
+    ///     Flow::Stop
+    /// });
+    /// events.send(0, Hit);
+    /// events.drain(Duration::ZERO, &mut shields);
+    /// assert_eq!(shields, [2, 2]);
+    /// ```
+    #[track_caller]
+    pub fn intercept_mut<T: Message, F>(&mut self, priority: i32, mut interceptor: F) -> HandlerId
+    where
+        F: FnMut(&mut T, &mut E::World, &mut Context<'_, E>) -> Flow + Send + 'static,
+    {
+        let call = move |message: &mut T, world: &mut E::World, cx: &mut Context<'_, E>| {
+            let flow = interceptor(message, world, cx);
+            E::after_handler(world, cx);
+            flow
+        };
+        let step = Box::new(WorldInterceptor(call, PhantomData));
         self.routes.add::<T>(type_name::<F>(), Some(priority), Code::World(step))
     }
 
@@ -162,6 +194,21 @@ impl<E: Engine> Events<E> {
     /// ```
     pub fn off(&mut self, handler: HandlerId) -> bool {
         self.routes.remove(handler)
+    }
+
+    /// Sets what the trace calls a handler or an interceptor, in place of its function's name.
+    /// Returns whether it was there.
+    ///
+    /// ```
+    /// # use tickbus::events::*;
+    /// # struct Hit;
+    /// # message!(Hit = "hit");
+    /// let mut events = Events::<Vec<()>>::new();
+    /// let god_mode = events.intercept(0, |_: &mut Hit, _, _| Flow::Stop);
+    /// assert!(events.rename(god_mode, "god mode"));
+    /// ```
+    pub fn rename(&mut self, handler: HandlerId, name: &'static str) -> bool {
+        self.routes.rename(handler, name)
     }
 }
 

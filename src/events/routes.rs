@@ -137,6 +137,11 @@ impl<E: Engine> Routes<E> {
         id
     }
 
+    pub(super) fn rename(&mut self, id: HandlerId, name: &'static str) -> bool {
+        let mut steps = self.routes.iter_mut().flat_map(|route| &mut route.steps);
+        steps.find(|step| step.id == id).map(|step| step.name = name).is_some()
+    }
+
     pub(super) fn remove(&mut self, id: HandlerId) -> bool {
         let mut steps = self.routes.iter().flat_map(|route| &route.steps);
         let Some(&Step { code: removed, .. }) = steps.find(|step| step.id == id) else {

@@ -134,12 +134,18 @@ where
         world: &mut E::World,
         cx: &mut Context<'_, E>,
     ) -> Outcome {
-        handled((self.0)(typed(message), world, cx))
+        let outcome = handled((self.0)(typed(message), world, cx));
+        E::after_handler(world, cx);
+        outcome
     }
 
     fn deliver_run(&mut self, run: Run<'_>, world: &mut E::World) -> usize {
         run.deliver::<T, E>(|message, entity, cx| {
-            E::contains(world, entity).then(|| (self.0)(message, world, cx).is_handled())
+            E::contains(world, entity).then(|| {
+                let is_handled = (self.0)(message, world, cx).is_handled();
+                E::after_handler(world, cx);
+                is_handled
+            })
         })
     }
 }
@@ -148,7 +154,7 @@ pub(super) struct WorldInterceptor<F, T>(pub(super) F, pub(super) PhantomData<fn
 
 impl<E: Engine, T: Message, F> WorldStep<E> for WorldInterceptor<F, T>
 where
-    F: FnMut(&mut T, &E::World, &mut Context<'_, E>) -> Flow + Send,
+    F: FnMut(&mut T, &mut E::World, &mut Context<'_, E>) -> Flow + Send,
 {
     fn call(
         &mut self,
