@@ -39,10 +39,6 @@ impl<M: Send + Sync + 'static> Directory<M> {
         }
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.inboxes.len()
-    }
-
     pub(crate) fn get(&self, entity: Entity) -> Option<Inbox> {
         self.inboxes.get(&entity).copied()
     }

@@ -48,8 +48,6 @@ pub struct BusOwner<M: Send + Sync + 'static> {
     /// Closed inboxes that may still have timers.
     closed: HashSet<ListenerId>,
     looks_saved: usize,
-    /// Inboxes may hold mail that the next drain's report will not count.
-    uncollected: bool,
 }
 
 impl<M: Send + Sync + 'static> BusOwner<M> {
@@ -60,7 +58,6 @@ impl<M: Send + Sync + 'static> BusOwner<M> {
             held: Vec::new(),
             closed: HashSet::new(),
             looks_saved: 0,
-            uncollected: false,
         }
     }
 
@@ -68,7 +65,6 @@ impl<M: Send + Sync + 'static> BusOwner<M> {
     /// remove them, or restore a snapshot taken with other entities.
     pub fn bus(&mut self) -> &mut DynBus<M> {
         self.apply_changes();
-        self.uncollected = true;
         self.bus.get()
     }
 
@@ -98,7 +94,6 @@ impl<M: Send + Sync + 'static> BusOwner<M> {
 
     fn settle_promises(&mut self, directory: &mut Directory<M>) {
         for inbox in mem::take(&mut self.held) {
-            self.uncollected = true;
             if directory.entity(inbox.id()).is_none() {
                 self.close_with_dead_letters(inbox);
             }
@@ -143,25 +138,17 @@ impl<M: Send + Sync + 'static> BusOwner<M> {
         }
     }
 
-    fn collect(
-        &mut self,
-        directory: &Directory<M>,
-        mailboxes: &mut Query<(Entity, &mut Mailbox<M>)>,
-    ) {
+    /// Mail stays in its inbox while the mailbox is full, disabled or still in commands.
+    fn collect(&mut self, directory: &Directory<M>, mailboxes: &mut Query<&mut Mailbox<M>>) {
         let bus = self.bus.get();
-        let mut served = 0;
-        for (entity, mut mailbox) in mailboxes {
-            if let Some(inbox) = directory.get(entity)
+        for inbox in bus.inboxes_with_mail() {
+            if let Some(entity) = directory.entity(inbox.id())
+                && let Ok(mut mailbox) = mailboxes.get_mut(entity)
                 && !mailbox.is_full()
             {
-                served += 1;
-                while let Some(mail) = bus.take_mail(inbox) {
-                    mailbox.mail.push_back(mail);
-                }
+                mailbox.mail.extend(iter::from_fn(|| bus.take_mail(inbox)));
             }
         }
-        // The others are full, or their entities are disabled.
-        self.uncollected = served < directory.len();
     }
 }
 
@@ -175,16 +162,14 @@ pub(crate) fn drain<M: Send + Sync + 'static>(
     time: Option<Res<Time>>,
     mut owner: ResMut<BusOwner<M>>,
     mut directory: ResMut<Directory<M>>,
-    mut mailboxes: Query<(Entity, &mut Mailbox<M>)>,
+    mut mailboxes: Query<&mut Mailbox<M>>,
 ) {
     // Virtual time in the main schedules, and the fixed step in the fixed ones.
     let time = time.expect("TickbusPlugin needs Bevy's TimePlugin");
     owner.apply_changes();
     owner.settle_promises(&mut directory);
-    let report = owner.bus.get().drain(time.delta());
-    if report.inboxed > 0 || owner.uncollected {
-        owner.collect(&directory, &mut mailboxes);
-    }
+    owner.bus.get().drain(time.delta());
+    owner.collect(&directory, &mut mailboxes);
     // After the drain, so that the timers that were still in a lane are found too.
     owner.cancel_orphaned_timers();
 }
