@@ -16,7 +16,7 @@ use crate::{BusOwner, Mailbox, mailbox, owner};
 
 type DynBuilder<M> = Builder<M, Box<dyn AnyListener<M>>>;
 
-/// The systems that drain buses and fill mailboxes, to order your own against.
+/// The systems that drain buses, run handlers and fill mailboxes, to order your own against.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DrainSystems;
 
