@@ -96,7 +96,8 @@ impl<E: Engine> Events<E> {
         self.routes.add::<T>(type_name::<F>(), Some(priority), Code::World(step))
     }
 
-    /// Like [`intercept`](Self::intercept), for an interceptor that changes the world too.
+    /// Like [`intercept`](Self::intercept), for an interceptor that changes the world too. For
+    /// adapters: an engine may need the whole world mutably to run its own kind of function.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::events::*};
@@ -197,7 +198,7 @@ impl<E: Engine> Events<E> {
     }
 
     /// Sets what the trace calls a handler or an interceptor, in place of its function's name.
-    /// Returns whether it was there.
+    /// Returns whether it was there. For adapters, which wrap the game's function in their own.
     ///
     /// ```
     /// # use tickbus::events::*;
