@@ -16,7 +16,7 @@ use std::{fmt, mem};
 use hecs::{Entity, Query, View, World};
 
 /// A view costs a lock and two allocations, and then makes each lookup cheaper. So it is made only
-/// after this many lookups, and one more for each archetype, which it has to visit.
+/// after this many lookups without one, and one more for each archetype that it has to visit.
 const LOOKUPS_BEFORE_A_VIEW: usize = 32;
 
 /// The sole access to some of a world's entities.
@@ -84,17 +84,17 @@ impl<'w> Part<'w> {
     where
         for<'a> Q::Item<'a>: Send,
     {
-        if let Access::Whole { world, lookups } = &mut self.access
-            && self.views.is_empty()
-        {
+        let mut place = self.views.iter().position(|view| view.query == TypeId::of::<Q>());
+        if let (Access::Whole { world, lookups }, None) = (&mut self.access, place) {
             *lookups += 1;
             if *lookups > LOOKUPS_BEFORE_A_VIEW
                 && *lookups > LOOKUPS_BEFORE_A_VIEW + world.archetypes().len()
             {
+                (*lookups, place) = (0, Some(self.views.len()));
                 self.add_view::<Q>();
             }
         }
-        let view = self.views.iter().find(|view| view.query == TypeId::of::<Q>());
+        let view = place.map(|place| &self.views[place]);
         let (world, view): (&World, _) = match (&mut self.access, view) {
             (Access::Whole { world, .. }, None) => return world.query_one_mut::<Q>(entity).ok(),
             (Access::Whole { world, .. }, Some(view)) => (world, view),

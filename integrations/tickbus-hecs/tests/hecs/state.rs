@@ -1,0 +1,217 @@
+//! Rollback, checksums, files and replay of a world with its bus.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tickbus_hecs::{Components, Despawn, LoadError, Snapshot, SnapshotFile};
+
+use super::*;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Speed(f32);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Flying;
+
+/// Changes the world in a way that depends on the order of a query and on the ids that spawns get.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+struct Churn(u64);
+message!(Churn = "churn");
+
+/// The checksum, and what a query sees, in case the checksum misses something.
+type Frame = (u64, Vec<(Entity, Option<Health>)>);
+
+struct Game {
+    world: World,
+    events: Events,
+    components: Components,
+}
+
+impl Game {
+    fn new() -> Self {
+        let (world, mut events) = game(Dispatch::Parallel);
+        events.on(|churn: &Churn, world, cx| {
+            let mut rng = fastrand::Rng::with_seed(churn.0);
+            for _ in 0..20 {
+                let all: Vec<_> = world.query_mut::<Entity>().into_iter().collect();
+                match (rng.u8(..8), rng.choice(all)) {
+                    (0 | 1, Some(entity)) => cx.despawn(world, entity).unwrap(),
+                    (2, Some(entity)) => world.insert_one(entity, Flying).unwrap(),
+                    (3, Some(entity)) => world.insert_one(entity, Speed(rng.f32())).unwrap(),
+                    (4, Some(entity)) => _ = world.remove_one::<Health>(entity),
+                    (5, _) => _ = world.spawn(()),
+                    _ => _ = cx.send_every(SECOND, world.spawn((Health(9),)), Hit(1)),
+                }
+            }
+            cx.send_after(SECOND, cx.to(), Churn(rng.u64(..)));
+        });
+        let mut components = Components::new();
+        components
+            .register::<Health>("health")
+            .register::<Speed>("speed")
+            .register::<Flying>("flying");
+        Self { world, events, components }
+    }
+
+    fn after(seed: u64, frames: usize) -> Self {
+        let mut game = Self::new();
+        game.events.publish(Churn(seed));
+        game.play(frames);
+        game
+    }
+
+    fn play(&mut self, frames: usize) -> Vec<Frame> {
+        let frame = |_| {
+            self.events.drain(SECOND, &mut self.world);
+            let all = self.world.query_mut::<(Entity, Option<&Health>)>().into_iter();
+            let all = all.map(|(entity, health)| (entity, health.copied())).collect();
+            (self.checksum(), all)
+        };
+        (0..frames).map(frame).collect()
+    }
+
+    fn checksum(&self) -> u64 {
+        self.components.checksum(&self.world, &self.events)
+    }
+
+    fn snapshot(&mut self) -> Snapshot {
+        self.components.snapshot(&mut self.world, &self.events)
+    }
+
+    fn load(&mut self, file: SnapshotFile) -> Result<(), LoadError> {
+        let snapshot = self.components.load(file, self.events.loader())?;
+        snapshot.restore(&mut self.world, &mut self.events);
+        Ok(())
+    }
+}
+
+#[test]
+fn after_a_rollback_queries_and_spawns_go_as_they_did() {
+    for seed in 0..40 {
+        let mut game = Game::after(seed, seed as usize % 8);
+        let (snapshot, len) = (game.snapshot(), game.world.len());
+        let first = game.play(8);
+        snapshot.restore(&mut game.world, &mut game.events);
+        assert_eq!(game.world.len(), len);
+        assert_eq!(game.play(8), first, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_game_goes_on_alike_from_a_text_file_and_from_a_binary_one() {
+    for seed in 0..10 {
+        let mut game = Game::after(seed, 5);
+        let snapshot = game.snapshot();
+        let text = serde_json::to_string(&snapshot).unwrap();
+        let bytes = postcard::to_allocvec(&snapshot).unwrap();
+        let rest = game.play(5);
+        for file in [serde_json::from_str(&text).unwrap(), postcard::from_bytes(&bytes).unwrap()] {
+            let mut loaded = Game::new();
+            loaded.load(file).unwrap();
+            assert_eq!(loaded.play(5), rest, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_replay_drives_the_world_to_the_same_checksum() {
+    let mut game = Game::after(1, 3);
+    let start = game.snapshot();
+    game.events.start_recording();
+    game.events.publish(Churn(2));
+    game.play(5);
+    let recording = game.events.stop_recording().unwrap();
+
+    let mut copy = Game::new();
+    start.restore(&mut copy.world, &mut copy.events);
+    let mut replay = copy.events.replay(&recording);
+    assert_eq!(std::iter::from_fn(|| replay.step(&mut copy.world)).count(), 5);
+    assert_eq!(copy.checksum(), game.checksum());
+}
+
+#[test]
+fn the_checksum_sees_components_free_slots_and_mail() {
+    let changes: [fn(&mut Game, Entity); 6] = [
+        |_, _| (),
+        |game, orc| game.world.insert_one(orc, Speed(1.5)).unwrap(),
+        |game, orc| game.world.insert_one(orc, Flying).unwrap(),
+        |game, _| _ = game.world.spawn(()),
+        |game, _| {
+            let ghost = game.world.spawn(());
+            game.world.despawn(ghost).unwrap();
+        },
+        |game, orc| game.events.send(orc, Hit(1)),
+    ];
+    let checksums = changes.map(|change| {
+        let mut game = Game::new();
+        let orc = game.world.spawn((Speed(1.0),));
+        change(&mut game, orc);
+        game.checksum()
+    });
+    assert_eq!(std::collections::HashSet::from(checksums).len(), changes.len());
+}
+
+#[test]
+fn a_reserved_entity_is_in_the_snapshot() {
+    let mut game = Game::new();
+    let reserved = game.world.reserve_entity();
+    game.snapshot().restore(&mut game.world, &mut game.events);
+    assert!(game.world.contains(reserved));
+}
+
+#[test]
+#[should_panic = "0v1 has a component that is not registered with `Components::register`; those that are: [\"health\"]"]
+fn an_unregistered_component_is_not_silently_lost() {
+    let mut game = Game::new();
+    game.world.spawn((Health(1), 'x'));
+    _ = game.snapshot();
+}
+
+#[test]
+#[should_panic = "cannot register `u8` as \"hp\", since `u32` is registered as \"hp\""]
+fn two_components_with_one_name_panic_naming_both() {
+    Components::new().register::<u32>("hp").register::<u32>("hp").register::<u8>("hp");
+}
+
+/// Two orcs, one of which flies.
+fn small_file() -> Value {
+    let mut game = Game::new();
+    game.world.spawn((Health(1),));
+    game.world.spawn((Health(2), Flying));
+    serde_json::to_value(game.snapshot()).unwrap()
+}
+
+#[test]
+fn a_damaged_file_is_an_error_that_names_the_cause() {
+    let id = |index: u64| json!(1 << 32 | index);
+    for (place, value, cause) in [
+        ("/archetypes/1/entities/0", id(1), "1v1 shares its slot"),
+        ("/archetypes/1/entities/0", id(4_000_000_000), "beyond the last slot"),
+        ("/free", json!([id(0)]), "0v1 shares its slot"),
+        ("/archetypes/1/components/health", json!("[]"), "1 entities have 0 of the component"),
+        ("/archetypes/1/components/health", json!("[('x')]"), "\"health\" does not fit"),
+        ("/archetypes/1/components", json!({ "mana": "[1]" }), "\"mana\", and no type"),
+    ] {
+        let mut file = small_file();
+        *file.pointer_mut(place).unwrap() = value;
+        let file = serde_json::from_value(file).unwrap();
+        let error = Game::new().load(file).unwrap_err().to_string();
+        assert!(error.contains(cause), "{place}: {error}");
+    }
+}
+
+#[test]
+fn a_newer_file_is_refused_by_its_version() {
+    let error =
+        serde_json::from_str::<SnapshotFile>(r#"{"version": 2, "chunks": []}"#).unwrap_err();
+    assert!(error.to_string().contains("is version 2"), "{error}");
+}
+
+#[test]
+fn a_removed_mods_components_can_be_left_out() {
+    let mut game = Game { components: Components::new(), ..Game::new() };
+    game.components.register::<Health>("health");
+    let mut file = serde_json::from_value(small_file()).unwrap();
+    assert_eq!(game.components.remove_unknown(&mut file), ["flying"]);
+    game.load(file).unwrap();
+    assert!(game.world.query_mut::<&Health>().into_iter().eq(&[Health(1), Health(2)]));
+}
