@@ -1,0 +1,114 @@
+//! Hits, poison and healing. Each touches only its receiver, so they all run in parallel.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tickbus::events::{Engine, Flow, message};
+use tickbus::{Key, Letter};
+use tickbus_hecs::{Components, Context, Events, Hecs};
+
+use crate::army::Fall;
+
+/// The priority at which armour weakens a [`Hit`]. Higher ones come first.
+pub const ARMOUR: i32 = 200;
+/// The priority at which a shield may stop a [`Hit`].
+pub const SHIELD: i32 = 100;
+
+const POISON: Key = Key::named("combat/poison");
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Health {
+    left: u32,
+    full: u32,
+}
+
+impl Health {
+    pub(crate) fn full(full: u32) -> Self {
+        Self { left: full, full }
+    }
+}
+
+/// Takes this much from each hit.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Armour(pub(crate) u32);
+
+/// Stops this many more heavy hits.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Shield(pub(crate) u32);
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Hit {
+    pub damage: u32,
+    pub venomous: bool,
+}
+
+/// One second of poison. Armour is no help against it.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+struct Poison {
+    seconds_left: u32,
+}
+
+/// Restores health, and cures poison.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Heal(pub u32);
+
+message!(Hit = "combat/hit", Poison = "combat/poison", Heal = "combat/heal");
+
+pub(crate) fn install(events: &mut Events, components: &mut Components) {
+    components.register::<Health>("combat/health");
+    components.register::<Armour>("combat/armour").register::<Shield>("combat/shield");
+
+    events.each::<&Armour>().intercept(ARMOUR, absorb);
+    events.each::<&mut Shield>().intercept(SHIELD, block);
+    events.each::<&mut Health>().on(take_hit);
+    events.each::<&mut Health>().on(suffer);
+    events.each::<&mut Health>().on(heal);
+}
+
+fn absorb(hit: &mut Hit, armour: &Armour, _: &mut Context) -> Flow {
+    hit.damage = hit.damage.saturating_sub(armour.0);
+    if hit.damage > 0 { Flow::Continue } else { Flow::Stop }
+}
+
+fn block(hit: &mut Hit, shield: &mut Shield, _: &mut Context) -> Flow {
+    if hit.damage < 10 || shield.0 == 0 {
+        return Flow::Continue;
+    }
+    shield.0 -= 1;
+    Flow::Stop
+}
+
+fn take_hit(hit: &Hit, health: &mut Health, cx: &mut Context) {
+    wound(health, hit.damage, cx);
+    if hit.venomous {
+        poison(5, cx);
+    }
+}
+
+fn suffer(dose: &Poison, health: &mut Health, cx: &mut Context) {
+    wound(health, 2, cx);
+    if dose.seconds_left > 1 {
+        poison(dose.seconds_left - 1, cx);
+    }
+}
+
+fn heal(heal: &Heal, health: &mut Health, cx: &mut Context) {
+    if health.left > 0 {
+        health.left = health.full.min(health.left + heal.0);
+        cx.cancel_key(cx.me(), POISON);
+    }
+}
+
+/// With the key, a new bite replaces the old poison instead of adding to it.
+fn poison(seconds_left: u32, cx: &mut Context) {
+    let me = Hecs::id(cx.me());
+    let dose = Letter::new(me, Poison { seconds_left }).after(Duration::from_secs(1));
+    cx.post(dose.keep_latest(POISON).owned_by(me));
+}
+
+fn wound(health: &mut Health, damage: u32, cx: &mut Context) {
+    if (1..=damage).contains(&health.left) {
+        cx.send(cx.me(), Fall);
+    }
+    health.left = health.left.saturating_sub(damage);
+}

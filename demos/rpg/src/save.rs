@@ -1,0 +1,46 @@
+//! Save files: the game as JSON, with its checksum.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
+use serde::{Deserialize, Serialize};
+use tickbus_hecs::SnapshotFile;
+
+use crate::game::Game;
+
+#[derive(Serialize, Deserialize)]
+struct Save<State> {
+    checksum: u64,
+    state: State,
+}
+
+/// An older file stays whole until the new one is complete.
+pub fn write(game: &mut Game, path: &Path) -> Result<()> {
+    let mut write = || {
+        // The new file is renamed over the old, which must not happen to a device or a pipe.
+        ensure!(fs::metadata(path).map_or(true, |old| old.is_file()), "it is not a regular file");
+        let state = game.components.snapshot(&mut game.world, &game.events);
+        let json = serde_json::to_vec(&Save { checksum: game.checksum(), state })?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&json)?;
+        Ok(file.commit()?)
+    };
+    write().with_context(|| format!("cannot save to {}", path.display()))
+}
+
+pub fn read(game: &mut Game, path: &Path) -> Result<()> {
+    let mut read = || {
+        let file = File::open(path)?;
+        ensure!(!file.metadata()?.is_dir(), "it is a directory");
+        let save: Save<SnapshotFile> = serde_json::from_reader(BufReader::new(file))
+            .context("it is damaged, or is not a saved game")?;
+        let snapshot = game.components.load(save.state, game.events.loader())?;
+        snapshot.restore(&mut game.world, &mut game.events);
+        ensure!(game.checksum() == save.checksum, "it is damaged: its checksum does not match");
+        Ok(())
+    };
+    read().with_context(|| format!("cannot load {}", path.display()))
+}
