@@ -5,8 +5,8 @@ use std::num::NonZeroU64;
 
 /// Names a listener or an inbox on one bus.
 ///
-/// An id from [`Bus::add`](crate::Bus::add) is never issued twice, so mail for a removed listener
-/// cannot reach a newer one.
+/// An id from [`Bus::add`](crate::Bus::add) or [`Context::spawn`](crate::Context::spawn) is never
+/// issued twice, so mail for a removed listener cannot reach a newer one.
 ///
 /// An id does not know its bus. On another one it names some other listener, or none.
 ///
@@ -28,6 +28,10 @@ impl ListenerId {
     pub(crate) const MASK: u64 = (1 << 58) - 1;
     /// The generation of every fixed id. Automatic ids count from 1 to just below it.
     pub(crate) const FIXED: u32 = (Self::MASK >> 32) as u32;
+    /// Slots count up to just below this. From here on, an index is part of a spawned id's number.
+    pub(crate) const SLOTS: u32 = 1 << 31;
+    /// How many spawned ids there are: each index past the slots, in each generation but `FIXED`.
+    pub(crate) const SPAWN_NUMBERS: u64 = (Self::FIXED as u64 - 1) * Self::SLOTS as u64;
 
     /// An id known at compile time, for [`Bus::add_fixed`](crate::Bus::add_fixed).
     ///
@@ -46,6 +50,11 @@ impl ListenerId {
     #[must_use]
     pub const fn fixed(number: u32) -> Self {
         Self::new(number, Self::FIXED)
+    }
+
+    /// `number` must be below [`SPAWN_NUMBERS`](Self::SPAWN_NUMBERS).
+    pub(crate) fn spawned(number: u64) -> Self {
+        Self::new(number as u32 | Self::SLOTS, (number / u64::from(Self::SLOTS)) as u32 + 1)
     }
 
     #[inline]
@@ -82,12 +91,26 @@ impl ListenerId {
     pub(crate) fn fixed_number(self) -> Option<u32> {
         self.is_fixed().then_some(self.index())
     }
+
+    /// Whether it is fixed or spawned, and so does not hold its slot.
+    #[inline]
+    pub(crate) const fn is_indirect(self) -> bool {
+        // One test for both: only the generation `FIXED` carries out of the mask.
+        self.bits().wrapping_add(1 << 32) & ((Self::MASK + 1) | Self::SLOTS as u64) != 0
+    }
+
+    pub(crate) fn spawn_number(self) -> Option<u64> {
+        let low = self.index().checked_sub(Self::SLOTS).filter(|_| !self.is_fixed())?;
+        Some(u64::from(self.generation() - 1) * u64::from(Self::SLOTS) + u64::from(low))
+    }
 }
 
 impl fmt::Debug for ListenerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_fixed() {
             write!(f, "ListenerId(fixed {})", self.index())
+        } else if let Some(number) = self.spawn_number() {
+            write!(f, "ListenerId(spawned {number})")
         } else {
             write!(f, "ListenerId({}v{})", self.index(), self.generation())
         }
@@ -293,6 +316,20 @@ pub struct MessageId(pub(crate) NonZeroU64);
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_spawned_id_is_neither_fixed_nor_automatic_at_the_ends_of_each_range() {
+        for number in [0, (1 << 31) - 1, 1 << 31, 1 << 32, ListenerId::SPAWN_NUMBERS - 1] {
+            let id = ListenerId::spawned(number);
+            assert!(id.is_indirect() && !id.is_fixed());
+            assert_eq!(id.spawn_number(), Some(number));
+        }
+        for id in [0, u32::MAX].map(ListenerId::fixed) {
+            assert!(id.is_indirect() && id.spawn_number().is_none());
+        }
+        let last_automatic = ListenerId::new(ListenerId::SLOTS - 1, ListenerId::FIXED - 1);
+        assert!(!last_automatic.is_indirect() && last_automatic.spawn_number().is_none());
+    }
 
     #[test]
     fn a_timer_id_gives_back_its_issuer_at_the_ends_of_each_range() {

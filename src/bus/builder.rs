@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::command::Core;
-use crate::deliver::{Dispatcher, ListenerScratch};
+use crate::deliver::{Dispatcher, ListenerScratch, Spawner};
 use crate::state::Limits;
 use crate::{Bus, Dispatch, Pool};
 
@@ -27,7 +27,8 @@ pub struct Builder<M, L = ()> {
     limits: Limits,
     lane_capacity: usize,
     catch_panics: bool,
-    bus: PhantomData<fn() -> (M, L)>,
+    spawner: Option<Spawner<L>>,
+    bus: PhantomData<fn() -> M>,
 }
 
 #[track_caller]
@@ -172,9 +173,9 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     }
 
     /// The most requests that the handlers of one round can make: delayed or keyed letters,
-    /// subscriptions, cancels and removals.
+    /// subscriptions, spawns, cancels and removals.
     ///
-    /// Later letters become dead letters, and later subscriptions are not made. Both count as
+    /// Later letters become dead letters, and later subscriptions and spawns are not made. All count as
     /// [`refused`](crate::Report::refused). A cancel, a removal or an end of a subscription is never
     /// refused. The default is the largest of [`max_queued`](Self::max_queued), 4,096, and two for each
     /// listener and each timer in the round.
@@ -284,6 +285,35 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
         self
     }
 
+    /// Lets handlers [`spawn`](crate::Context::spawn) listeners.
+    ///
+    /// It is a setting only because the listener type must then be `'static`. A bus that restores
+    /// or replays such a game needs it too.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// struct Cell;
+    ///
+    /// impl Listener<&str> for Cell {
+    ///     fn on_message(&mut self, _: &&str, cx: &mut Context<'_, &str>) -> bool {
+    ///         cx.spawn(Cell);
+    ///         true
+    ///     }
+    /// }
+    ///
+    /// let mut bus = Bus::builder().spawning().build();
+    /// let cell = bus.add(Cell);
+    /// bus.send_now(cell, "divide");
+    /// assert_eq!(bus.len(), 2);
+    /// ```
+    pub fn spawning(mut self) -> Self
+    where
+        L: 'static,
+    {
+        self.spawner = Some(Spawner::new());
+        self
+    }
+
     /// Makes the bus. It starts no thread.
     ///
     /// ```
@@ -295,7 +325,7 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     #[must_use]
     pub fn build(self) -> Bus<M, L> {
         Bus {
-            core: Core::new(self.limits, self.lane_capacity, self.catch_panics),
+            core: Core::new(self.limits, self.lane_capacity, self.catch_panics, self.spawner),
             delivery: ListenerScratch::new(Dispatcher::new(self.dispatch, self.pool)),
         }
     }
@@ -309,6 +339,7 @@ impl<M, L> Default for Builder<M, L> {
             limits: Limits::DEFAULT,
             lane_capacity: 1 << 20,
             catch_panics: false,
+            spawner: None,
             bus: PhantomData,
         }
     }
@@ -328,6 +359,7 @@ impl<M, L> fmt::Debug for Builder<M, L> {
             .field("limits", &self.limits)
             .field("lane_capacity", &self.lane_capacity)
             .field("catch_panics", &self.catch_panics)
+            .field("spawning", &self.spawner.is_some())
             .finish()
     }
 }

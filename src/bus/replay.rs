@@ -33,7 +33,8 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     /// Rewinds `bus` to the start of the recording, and gives it the recording's limits.
     ///
     /// The bus keeps its dispatch, pool, trace and `catch_panics`, so a run can be replayed on other
-    /// threads, or traced after the fact. Its lanes are left alone.
+    /// threads, or traced after the fact. Its lanes are left alone. If handlers spawn, it must have
+    /// been built with [`spawning`](crate::Builder::spawning).
     ///
     /// ```
     /// # use std::time::Duration;

@@ -116,9 +116,9 @@ impl<M, L> Core<M, L> {
         &'a mut self,
         handlers: Option<&'a mut (dyn Handlers<M, L> + '_)>,
     ) -> Drain<'a, M, L> {
-        let Self { state, lanes, ledger, scratch, .. } = self;
+        let Self { state, lanes, ledger, scratch, spawner, .. } = self;
         let handlers = handlers.expect("a command that delivers comes with handlers");
-        Drain { state, lanes, ledger, scratch, handlers }
+        Drain { state, lanes, ledger, scratch, handlers, spawner }
     }
 
     /// [`Command::Send`], with a shortcut for when there is room and nobody watches.

@@ -12,6 +12,7 @@ mod recording;
 mod restore;
 mod steps;
 
+use crate::deliver::Spawner;
 use crate::lane::Lanes;
 use crate::stages::{DrainScratch, Ledger};
 use crate::state::{BusState, Limits, Listeners, Results, new_identity};
@@ -38,6 +39,8 @@ pub(crate) struct Core<M, L> {
     /// The same for a plain timer, and the number that are pending.
     timer_fast_path_limit: usize,
     catch_panics: bool,
+    /// Set if handlers may spawn.
+    spawner: Option<Spawner<L>>,
     /// For each tracer: see [`Tracer::entity_sender`].
     entity_sender: fn(&M) -> Option<EntityId>,
     /// Tells this bus's snapshots from those of others. Never 0.
@@ -45,7 +48,12 @@ pub(crate) struct Core<M, L> {
 }
 
 impl<M, L> Core<M, L> {
-    pub(crate) fn new(limits: Limits, lane_capacity: usize, catch_panics: bool) -> Self {
+    pub(crate) fn new(
+        limits: Limits,
+        lane_capacity: usize,
+        catch_panics: bool,
+        spawner: Option<Spawner<L>>,
+    ) -> Self {
         Self {
             lanes: Lanes::new(lane_capacity),
             state: BusState::default(),
@@ -55,6 +63,7 @@ impl<M, L> Core<M, L> {
             fast_path_limit: limits.max_queued,
             timer_fast_path_limit: limits.max_timers,
             catch_panics,
+            spawner,
             entity_sender: |_| None,
             identity: new_identity(),
         }

@@ -4,7 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::{Mute, Mutes, RoundLog};
+use super::{ListenerType, Mute, Mutes, RoundLog};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Extras, Firing, Header, Item, Keep, Outbox, Post, Request};
 use crate::state::{Counters, Topics};
@@ -25,6 +25,8 @@ pub(crate) struct Shared<'a, M> {
     pub(crate) trace: Option<usize>,
     /// Set with `trace`.
     pub(crate) describe: Option<&'a Describe<M>>,
+    /// Set if handlers may spawn.
+    pub(crate) listener_type: Option<&'a ListenerType>,
     /// The mutes that can apply to the round's timers, listed only if handlers make very many.
     pub(crate) possible_mutes: OnceLock<Mutes>,
 }
@@ -41,6 +43,7 @@ pub(crate) struct Call<'a, M> {
     /// That of the message being delivered.
     pub(crate) header: Header,
     pub(crate) position: u64,
+    /// Numbers the ids that this call issues. A spawn counts as a timer does.
     pub(crate) timers_set: &'a mut u32,
     pub(crate) shared: &'a Shared<'a, M>,
     pub(crate) outbox: &'a mut Outbox<M>,

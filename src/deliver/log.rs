@@ -2,7 +2,7 @@
 //!
 //! It grows with the round's mail and the limits, never with the number of calls.
 
-use super::{Mutes, Overflow, Room};
+use super::{Mutes, Overflow, Room, Spawned};
 use crate::util::{Panic, drop_panic};
 use crate::{DeadReason, Fate, MessageId};
 
@@ -95,6 +95,8 @@ pub(crate) struct RoundLog {
     pub(crate) panics: u64,
     /// The panic to resume, after its rank: the lowest wins.
     pub(crate) first_panic: Option<(u64, Panic)>,
+    /// Made by the first spawn, and taken when the round or the shard ends.
+    pub(crate) spawned: Option<Box<Spawned>>,
 }
 
 impl RoundLog {

@@ -166,6 +166,9 @@ impl<M> Merger<'_, M> {
         all.undelivered.append(&mut log.undelivered);
         all.calls.append(&mut log.calls);
         all.mutes.append(&mut log.mutes, self.shared);
+        if let Some(spawned) = log.spawned.take() {
+            all.spawned.get_or_insert_default().absorb(*spawned);
+        }
         if let Some((rank, panic)) = log.first_panic.take() {
             all.keep_first_panic(rank, panic);
         }

@@ -26,6 +26,7 @@ mod requests;
 mod roll_call;
 mod serial;
 mod shard;
+mod spawn;
 mod visit;
 mod workers;
 
@@ -51,6 +52,7 @@ pub(crate) use overflow::{Overflow, Room};
 pub(crate) use parallel::{shards_for, window_for};
 pub(crate) use partition::cut_at_quantiles;
 pub use pool::{JobSystem, Pool};
+pub(crate) use spawn::{ListenerType, Spawned, Spawner};
 
 /// What all the threads of a round of listeners read.
 struct View<'a, M, C: ?Sized> {

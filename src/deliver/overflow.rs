@@ -3,15 +3,14 @@
 //! The exact limits are applied after the round. This only stops what is sure to be refused then, so
 //! that it takes no memory meanwhile.
 
-use std::panic::{self, AssertUnwindSafe};
-
-use super::{RoundLog, Shared};
+use super::spawn::position_and_nth;
+use super::{RoundLog, Shared, catch};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Options, Outbox, Post, Request};
 use crate::util::Set;
 use crate::{Address, Key, ListenerId, TimerId, Topic};
 
-/// Ranks a panic in a message's `Drop` after those of all handlers.
+/// Ranks a panic in the `Drop` of what found no room after those of all handlers.
 const AFTER_HANDLERS: u64 = 1 << 63;
 
 /// How much an outbox may hold.
@@ -64,7 +63,7 @@ struct Filter {
     seen: Set<Subject>,
     /// The keys, owners and subscriptions that the requests within the limit add.
     added: Set<Subject>,
-    /// The call and number of the first timer that was refused, as all later ones were.
+    /// The call and number of the first timer or spawn that was refused, as all later ones were.
     first_refused: Option<(u64, u32)>,
     /// Listed once there are more cancels than timers, so that it costs no more than they do.
     pending: Option<Set<TimerId>>,
@@ -106,7 +105,11 @@ impl RoundLog {
     #[inline(never)]
     fn drop_message<M>(&mut self, message: M, position: u64) {
         self.overflow.dropped += 1;
-        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| drop(message))) {
+        self.discard(message, position);
+    }
+
+    fn discard<T>(&mut self, value: T, position: u64) {
+        if let Err(panic) = catch(|| drop(value)) {
             self.count_panic(AFTER_HANDLERS | position, panic);
         }
     }
@@ -128,6 +131,12 @@ impl RoundLog {
             Request::Unsubscribe(id, topic) => Subject::Subscription(id, topic),
             Request::Remove(id) => Subject::Listener(id),
             Request::Subscribe(..) => return self.overflow.refused += 1,
+            Request::Spawn(id) => {
+                filter.first_refused = filter.first_refused.or(spawned_in_round(id, shared));
+                self.overflow.refused += 1;
+                let listener = self.spawned.as_mut().and_then(|all| all.listeners.remove(&id));
+                return self.discard(listener, position);
+            }
             Request::Post(Post { letter, id }) | Request::Withdrawn(Post { letter, id }) => {
                 if let Some(Issuer::Handler { call, nth }) = id.map(TimerId::issuer) {
                     filter.first_refused.get_or_insert((call, nth));
@@ -174,14 +183,19 @@ impl Filter {
             Subject::Key(to, key) => may_be_added || shared.timers.key_due(to, key).is_some(),
             Subject::Owned(owner) => may_be_added || shared.timers.owners.has_timers(owner),
             Subject::Subscription(id, topic) => may_be_added || shared.topics.has(id, topic),
-            Subject::Listener(_) => true,
+            Subject::Listener(id) => spawned_in_round(id, shared).is_none_or(|at| self.granted(at)),
         }
+    }
+
+    /// Whether the id that this round issued at this call and number came within the limit.
+    fn granted(&self, issued: (u64, u32)) -> bool {
+        self.first_refused.is_none_or(|first| issued < first)
     }
 
     fn may_be_pending<M>(&mut self, id: TimerId, shared: &Shared<'_, M>) -> bool {
         match id.issuer() {
             Issuer::Handler { call, nth } if call >= shared.counters.calls => {
-                self.first_refused.is_none_or(|first| (call, nth) < first)
+                self.granted((call, nth))
             }
             // It may be in its lane.
             Issuer::Producer { .. } => true,
@@ -192,4 +206,11 @@ impl Filter {
             }
         }
     }
+}
+
+/// The call and number at which `id` was issued, if it is of a listener that this round spawns.
+fn spawned_in_round<M>(id: ListenerId, shared: &Shared<'_, M>) -> Option<(u64, u32)> {
+    let offset = id.spawn_number()?.checked_sub(shared.counters.spawn_numbers)?;
+    let (position, nth) = position_and_nth(offset);
+    Some((shared.counters.calls + position, nth))
 }

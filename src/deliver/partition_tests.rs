@@ -27,6 +27,7 @@ fn shares(to: impl IntoIterator<Item = Address>, skip: usize, shards: usize) -> 
         has_timers: false,
         trace: None,
         describe: None,
+        listener_type: None,
         possible_mutes: Default::default(),
     };
     let directory = &Directory::default();

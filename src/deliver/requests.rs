@@ -250,7 +250,8 @@ impl<M, C: ?Sized> Context<'_, M, C> {
         if id == self.me {
             self.stamp.leave();
         }
-        if self.directory.slot(id).is_some() {
+        // A spawned id may be of this round, and not in the directory yet.
+        if !id.is_fixed() || self.directory.slot(id).is_some() {
             self.call.request(Request::Remove(id));
         }
     }

@@ -18,6 +18,8 @@ pub(crate) enum Request<M> {
     Subscribe(ListenerId, Topic, Option<i32>),
     Unsubscribe(ListenerId, Topic),
     Remove(ListenerId),
+    /// The listener itself is in the round's log.
+    Spawn(ListenerId),
     /// A reply to a message that had no sender.
     Unanswerable(Envelope<M>),
     /// A letter or reply past the limit on a round's requests.

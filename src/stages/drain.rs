@@ -3,8 +3,8 @@
 use std::mem;
 use std::sync::OnceLock;
 
-use super::{DrainScratch, Ledger, build_round, due_timers, requests, undelivered};
-use crate::deliver::{Delivered, Handlers, Room, Round, RoundKind, Shared};
+use super::{DrainScratch, Ledger, build_round, due_timers, membership, requests, undelivered};
+use crate::deliver::{Delivered, Handlers, Room, Round, RoundKind, Shared, Spawner};
 use crate::lane::Lanes;
 use crate::mail::Envelope;
 use crate::state::BusState;
@@ -18,6 +18,7 @@ pub(crate) struct Drain<'a, M, L> {
     pub(crate) ledger: &'a mut Ledger<M>,
     pub(crate) scratch: &'a mut DrainScratch<M>,
     pub(crate) handlers: &'a mut dyn Handlers<M, L>,
+    pub(crate) spawner: &'a Option<Spawner<L>>,
 }
 
 impl<M, L> Drain<'_, M, L> {
@@ -101,7 +102,7 @@ impl<M, L> Drain<'_, M, L> {
     /// it. Also returns how many messages went to inboxes.
     #[inline]
     fn round(&mut self, kind: RoundKind, timers: usize) -> (Delivered, u64) {
-        let Self { state, lanes, ledger, scratch, handlers } = self;
+        let Self { state, lanes, ledger, scratch, handlers, spawner } = self;
         if let Some(tracer) = &mut ledger.tracer {
             build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
         }
@@ -116,6 +117,7 @@ impl<M, L> Drain<'_, M, L> {
             has_timers: timers > 0,
             trace: ledger.trace_capacity(),
             describe: ledger.tracer.as_ref().map(|tracer| &tracer.describe),
+            listener_type: spawner.as_ref().map(|spawner| &spawner.listener_type),
             possible_mutes: OnceLock::new(),
         };
         let DrainScratch { round: mail, blocks, log, .. } = scratch;
@@ -126,6 +128,11 @@ impl<M, L> Drain<'_, M, L> {
 
         span!("settle");
         let inboxed = undelivered::empty_round(state, ledger, scratch);
+        if let Some(spawner) = spawner
+            && let Some(spawned) = scratch.log.spawned.take()
+        {
+            membership::add_spawned(state, *spawned, spawner);
+        }
         requests::apply_added(state, lanes, ledger, scratch, first);
         (delivered, inboxed)
     }

@@ -3,6 +3,8 @@
 use super::Ledger;
 use super::ledger::Opened;
 use super::schedule::Scheduler;
+use crate::deliver::{Spawned, Spawner};
+use crate::mail::Request;
 use crate::state::{BusState, Slot};
 use crate::{AddError, DeadReason, Inbox, ListenerId, Mail};
 
@@ -22,6 +24,23 @@ pub(crate) fn add_inbox<M, L>(
 ) -> Result<ListenerId, AddError<()>> {
     listeners.check_free(fixed, ())?;
     Ok(listeners.add(fixed, |id, stamp| Slot::Inbox(stamp, inboxes.add(Inbox(id)))))
+}
+
+/// Adds what a round has spawned, in the order of its requests and before any other of them.
+#[cold]
+pub(super) fn add_spawned<M, L>(
+    BusState { queue, listeners, counters, .. }: &mut BusState<M, L>,
+    mut spawned: Spawned,
+    spawner: &Spawner<L>,
+) {
+    counters.spawn_numbers = spawned.next_number;
+    for (_, request) in &queue.open_end().0.requests {
+        if let &Request::Spawn(id) = request {
+            let listener = spawned.listeners.remove(&id).expect("each spawn has its listener");
+            let listener = (spawner.downcast)(listener);
+            listeners.add(Some(id), |_, stamp| Slot::Listener(stamp, listener));
+        }
+    }
 }
 
 /// Removes a listener, which it returns, or an inbox.

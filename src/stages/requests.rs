@@ -68,6 +68,8 @@ pub(crate) fn apply<M, L>(
             let removed = membership::remove(state, ledger, id).map(|listener| (id, listener));
             state.listeners.removed.extend(removed);
         }
+        // `membership::add_spawned` has dealt with it.
+        Request::Spawn(_) => {}
         Request::Refused(envelope) => {
             let opened = ledger.open_new(envelope);
             ledger.results.next_report.refused += 1;

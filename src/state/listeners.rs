@@ -12,23 +12,23 @@ use crate::{AddError, ListenerId};
 pub(crate) struct Stamp(u32);
 
 impl Stamp {
-    /// The occupant has a fixed id, which the [`Directory`] knows.
-    const FIXED: u32 = 1 << 30;
+    /// The occupant has a fixed or a spawned id, which the [`Directory`] knows.
+    const INDIRECT: u32 = 1 << 30;
     /// The occupant has removed itself in this round.
     const LEAVING: u32 = 1 << 31;
 
-    pub(crate) fn new(generation: u32, fixed: bool) -> Self {
-        Self(generation | if fixed { Self::FIXED } else { 0 })
+    pub(crate) fn new(generation: u32, indirect: bool) -> Self {
+        Self(generation | if indirect { Self::INDIRECT } else { 0 })
     }
 
     pub(crate) fn generation(self) -> u32 {
-        self.0 & !(Self::FIXED | Self::LEAVING)
+        self.0 & !(Self::INDIRECT | Self::LEAVING)
     }
 
     /// Whether the occupant of the slot that the directory gave for `id` has that id.
     #[inline]
     fn is(self, id: ListenerId) -> bool {
-        id.is_fixed() || self.0 & !Self::LEAVING == id.generation()
+        id.is_indirect() || self.0 & !Self::LEAVING == id.generation()
     }
 
     /// Like [`is`](Self::is), and the occupant is staying.
@@ -98,7 +98,7 @@ impl<L: Clone> Clone for Slot<L> {
     }
 }
 
-/// Translates between ids and slots. An automatic id holds its slot; a fixed one is looked up.
+/// Translates between ids and slots. An automatic id holds its slot; any other is looked up.
 #[derive(Default)]
 pub(crate) struct Directory {
     slots: Map<ListenerId, u32>,
@@ -111,12 +111,12 @@ impl Directory {
     /// Where `id` would be. The slot may be out of range, or another's.
     #[inline]
     pub(crate) fn slot(&self, id: ListenerId) -> Option<u32> {
-        if id.is_fixed() { self.slots.get(&id).copied() } else { Some(id.index()) }
+        if id.is_indirect() { self.slots.get(&id).copied() } else { Some(id.index()) }
     }
 
     #[inline]
     pub(crate) fn id(&self, slot: usize, stamp: Stamp) -> ListenerId {
-        if stamp.0 & Stamp::FIXED == 0 {
+        if stamp.0 & Stamp::INDIRECT == 0 {
             ListenerId::new(slot as u32, stamp.generation())
         } else {
             self.ids[&(slot as u32)]
@@ -128,7 +128,7 @@ impl Directory {
         self.ids.insert(slot, id);
     }
 
-    /// Gives back the room of fixed ids that have mostly gone.
+    /// Gives back the room of ids that have mostly gone.
     pub(crate) fn shrink(&mut self) {
         let room = 4 * self.slots.len() + 1024;
         self.slots.shrink_to(room);
@@ -178,23 +178,24 @@ impl<L> Listeners<L> {
         }
     }
 
-    /// Fills a slot, under an automatic id or under a `fixed` one that is not taken.
+    /// Fills a slot, under an automatic id or under an `indirect` one that is not taken.
     pub(crate) fn add(
         &mut self,
-        fixed: Option<ListenerId>,
+        indirect: Option<ListenerId>,
         occupant: impl FnOnce(ListenerId, Stamp) -> Slot<L>,
     ) -> ListenerId {
         let index = self.free.pop().unwrap_or_else(|| {
-            let index = u32::try_from(self.slots.len()).expect("fewer than 2^32 listeners");
+            let index = self.slots.len() as u32;
+            assert!(index < ListenerId::SLOTS, "tickbus: a bus holds at most 2^31 listeners");
             self.slots.push(Slot::Vacant(1));
             index
         });
         let slot = &mut self.slots[index as usize];
         let Slot::Vacant(generation) = *slot else { unreachable!("a free slot is vacant") };
-        let id = fixed.unwrap_or(ListenerId::new(index, generation));
-        *slot = occupant(id, Stamp::new(generation, fixed.is_some()));
+        let id = indirect.unwrap_or(ListenerId::new(index, generation));
+        *slot = occupant(id, Stamp::new(generation, indirect.is_some()));
         self.len += usize::from(matches!(slot, Slot::Listener(..)));
-        if fixed.is_some() {
+        if indirect.is_some() {
             self.directory.insert(id, index);
         }
         id
@@ -247,7 +248,7 @@ impl<L> Listeners<L> {
         if generation < ListenerId::FIXED {
             self.free.push(index as u32);
         }
-        if id.is_fixed() {
+        if id.is_indirect() {
             self.directory.slots.remove(&id);
             self.directory.ids.remove(&(index as u32));
         }

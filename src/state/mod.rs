@@ -63,6 +63,8 @@ pub(crate) struct Counters {
     pub(crate) calls: u64,
     /// How many timer ids the owner has been given.
     pub(crate) owner_timers: u64,
+    /// Every spawned listener's id has a number below this.
+    pub(crate) spawn_numbers: u64,
 }
 
 impl Counters {

@@ -73,7 +73,10 @@ impl fmt::Display for Party {
             Some(Address::Topic(topic)) => write!(f, "topic {:#x}", topic.0),
             Some(Address::Entity(id)) => write!(f, "entity {}v{}", id.index(), id.generation()),
             Some(Address::Listener(id)) if id.is_fixed() => write!(f, "fixed {}", id.index()),
-            Some(Address::Listener(id)) => write!(f, "listener {}v{}", id.index(), id.generation()),
+            Some(Address::Listener(id)) => match id.spawn_number() {
+                Some(number) => write!(f, "spawned {number}"),
+                None => write!(f, "listener {}v{}", id.index(), id.generation()),
+            },
         }
     }
 }

@@ -34,6 +34,7 @@ mod requests;
 mod restore_faults;
 mod rollback;
 mod shared;
+mod spawning;
 mod threads;
 mod timers;
 mod trace_queries;

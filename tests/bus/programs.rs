@@ -34,6 +34,7 @@ fn a_serial_bus_does_what_the_model_does() {
     // A generator that stopped reaching these would pass while proving little.
     let situations = [
         "books balanced",
+        "called in the drain that spawned it",
         "cancelled in its lane",
         "duplicate",
         "end of time",
@@ -65,9 +66,11 @@ fn a_serial_bus_does_what_the_model_does() {
         "panic",
         "past the default max_requests",
         "queue full",
+        "removed in the drain that spawned it",
         "repeat outlived its listener",
         "replay",
         "something ended past max_requests",
+        "spawn refused",
         "subscription refused",
         "timer refreshed",
         "timer throttled",

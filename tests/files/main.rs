@@ -8,5 +8,6 @@ mod outcomes;
 mod recording_memory;
 mod refusals;
 mod script;
+mod spawned;
 mod tools;
 mod values;

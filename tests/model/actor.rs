@@ -15,7 +15,7 @@ pub enum Origin {
     /// The owner, by `send_now` or `offer`, which overtake the queue.
     OwnerNow,
     Lane(usize),
-    Actor(u32),
+    Actor(u64),
 }
 
 /// Tells one send from every other: its origin, and that origin's rising count.
@@ -102,6 +102,8 @@ pub enum Act {
     Subscribe(Topic),
     Unsubscribe(Topic),
     Remove(Option<ListenerId>),
+    /// Spawns a listener, and then takes these steps with "itself" meaning the new one.
+    Spawn(Arc<[Act]>),
     Decline,
     Panic,
     /// Takes long enough that `Dispatch::Auto` wants the pool.
@@ -120,6 +122,8 @@ pub enum Request {
     Subscribe(Topic),
     Unsubscribe(Topic),
     Remove(ListenerId),
+    /// Only the model makes it, in [`Desk::spawn`].
+    Spawn(ListenerId, Actor),
 }
 
 /// What a handler is told about the call that it is in.
@@ -137,6 +141,8 @@ pub struct Heading {
 pub trait Desk {
     fn heading(&self) -> Heading;
     fn ask(&mut self, request: Request) -> Option<TimerId>;
+    /// `stamp` tells this spawn from every other.
+    fn spawn(&mut self, stamp: Stamp, actor: Actor) -> ListenerId;
     fn key_due(&self, to: Address, key: Key) -> Option<Time>;
     /// `now_on` and `due_on`.
     fn read_clock(&self, clock: Clock) -> (Option<u64>, Option<u64>);
@@ -168,6 +174,7 @@ pub struct Delivery {
     pub stamp: Stamp,
     pub heading: Heading,
     pub sent: Vec<Sent>,
+    pub spawned: Vec<(Stamp, ListenerId)>,
     pub keys: Vec<Option<Time>>,
     pub clocks: Vec<(Option<u64>, Option<u64>)>,
     pub ending: Ending,
@@ -179,11 +186,13 @@ pub struct Boom(pub ListenerId, pub Stamp);
 
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Actor {
-    name: u32,
+    name: u64,
     /// How many more messages it may send, so that every program ends.
     fuel: u32,
     /// How many more storms it may raise.
     storms: u32,
+    /// How many more listeners it may spawn. Each may spawn fewer in its turn.
+    spawns: u32,
     sent: u32,
     calls: u32,
     /// The latest that it has set.
@@ -194,7 +203,7 @@ impl Actor {
     pub const TIMERS_REMEMBERED: usize = 3;
 
     pub fn new(name: u32, fuel: u32, storms: u32) -> Self {
-        Self { name, fuel, storms, sent: 0, calls: 0, timers: Vec::new() }
+        Self { name: name.into(), fuel, storms, spawns: 3, sent: 0, calls: 0, timers: Vec::new() }
     }
 
     pub fn handle(&mut self, message: &Msg, desk: &mut impl Desk) -> Delivery {
@@ -203,29 +212,39 @@ impl Actor {
             stamp: message.stamp,
             heading: desk.heading(),
             sent: Vec::new(),
+            spawned: Vec::new(),
             keys: Vec::new(),
             clocks: Vec::new(),
             ending: Ending::Handled,
         };
-        for act in message.script.iter() {
-            if let Some(request) = self.perform(act, message, desk, &mut log) {
-                self.submit(request, desk, &mut log);
+        self.follow(&message.script, (message, log.heading.me), desk, &mut log);
+        log
+    }
+
+    fn follow(
+        &mut self,
+        script: &[Act],
+        about: (&Msg, ListenerId),
+        desk: &mut impl Desk,
+        log: &mut Delivery,
+    ) {
+        for act in script {
+            if let Some(request) = self.perform(act, about, desk, log) {
+                self.submit(request, desk, log);
             }
             if log.ending == Ending::Panicked {
                 break;
             }
         }
-        log
     }
 
     fn perform(
         &mut self,
         act: &Act,
-        current: &Msg,
+        (current, me): (&Msg, ListenerId),
         desk: &mut impl Desk,
         log: &mut Delivery,
     ) -> Option<Request> {
-        let me = log.heading.me;
         let or_me = |to: Option<Address>| to.unwrap_or(me.into());
         let post = |to, options, message| Request::Post(Post { to: or_me(to), options, message });
         match *act {
@@ -251,7 +270,7 @@ impl Actor {
                 self.storms -= 1;
                 let (fuel, logged) = (std::mem::replace(&mut self.fuel, u32::MAX), log.sent.len());
                 for act in acts.iter().cycle().take(desk.long_storm().unwrap_or(steps)) {
-                    if let Some(request) = self.perform(act, current, desk, log) {
+                    if let Some(request) = self.perform(act, (current, me), desk, log) {
                         self.submit(request, desk, log);
                     }
                     if desk.long_storm().is_some() {
@@ -260,7 +279,17 @@ impl Actor {
                 }
                 self.fuel = fuel;
             }
-            Act::Storm(..) => {}
+            Act::Spawn(ref script) if self.spawns > 0 => {
+                self.spawns -= 1;
+                // The owner's actors have names of 32 bits, so no two get the same.
+                let name = self.name + (1 << (32 + self.spawns));
+                let child = Self { name, spawns: self.spawns, ..Self::new(0, 6, 0) };
+                let stamp = Stamp(Origin::Actor(name), 0);
+                let id = desk.spawn(stamp, child);
+                log.spawned.push((stamp, id));
+                self.follow(script, (current, id), desk, log);
+            }
+            Act::Storm(..) | Act::Spawn(_) => {}
         }
         None
     }

@@ -4,11 +4,13 @@ use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use tickbus::{Address, Clock, Context, Dispatch, Key, Letter, Listener, Time, TimerId};
+use tickbus::{
+    Address, Clock, Context, Dispatch, Key, Letter, Listener, ListenerId, Time, TimerId,
+};
 
 use super::Mode;
 use super::actor::{
-    Actor, Boom, Delivery, Desk, Ending, Heading, Keep, Msg, Options, Post, Request, When,
+    Actor, Boom, Delivery, Desk, Ending, Heading, Keep, Msg, Options, Post, Request, Stamp, When,
 };
 
 const DAWDLE: Duration = Duration::from_micros(30);
@@ -138,8 +140,13 @@ impl Desk for Context<'_, Msg, World> {
             Request::Subscribe(topic) => self.subscribe(topic),
             Request::Unsubscribe(topic) => self.unsubscribe(topic),
             Request::Remove(id) => self.remove(id),
+            Request::Spawn(..) => unreachable!("an actor spawns through `Desk::spawn`"),
         }
         None
+    }
+
+    fn spawn(&mut self, _: Stamp, actor: Actor) -> ListenerId {
+        Context::spawn(self, actor)
     }
 
     fn key_due(&self, to: Address, key: Key) -> Option<Time> {

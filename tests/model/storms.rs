@@ -58,13 +58,16 @@ pub fn check(
         history.calls.push(call.clone());
         sizes.listeners += usize::from(matches!(call, Call::Add(_) | Call::AddFixed(..)));
         sizes.inboxes += usize::from(matches!(call, Call::AddInbox | Call::AddFixedInbox(_)));
-        sizes.subscriptions = Generator::TOPICS * (sizes.listeners + sizes.inboxes);
         if let Call::Feed { items, .. } = &call {
             sizes.in_lanes += items.len();
         }
         let delivers = call.is_drain() || matches!(call, Call::SendNow(..) | Call::Offer(..));
         let [serial, other] = buses.each_mut().map(|(mode, bus)| {
             let (outcome, bytes) = peak(&mut || bus.apply(&call));
+            if mode.dispatch == Dispatch::Serial {
+                sizes.listeners += outcome.deliveries.iter().flat_map(|call| &call.spawned).count();
+            }
+            sizes.subscriptions = Generator::TOPICS * (sizes.listeners + sizes.inboxes);
             let records = outcome.deliveries.len() * RECORD_BYTES;
             let bound = sizes.bound::<Msg, Actor>(*mode) + records;
             let kept =

@@ -85,6 +85,9 @@ impl Subject {
                 });
                 Answer::Mail(arrivals.collect())
             }
+            Call::InboxesWithMail => {
+                Answer::Ids(bus.inboxes_with_mail().into_iter().map(|inbox| inbox.id()).collect())
+            }
             Call::Subscribe(id, topic, None) => Answer::Bool(bus.subscribe(id, topic)),
             Call::Subscribe(id, topic, Some(priority)) => {
                 Answer::Bool(bus.subscribe_with_priority(id, topic, priority))
@@ -226,6 +229,7 @@ impl Subject {
 
 fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
     let mut builder = Bus::builder()
+        .spawning()
         .dispatch(mode.dispatch)
         .pool(mode.pool())
         .max_rounds(setup.max_rounds)

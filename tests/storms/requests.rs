@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickbus::DeadReason::{NoSender, TooManyRequests};
-use tickbus::{Bus, Key, Letter, Topic, from_fn};
+use tickbus::{Builder, Bus, Key, Letter, Topic, from_fn};
 
 use crate::heap::Watch;
 use crate::rig::*;
@@ -52,6 +52,31 @@ fn subscriptions_past_the_limit_are_refused_and_are_not_dead_letters() {
             after.bus.unsubscribe(ids[split(number).0 as usize], Topic::new(number))
         });
         assert_eq!(was_made, [true, false]);
+    }
+}
+
+#[test]
+fn spawns_past_the_limit_are_refused_and_are_not_dead_letters() {
+    for shape in SHAPES {
+        let storm = Storm::new(shape, |_, cx| _ = cx.spawn(Actor::IDLE));
+        let after = Storm { build: |builder| builder.spawning(), ..storm }.check();
+        assert_eq!((after.report.refused, after.report.dead), (REFUSED, 0));
+        assert_eq!(after.bus.len() as u64, shape.listeners + MAX_REQUESTS);
+    }
+}
+
+#[test]
+fn removals_of_listeners_whose_spawn_was_refused_do_not_pile_up() {
+    let step: Step = |_, cx| {
+        let id = cx.spawn(Actor::IDLE);
+        cx.remove(id);
+    };
+    for shape in SHAPES {
+        // With an odd limit, the last spawn that fits has its removal past the limit.
+        let build = |builder: Builder<_, _>| builder.spawning().max_requests(199);
+        let mut after = Storm { build, ..Storm::new(shape, step) }.check();
+        assert_eq!((after.report.refused, after.bus.take_removed().len()), (STEPS - 100, 100));
+        assert_eq!(after.bus.len() as u64, shape.listeners);
     }
 }
 

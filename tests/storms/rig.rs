@@ -44,6 +44,10 @@ pub struct Actor {
     next: u64,
 }
 
+impl Actor {
+    pub const IDLE: Self = Self { step: |_, _| {}, steps_per_call: 0, next: 0 };
+}
+
 impl Listener<Msg> for Actor {
     fn on_message(&mut self, _: &Msg, cx: Cx) -> bool {
         for _ in 0..self.steps_per_call {

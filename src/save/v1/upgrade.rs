@@ -56,6 +56,7 @@ fn image<M, L>(old: Image<M, L>) -> v2::Image<M, L> {
         clocks: old.clocks.map(Number),
         calls: Number(old.calls),
         owner_timers: Number(old.owner_timers),
+        spawn_numbers: Added::default(),
         slots: old.slots.map(slot),
         free_slots: old.free_slots.map(Number),
         topics: old.topics.map(topic),

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::iter;
 
 use super::{Convert, Queued, SavedSlot, SavedTopic, Timer, slots, timers};
+use crate::ListenerId;
 use crate::save::error::{LoadError, check_counter, ensure};
-use crate::save::fields::{List, Number};
+use crate::save::fields::{Added, List, Number};
 use crate::state::{BusState, Counters};
 use crate::time::NEVER;
 use crate::timer::Timers;
@@ -21,6 +22,8 @@ saved! {
         pub(crate) clocks: List<Number>,
         pub(crate) calls: Number,
         pub(crate) owner_timers: Number,
+        /// Every spawned listener's id has a number below this.
+        pub(crate) spawn_numbers: Added<2, Number>,
         pub(crate) slots: List<SavedSlot<M, L>>,
         /// The last one is reused first.
         pub(crate) free_slots: List<Number<u32>>,
@@ -42,6 +45,7 @@ impl<'a, M, L> Image<&'a M, &'a L> {
             clocks: readings.map(Number).collect(),
             calls: Number(counters.calls),
             owner_timers: Number(counters.owner_timers),
+            spawn_numbers: Added(Number(counters.spawn_numbers)),
             slots: (0..listeners.slots.len()).map(|index| SavedSlot::of(state, index)).collect(),
             free_slots: listeners.free.iter().copied().map(Number).collect(),
             topics: SavedTopic::list(&state.topics),
@@ -67,6 +71,7 @@ impl<M, L> Image<M, L> {
             clocks,
             calls,
             owner_timers,
+            spawn_numbers: self.spawn_numbers,
             slots,
             free_slots,
             topics,
@@ -84,10 +89,15 @@ impl<M, L> Image<M, L> {
         check_counter("frame", frame)?;
         check_counter("calls", calls)?;
         check_counter("owner_timers", owner_timers)?;
+        let Added(Number(spawn_numbers)) = self.spawn_numbers;
+        ensure!(
+            spawn_numbers <= ListenerId::SPAWN_NUMBERS,
+            "`spawn_numbers` is {spawn_numbers}, past the end of its range"
+        );
         let readings = iter::once(self.now).chain(self.clocks.0).map(|reading| reading.0);
         ensure!(readings.clone().all(|now| now != NEVER), "a clock is past the end of time");
 
-        let counters = Counters { frame, calls, owner_timers };
+        let counters = Counters { frame, calls, owner_timers, spawn_numbers };
         let mut state = BusState { timers: Timers::new(readings), counters, ..BusState::default() };
         state.timers.clone_message = Some(M::clone);
         state.inboxes.clone_message = Some(M::clone);

@@ -23,6 +23,8 @@ saved! {
         Nobody,
         Listener { fixed: Maybe<Number<u32>>, state: L },
         Inbox { fixed: Maybe<Number<u32>>, mail: List<SavedMail<M>> },
+        /// A listener that a handler added, with the number of its id.
+        Spawned { number: Number, state: L },
     }
 
     #[derive(Hash)]
@@ -38,11 +40,16 @@ impl<'a, M, L> SavedSlot<&'a M, &'a L> {
         BusState { listeners, inboxes, .. }: &'a BusState<M, L>,
         index: usize,
     ) -> Self {
-        let fixed = |stamp| Maybe::of_number(listeners.directory.id(index, stamp).fixed_number());
+        let id = |stamp| listeners.directory.id(index, stamp);
+        let fixed = |stamp| Maybe::of_number(id(stamp).fixed_number());
         let (generation, occupant) = match listeners.slots[index] {
             Slot::Vacant(generation) => (generation, Occupant::Nobody),
             Slot::Listener(stamp, ref state) => {
-                (stamp.generation(), Occupant::Listener { fixed: fixed(stamp), state })
+                let occupant = match id(stamp).spawn_number() {
+                    Some(number) => Occupant::Spawned { number: Number(number), state },
+                    None => Occupant::Listener { fixed: fixed(stamp), state },
+                };
+                (stamp.generation(), occupant)
             }
             Slot::Inbox(stamp, inbox) => {
                 let mail = inboxes.mail(inbox).iter().map(SavedMail::of).collect();
@@ -61,6 +68,7 @@ impl<M, L> SavedSlot<M, L> {
         let occupant = match self.occupant {
             Occupant::Nobody => Occupant::Nobody,
             Occupant::Listener { fixed, state } => Occupant::Listener { fixed, state },
+            Occupant::Spawned { number, state } => Occupant::Spawned { number, state },
             Occupant::Inbox { fixed, mail } => {
                 Occupant::Inbox { fixed, mail: mail.try_filter_map(|mail| mail.convert(with))? }
             }
@@ -71,29 +79,40 @@ impl<M, L> SavedSlot<M, L> {
     pub(super) fn load(self, state: &mut BusState<M, L>) -> Result<(), LoadError> {
         let BusState { listeners, inboxes, timers, counters, .. } = state;
         let Self { generation: Number(generation), occupant } = self;
-        let Ok(index) = u32::try_from(listeners.slots.len()) else { refuse!("too many slots") };
+        let index = listeners.slots.len() as u32;
+        ensure!(index < ListenerId::SLOTS, "too many slots");
         let last = ListenerId::FIXED - u32::from(!matches!(occupant, Occupant::Nobody));
         ensure!(
             (1..=last).contains(&generation),
             "slot {index} cannot have generation {generation}"
         );
-        let mut claim = |fixed: Maybe<Number<u32>>| {
-            let id = fixed.number().map_or(ListenerId::new(index, generation), ListenerId::fixed);
-            if id.is_fixed() {
+        let id_of = |fixed: Maybe<Number<u32>>| {
+            fixed.number().map_or(ListenerId::new(index, generation), ListenerId::fixed)
+        };
+        let mut claim = |id: ListenerId| {
+            if id.is_indirect() {
                 ensure!(listeners.directory.slot(id).is_none(), "{id:?} is in two slots");
                 listeners.directory.insert(id, index);
             }
-            Ok((id, Stamp::new(generation, id.is_fixed())))
+            Ok(Stamp::new(generation, id.is_indirect()))
         };
         let slot = match occupant {
             Occupant::Nobody => Slot::Vacant(generation),
             Occupant::Listener { fixed, state } => {
                 listeners.len += 1;
-                Slot::Listener(claim(fixed)?.1, state)
+                Slot::Listener(claim(id_of(fixed))?, state)
+            }
+            Occupant::Spawned { number: Number(number), state } => {
+                ensure!(
+                    number < counters.spawn_numbers,
+                    "spawned listener {number} is ahead of `spawn_numbers`"
+                );
+                listeners.len += 1;
+                Slot::Listener(claim(ListenerId::spawned(number))?, state)
             }
             Occupant::Inbox { fixed, mail } => {
-                let (id, stamp) = claim(fixed)?;
-                let inbox = inboxes.add(Inbox(id));
+                let id = id_of(fixed);
+                let (stamp, inbox) = (claim(id)?, inboxes.add(Inbox(id)));
                 for mail in mail.0.into_iter().map(SavedMail::load) {
                     check_mail(timers, counters.frame, id, &mail)?;
                     inboxes.push(inbox, mail);

@@ -57,8 +57,18 @@ impl Generator<'_> {
                 Act::Remove(other.map(|_| self.listener()))
             }
             20 if self.has(Feature::Panics) => Act::Panic,
+            21 if self.has(Feature::Spawns) => self.spawn(depth),
             _ => Act::Decline,
         })
+    }
+
+    /// A spawn, and what its parent does to the new listener at once.
+    fn spawn(&mut self, depth: usize) -> Act {
+        let acts = (0..self.dice.pick(&[1, 2, 0])).map(|_| match self.dice.below(5) {
+            0 if self.has(Feature::Removal) => Act::Remove(None),
+            _ => Act::Post(None, self.options(), self.nested(None, depth + 1)),
+        });
+        Act::Spawn(acts.collect())
     }
 
     fn options(&mut self) -> Options {

@@ -34,6 +34,7 @@ enum Feature {
     Budgets,
     Snapshots,
     Crowds,
+    Spawns,
 }
 
 pub struct Generator<'a> {
@@ -133,6 +134,8 @@ impl<'a> Generator<'a> {
             Answer::Clock(clock) => self.clocks.push(clock),
             _ => {}
         }
+        let spawned = outcome.deliveries.iter().flat_map(|delivery| &delivery.spawned);
+        self.listeners.extend(spawned.map(|&(_, id)| id));
         let by_handlers = outcome.deliveries.iter().flat_map(|delivery| &delivery.sent);
         self.timers.extend(outcome.sent.iter().chain(by_handlers).filter_map(|sent| sent.timer));
         self.view = outcome.view.clone();
@@ -257,6 +260,7 @@ impl<'a> Generator<'a> {
             2 => Call::AddFixedInbox(inbox),
             3 if self.has(Feature::Removal) => Call::RemoveInbox(inbox),
             4 | 5 if self.has(Feature::Topics) => Call::SubscribeInbox(inbox, self.topic()),
+            6 => Call::InboxesWithMail,
             _ => Call::TakeMail(inbox, self.dice.pick(&[usize::MAX, 1])),
         })
     }

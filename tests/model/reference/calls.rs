@@ -50,6 +50,10 @@ impl Model {
                 let mut mail = self.state.inboxes.get_mut(&inbox.id());
                 Answer::Mail((0..most).map_while(|_| mail.as_mut()?.pop_front()).collect())
             }
+            Call::InboxesWithMail => {
+                let filled = self.state.inboxes.iter().filter(|(_, mail)| !mail.is_empty());
+                Answer::Ids(filled.map(|(&id, _)| id).collect())
+            }
             Call::Subscribe(id, topic, priority) => Answer::Bool(
                 self.state.listeners.contains_key(&id) && self.subscribe(id, topic, priority),
             ),
@@ -123,7 +127,7 @@ impl Model {
         }
     }
 
-    fn adopt(&mut self, id: ListenerId) {
+    pub(super) fn adopt(&mut self, id: ListenerId) {
         assert!(!is_fixed(id) && self.state.used_ids.insert(id), "{id:?} is not fresh");
     }
 

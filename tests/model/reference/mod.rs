@@ -108,6 +108,8 @@ pub struct Model {
     saved: BTreeMap<usize, State>,
     /// The timer ids that the bus issued in the current call.
     issued: BTreeMap<Stamp, TimerId>,
+    /// Likewise, the ids of spawned listeners.
+    spawned: BTreeMap<Stamp, ListenerId>,
     sent: Vec<Sent>,
     deliveries: Vec<Delivery>,
     first_panic: Option<Boom>,
@@ -124,6 +126,7 @@ impl Model {
             lane_timer_ids: BTreeSet::new(),
             saved: BTreeMap::new(),
             issued: BTreeMap::new(),
+            spawned: BTreeMap::new(),
             sent: Vec::new(),
             deliveries: Vec::new(),
             first_panic: None,
@@ -136,6 +139,7 @@ impl Model {
         let by_handlers = actual.deliveries.iter().flat_map(|delivery| &delivery.sent);
         let sends = actual.sent.iter().chain(by_handlers);
         self.issued = sends.filter_map(|sent| Some((sent.stamp, sent.timer?))).collect();
+        self.spawned = actual.deliveries.iter().flat_map(|call| call.spawned.clone()).collect();
 
         self.open_lanes = None;
         let answer = self.call(call, &actual.answer);

@@ -14,9 +14,15 @@ impl Model {
         let limit = self.setup.max_requests.unwrap_or(default);
         let counted: Vec<_> = requests.iter().map(|asked| self.is_counted(asked)).collect();
         let mut count = 0;
-        for ((heading, request), is_counted) in requests.into_iter().zip(counted) {
+        let is_past_limit = counted.into_iter().map(|is_counted| {
             count += usize::from(is_counted);
-            if is_counted && count > limit {
+            is_counted && count > limit
+        });
+        let mut requests: Vec<_> = requests.into_iter().zip(is_past_limit).collect();
+        // Spawns come first, and the sort is stable.
+        requests.sort_by_key(|((_, request), _)| !matches!(request, Request::Spawn(..)));
+        for ((heading, request), is_past_limit) in requests {
+            if is_past_limit {
                 if self.setup.max_requests.is_none() {
                     self.note("past the default max_requests");
                 }
@@ -43,6 +49,7 @@ impl Model {
                 self.bury(&reply(heading, message), DeadReason::TooManyRequests);
             }
             Request::Subscribe(_) => self.note("subscription refused"),
+            Request::Spawn(..) => self.note("spawn refused"),
             request => {
                 if self.grant(heading, request) {
                     self.note("something ended past max_requests");
@@ -61,11 +68,15 @@ impl Model {
             Request::Reply(message) if from.is_some() => self.post(reply(heading, message)),
             Request::Reply(message) => self.bury(&reply(heading, message), DeadReason::NoSender),
             Request::Subscribe(topic) => _ = self.contains(me) && self.subscribe(me, topic, None),
+            Request::Spawn(id, actor) => _ = self.state.listeners.insert(id, actor),
             Request::Cancel(id) => return self.cancel(id),
             Request::CancelKey(to, key) => return self.cancel_key(to, key),
             Request::Unsubscribe(topic) => return self.unsubscribe(me, topic),
             Request::Remove(id) => {
                 let Some(actor) = self.remove_listener(id) else { return self.remove_inbox(id) };
+                if self.spawned.values().any(|&spawned| spawned == id) {
+                    self.note("removed in the drain that spawned it");
+                }
                 self.state.removed.push((id, actor, false));
                 return true;
             }

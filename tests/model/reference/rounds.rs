@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, DeadReason, Key, ListenerId, Time, TimerId, Topic};
 
-use super::super::actor::{Boom, Desk, Ending, Heading, Keep, Msg, Options, Post, Request};
+use super::super::actor::{
+    Actor, Boom, Desk, Ending, Heading, Keep, Msg, Options, Post, Request, Stamp,
+};
 use super::super::call::{Arrival, Dead, join};
 use super::{Model, Queued, is_full, key_of};
 
@@ -43,6 +45,13 @@ impl Desk for ModelDesk<'_> {
             _ => None,
         };
         self.requests.push(request);
+        id
+    }
+
+    /// Should the bus not have spawned it, the outcomes will differ.
+    fn spawn(&mut self, stamp: Stamp, actor: Actor) -> ListenerId {
+        let id = self.model.spawned.get(&stamp).copied().unwrap_or(ListenerId::fixed(u32::MAX));
+        self.requests.push(Request::Spawn(id, actor));
         id
     }
 
@@ -193,6 +202,10 @@ impl Model {
         self.state.listeners.insert(me, actor);
 
         let ending = delivery.ending;
+        delivery.spawned.iter().for_each(|&(_, id)| self.adopt(id));
+        if self.spawned.values().any(|&id| id == me) {
+            self.note("called in the drain that spawned it");
+        }
         if ending == Ending::Panicked {
             self.note("panic");
             self.state.counts.panicked += 1;
