@@ -146,10 +146,16 @@ impl<M> Tracer<M> {
         faults: &mut Faults,
     ) {
         let Tag { id, cause } = tag.unwrap_or_else(|| self.late_tag());
-        // A topic message has an event for each subscriber, and they can share one text.
+        // A topic message has an event for each subscriber, and they can share one text. Around a
+        // call of `Events`, an interceptor may have changed it.
+        let may_differ = |fate| matches!(fate, Fate::Called { .. });
         let text: Arc<str> = match (text, self.trace.events.back()) {
             (Some(text), _) => text.into(),
-            (_, Some(last)) if last.message == id => Arc::clone(&last.text),
+            (_, Some(last))
+                if last.message == id && !may_differ(fate) && !may_differ(last.fate) =>
+            {
+                Arc::clone(&last.text)
+            }
             _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
         };
         let (frame, round, from_entity) = (self.frame, self.round, (self.entity_sender)(message));
