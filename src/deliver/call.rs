@@ -131,7 +131,8 @@ impl<'a, M> Call<'a, M> {
 
     #[inline]
     fn mute_timer(&mut self, me: Address, mute: Mute) {
-        if self.shared.has_timers {
+        // The handler of a topic's message is no receiver, and the topic may have one's number.
+        if self.shared.has_timers && !matches!(me, Address::Topic(_)) {
             self.log.mutes.add_for_timer(me, mute, self.shared);
         }
     }
