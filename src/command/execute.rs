@@ -51,15 +51,15 @@ impl<M, L> Core<M, L> {
         mut command: Command<M, L>,
         handlers: MaybeHandlers<'_, M, L>,
     ) -> Reply<M, L> {
-        let (state, faults) = (&mut self.state, &mut self.ledger.faults);
+        let (state, ledger) = (&mut self.state, &mut self.ledger);
         // A unique letter's test is replaced with its outcome, which unlike a function can be saved.
         if let Command::Request(Request::Post(Post { letter, id: Some(_) })) = &mut command {
-            let duplicate = schedule::is_duplicate(&mut state.timers, faults, letter);
+            let duplicate = schedule::is_duplicate(&mut state.timers, ledger, letter);
             letter.options.equal = duplicate.then_some(|_, _| true);
             letter.options.hash = None;
         }
         if let Some(journal) = self.journal.as_mut().filter(|_| command.applies_to(state)) {
-            journal.record(&command, faults);
+            journal.record(&command, &mut ledger.faults);
         }
         self.apply(command, handlers)
     }

@@ -140,6 +140,10 @@ impl<M, L> Core<M, L> {
         }
     }
 
+    pub(crate) fn set_is_hashable(&mut self, test: fn(&M) -> bool) {
+        self.ledger.is_hashable = test;
+    }
+
     /// Makes the queued mail and the timers new to the trace.
     fn forget_tags(&mut self) {
         if let Some(tracer) = &mut self.ledger.tracer {

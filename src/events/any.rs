@@ -144,6 +144,7 @@ pub(super) trait Payload: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn clone_message(&self) -> AnyMessage;
     fn equals(&self, other: &AnyMessage) -> bool;
+    fn is_hashable(&self) -> bool;
     fn hash_message(&self, hasher: &mut dyn Hasher);
     fn debug(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
     #[cfg(feature = "serde")]
@@ -165,6 +166,10 @@ impl<T: Message> Payload for T {
     fn equals(&self, other: &AnyMessage) -> bool {
         let eq = || T::TRAITS.eq.unwrap_or_else(|| missing::<T>("PartialEq", "a unique letter"));
         other.get().is_some_and(|other| eq()(self, other))
+    }
+
+    fn is_hashable(&self) -> bool {
+        T::TRAITS.hash.is_some()
     }
 
     fn hash_message(&self, hasher: &mut dyn Hasher) {

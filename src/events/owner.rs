@@ -168,6 +168,7 @@ impl<E: Engine> From<Bus<AnyMessage, NoListener>> for Events<E> {
     fn from(mut bus: Bus<AnyMessage, NoListener>) -> Self {
         let (core, dispatcher) = bus.parts();
         core.set_entity_sender(AnyMessage::sender);
+        core.set_is_hashable(|message| message.payload.is_hashable());
         let shards = Shards::new(dispatcher.always_shares());
         Self { bus, routes: Routes::default(), shards }
     }

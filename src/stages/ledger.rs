@@ -12,6 +12,8 @@ pub(crate) struct Ledger<M> {
     pub(crate) limits: Limits,
     pub(crate) faults: Faults,
     pub(crate) tracer: Option<Box<Tracer<M>>>,
+    /// False for a message whose `Hash` would only panic, on a bus of many types.
+    pub(crate) is_hashable: fn(&M) -> bool,
 }
 
 /// A message out of its envelope, on the way to an inbox, the dead letters or its drop.
@@ -32,7 +34,7 @@ impl<M> Opened<M> {
 impl<M> Ledger<M> {
     pub(crate) fn new(limits: Limits) -> Self {
         let (results, faults) = Default::default();
-        Self { results, limits, faults, tracer: None }
+        Self { results, limits, faults, tracer: None, is_hashable: |_| true }
     }
 
     #[inline]

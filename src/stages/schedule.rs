@@ -6,7 +6,6 @@ use crate::lane::Lanes;
 use crate::mail::{Envelope, Extras, Keep, Queue};
 use crate::state::BusState;
 use crate::timer::{Ended, Nearby, Place, Timers, Timing};
-use crate::util::Faults;
 use crate::{Address, Clock, DeadReason, Fate, Letter, Time, TimerId};
 
 /// The parts that a timer's start or end can change.
@@ -72,7 +71,7 @@ impl<'a, M> Scheduler<'a, M> {
     fn make_room(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Fate> {
         let when = when(self.timers, letter).map_err(Fate::Dead)?;
         let options = &letter.options;
-        if options.equal.is_some() && is_duplicate(self.timers, &mut self.ledger.faults, letter) {
+        if options.equal.is_some() && is_duplicate(self.timers, self.ledger, letter) {
             return Err(Fate::Merged);
         }
         match options.keep {
@@ -158,9 +157,10 @@ fn when<M>(timers: &Timers<M>, letter: &Letter<M>) -> Result<(Clock, u64), DeadR
 #[inline]
 pub(crate) fn is_duplicate<M>(
     timers: &mut Timers<M>,
-    faults: &mut Faults,
+    ledger: &mut Ledger<M>,
     letter: &Letter<M>,
 ) -> bool {
+    let Ledger { faults, is_hashable, .. } = ledger;
     let Letter { envelope, options } = letter;
     let (Some(equal), Ok((clock, due))) = (options.equal, when(timers, letter)) else {
         return false;
@@ -168,7 +168,9 @@ pub(crate) fn is_duplicate<M>(
     let nearby = Nearby { header: envelope.header, clock, due, window: options.window_on(clock) };
     let hash = options.hash.map(|hash| {
         // Equal messages panic alike, so they still get one hash.
-        let mut hash = |message: &M| faults.guard(|| hash(message)).unwrap_or(0);
+        let mut hash = |message: &M| {
+            if is_hashable(message) { faults.guard(|| hash(message)).unwrap_or(0) } else { 0 }
+        };
         timers.hash_messages(&mut hash);
         hash(&envelope.message)
     });
