@@ -52,8 +52,8 @@ impl<'a, E: Engine> Loader<'a, E> {
     /// new ids. That covers receivers, senders, owners, and the entities inside any message that is
     /// [`MapEntities`](crate::events::MapEntities).
     ///
-    /// `None` says that the entity was gone. It gets a generation near `u32::MAX`, so that its mail
-    /// cannot reach whoever has its old id now.
+    /// `None` says that the entity was gone. It gets a generation near `u32::MAX`, or such an index if
+    /// the engine has no such generation, so that it is not taken for whoever has its old id now.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::events::*};
@@ -77,7 +77,8 @@ impl<'a, E: Engine> Loader<'a, E> {
     }
 
     /// Drops the messages whose type is not registered, such as those of a mod that is no longer
-    /// installed, and calls `dropped` with the name of each. Otherwise the first is an error.
+    /// installed, and calls `dropped` with the name of each. Otherwise the first is an error, unless
+    /// it is only a dead letter.
     ///
     /// ```
     /// # use tickbus::events::*;
@@ -125,10 +126,17 @@ impl<'a, E: Engine> Loader<'a, E> {
 
     fn entity(&mut self, old: EntityId) -> EntityId {
         let (Some(map), Some(entity)) = (&mut self.map, E::entity(old)) else { return old };
-        // Each gets its own, or their timers' keys would clash.
-        let unused = EntityId::new(old.index(), u32::MAX - 1 - self.gone.len() as u32);
-        map(entity).map_or_else(|| *self.gone.entry(old).or_insert(unused), E::id)
+        let nth = self.gone.len() as u32;
+        map(entity).map_or_else(|| *self.gone.entry(old).or_insert(unused_id::<E>(old, nth)), E::id)
     }
+}
+
+/// The id for the `nth` entity that is gone. Each has its own, or their timers' keys would clash. If
+/// possible it is one that the engine can express, since a message holds the engine's own type.
+fn unused_id<E: Engine>(old: EntityId, nth: u32) -> EntityId {
+    let far = u32::MAX - 1 - nth;
+    let ids = [EntityId::new(old.index(), far), EntityId::new(far, old.generation())];
+    ids.into_iter().find(|&id| E::entity(id).map(E::id) == Some(id)).unwrap_or(ids[0])
 }
 
 impl<E: Engine> Convert<SavedMessage> for Loader<'_, E> {
@@ -148,6 +156,14 @@ impl<E: Engine> Convert<SavedMessage> for Loader<'_, E> {
             (route.decode)(&value).map_err(|cause| LoadError::BadMessage { name, cause })?;
         message.payload.map_entities(&mut |old| self.entity(old));
         Ok(Some(message.or_sent_by(sender.get().map(|old| self.entity(old)))))
+    }
+
+    /// A type that nobody handles need not be registered, and its mail ends here in any game.
+    fn dead_message(&mut self, saved: SavedMessage) -> Result<Option<AnyMessage>, LoadError> {
+        match self.message(saved) {
+            Err(LoadError::UnknownMessage { .. }) => Ok(None),
+            result => result,
+        }
     }
 
     fn address(&mut self, address: Address) -> Address {

@@ -13,6 +13,11 @@ pub(crate) trait Convert<M> {
     /// `None` drops the message, with its timer or its step.
     fn message(&mut self, message: M) -> Result<Option<Self::Message>, Self::Error>;
 
+    /// The same for a dead letter, which no delivery depends on.
+    fn dead_message(&mut self, message: M) -> Result<Option<Self::Message>, Self::Error> {
+        self.message(message)
+    }
+
     /// Called for the addresses of letters, but not for the ids of listeners in other roles.
     fn address(&mut self, address: Address) -> Address {
         address

@@ -148,7 +148,7 @@ impl<M> SavedDeadLetter<M> {
     ) -> Result<Option<SavedDeadLetter<C::Message>>, C::Error> {
         let Self { to, from, message, reason } = self;
         let (to, from) = (with.address(to), from.convert(with));
-        Ok(with.message(message)?.map(|message| SavedDeadLetter { to, from, message, reason }))
+        Ok(with.dead_message(message)?.map(|message| SavedDeadLetter { to, from, message, reason }))
     }
 
     pub(super) fn load(self) -> DeadLetter<M> {

@@ -4,7 +4,7 @@ use super::limits::{load_budget, save_budget};
 use super::{Addressed, Convert, Keyed, SavedSnapshot, Schedule};
 use crate::command::{Command, Step, Steps};
 use crate::mail::{Envelope, Options, Post, Request};
-use crate::save::error::LoadError;
+use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{List, Maybe, Number};
 use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, TimerId, Topic};
 
@@ -160,6 +160,7 @@ impl<M, L> SavedStep<M, L> {
                 steps.pack(Command::Request(Request::Withdrawn(load_post(letter, None, None)?)))
             }
             Self::Single { to, message } => {
+                ensure!(!matches!(to, Address::Entity(_)), "no call sends to {to:?} at once");
                 steps.pack(Command::Single(Envelope::new(to, None, message)))
             }
             Self::Cancel(id) => Step::Cancel(id),
