@@ -116,6 +116,10 @@ mod readme {}
 mod guide {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/events.md")]
+mod events_guide {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 mod recipes {}
 

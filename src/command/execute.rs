@@ -51,17 +51,23 @@ impl<M, L> Core<M, L> {
         mut command: Command<M, L>,
         handlers: MaybeHandlers<'_, M, L>,
     ) -> Reply<M, L> {
+        self.record(&mut command);
+        self.apply(command, handlers)
+    }
+
+    #[inline(always)]
+    fn record(&mut self, command: &mut Command<M, L>) {
+        let Some(journal) = &mut self.journal else { return };
         let (state, ledger) = (&mut self.state, &mut self.ledger);
         // A unique letter's test is replaced with its outcome, which unlike a function can be saved.
-        if let Command::Request(Request::Post(Post { letter, id: Some(_) })) = &mut command {
+        if let Command::Request(Request::Post(Post { letter, id: Some(_) })) = command {
             let duplicate = schedule::is_duplicate(&mut state.timers, ledger, letter);
             letter.options.equal = duplicate.then_some(|_, _| true);
             letter.options.hash = None;
         }
-        if let Some(journal) = self.journal.as_mut().filter(|_| command.applies_to(state)) {
-            journal.record(&command, &mut ledger.faults);
+        if command.applies_to(state) {
+            journal.record(command, &mut ledger.faults);
         }
-        self.apply(command, handlers)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -74,6 +80,7 @@ impl<M, L> Core<M, L> {
             Command::Request(Request::Cancel(id)) => {
                 return Reply::Bool(Scheduler::new(state, ledger).cancel(lanes, id));
             }
+            Command::Request(Request::Post(post)) => requests::post(state, ledger, post),
             Command::Request(request) => {
                 return Reply::Bool(requests::apply(state, lanes, ledger, request));
             }
@@ -127,7 +134,7 @@ impl<M, L> Core<M, L> {
         if self.state.queue.len() < self.fast_path_limit {
             self.state.queue.push(envelope);
         } else {
-            self.execute_item(Item::Mail(envelope));
+            self.execute_send(envelope);
         }
     }
 
@@ -139,10 +146,8 @@ impl<M, L> Core<M, L> {
             (Some(id), Some(delay)) if self.state.timers.len() < self.timer_fast_path_limit => {
                 schedule::start_plain(&mut self.state.timers, id, delay, letter.envelope);
             }
-            _ => match (Post { letter, id }).into_item() {
-                Item::Mail(envelope) => self.send(envelope),
-                request => self.execute_item(request),
-            },
+            (None, _) if letter.options.keep.is_none() => self.send(letter.envelope),
+            _ => self.execute_post(letter, id),
         }
         id
     }
@@ -174,12 +179,24 @@ impl<M, L> Core<M, L> {
         requests::return_buffers(&mut self.state.queue, &mut self.scratch, added);
     }
 
-    #[cold]
-    #[inline(never)]
     fn execute_item(&mut self, item: Item<M>) {
         match item {
-            Item::Mail(envelope) => self.execute(Command::Send(envelope), None),
-            Item::Request(request) => self.execute(Command::Request(request), None),
-        };
+            Item::Mail(envelope) => self.execute_send(envelope),
+            Item::Request(request) => _ = self.execute(Command::Request(request), None),
+        }
+    }
+
+    /// [`execute`](Self::execute) for the commonest command, compiled by itself.
+    #[cold]
+    #[inline(never)]
+    fn execute_send(&mut self, envelope: Envelope<M>) {
+        let mut command = Command::Send(envelope);
+        self.record(&mut command);
+        self.apply(command, None);
+    }
+
+    #[inline(never)]
+    fn execute_post(&mut self, letter: Letter<M>, id: Option<TimerId>) {
+        self.execute(Command::Request(Request::Post(Post { letter, id })), None);
     }
 }

@@ -9,12 +9,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Command, Recording, Step, Steps};
 use crate::Snapshot;
+use crate::mail::Envelope;
 use crate::state::{BusState, Limits, Origin, Results, StateId, new_identity};
 use crate::util::{Faults, Map, Set};
 
 pub(super) struct Journal<M, L> {
     recording: Recording<M, L>,
     /// A bus does not ask `Clone` of its types, so the journal keeps the functions that need it.
+    push_send: fn(&mut Steps<M, L>, &Envelope<M>),
     push_copy: fn(&mut Steps<M, L>, &Command<M, L>),
     clone_state: fn(&BusState<M, L>) -> BusState<M, L>,
     /// A step was lost to a panic, so any later one would be replayed on the wrong state.
@@ -41,6 +43,7 @@ impl<M, L> Journal<M, L> {
         let steps = Steps::default();
         Self {
             recording: Recording { start, limits, steps, may_be_incomplete: false },
+            push_send: |steps, envelope| steps.push_send(envelope.clone()),
             push_copy,
             clone_state: Clone::clone,
             broken: false,
@@ -53,10 +56,14 @@ impl<M, L> Journal<M, L> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, command: &Command<M, L>, faults: &mut Faults) {
-        let push_copy = self.push_copy;
-        self.add(|steps| push_copy(steps, command), faults);
+        let Self { push_send, push_copy, .. } = *self;
+        match command {
+            // Copied by itself, because a whole command can be as large as a listener.
+            Command::Send(envelope) => self.add(|steps| push_send(steps, envelope), faults),
+            _ => self.add(|steps| push_copy(steps, command), faults),
+        }
     }
 
     /// Call when the owner gets a listener to change.
@@ -118,11 +125,7 @@ impl<M, L> Journal<M, L> {
     }
 }
 
-/// A send is copied by itself, because a whole command can be as large as a listener.
 fn push_copy<M: Clone, L: Clone>(steps: &mut Steps<M, L>, command: &Command<M, L>) {
-    let step = match command {
-        Command::Send(envelope) => steps.with_mail(Step::Sends(1), envelope.clone()),
-        _ => steps.pack(command.clone()),
-    };
+    let step = steps.pack(command.clone());
     steps.push(step);
 }

@@ -34,6 +34,7 @@ pub(crate) enum Command<M, L> {
 
 impl<M, L> Command<M, L> {
     /// False for a command that is sure to be refused, and so is not worth recording.
+    #[inline(always)]
     pub(super) fn applies_to(&self, BusState { listeners, inboxes, .. }: &BusState<M, L>) -> bool {
         match *self {
             Self::Add(fixed, _) | Self::AddInbox(fixed) => listeners.check_free(fixed, ()).is_ok(),

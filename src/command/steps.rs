@@ -102,12 +102,20 @@ impl<M, L> Steps<M, L> {
     }
 
     #[inline]
-    pub(super) fn with_mail(&mut self, step: Step<M, L>, envelope: Envelope<M>) -> Step<M, L> {
+    fn with_mail(&mut self, step: Step<M, L>, envelope: Envelope<M>) -> Step<M, L> {
         self.mail.push(envelope);
         step
     }
 
-    #[inline(always)]
+    #[inline]
+    pub(super) fn push_send(&mut self, envelope: Envelope<M>) {
+        self.mail.push(envelope);
+        match self.steps.last_mut() {
+            Some(Step::Sends(count)) => *count += 1,
+            _ => self.steps.push(Step::Sends(1)),
+        }
+    }
+
     pub(crate) fn push(&mut self, step: Step<M, L>) {
         match (self.steps.last_mut(), step) {
             (Some(Step::Sends(count)), Step::Sends(more))

@@ -3,9 +3,11 @@
 use std::task::Waker;
 use std::time::Duration;
 
+use crate::events::{AnyMessage, Engine, Events, NoListener};
 use crate::{Bus, Listener, Report};
 
-/// A bus with all that a drain needs: `&mut Bus`, or `(&mut Bus, &world)`.
+/// A bus with all that a drain needs: `&mut Bus`, `(&mut Bus, &world)` or
+/// `(&mut Events, &mut world)`.
 ///
 /// ```
 /// use tickbus::DynBus;
@@ -38,25 +40,27 @@ where
 {
 }
 
+impl<E: Engine> Drainable for (&mut Events<E>, &mut E::World) {}
+
 pub trait Sealed {
     type Message: Send + Sync + 'static;
-    type World: Sync + ?Sized;
-    type Listener: Listener<Self::Message, Self::World>;
+    type Listener;
 
-    fn parts(&mut self) -> (&mut Bus<Self::Message, Self::Listener>, &Self::World);
+    fn as_bus(&mut self) -> &mut Bus<Self::Message, Self::Listener>;
+
+    fn run_drain(&mut self, dt: Duration, local: bool) -> Report;
 }
 
-impl<M, L> Sealed for &mut Bus<M, L>
-where
-    M: Send + Sync + 'static,
-    L: Listener<M>,
-{
+impl<M: Send + Sync + 'static, L: Listener<M>> Sealed for &mut Bus<M, L> {
     type Message = M;
-    type World = ();
     type Listener = L;
 
-    fn parts(&mut self) -> (&mut Bus<M, L>, &()) {
-        (self, &())
+    fn as_bus(&mut self) -> &mut Bus<M, L> {
+        self
+    }
+
+    fn run_drain(&mut self, dt: Duration, local: bool) -> Report {
+        (self.as_bus(), &()).run_drain(dt, local)
     }
 }
 
@@ -67,34 +71,48 @@ where
     C: Sync + ?Sized,
 {
     type Message = M;
-    type World = C;
     type Listener = L;
 
-    fn parts(&mut self) -> (&mut Bus<M, L>, &C) {
-        (self.0, self.1)
+    fn as_bus(&mut self) -> &mut Bus<M, L> {
+        self.0
+    }
+
+    fn run_drain(&mut self, dt: Duration, local: bool) -> Report {
+        if local { self.0.drain_local_with(dt, self.1) } else { self.0.drain_with(dt, self.1) }
+    }
+}
+
+impl<E: Engine> Sealed for (&mut Events<E>, &mut E::World) {
+    type Message = AnyMessage;
+    type Listener = NoListener;
+
+    fn as_bus(&mut self) -> &mut Bus<AnyMessage, NoListener> {
+        self.0
+    }
+
+    fn run_drain(&mut self, dt: Duration, local: bool) -> Report {
+        if local { self.0.drain_local(dt, self.1) } else { self.0.drain(dt, self.1) }
     }
 }
 
 pub(super) fn drain(mut source: impl Drainable, dt: Duration) -> Report {
-    let (bus, world) = source.parts();
-    bus.drain_with(dt, world)
+    source.run_drain(dt, false)
 }
 
 pub(super) fn drain_local(mut source: impl Drainable, dt: Duration) -> Report {
-    let (bus, world) = source.parts();
-    bus.drain_local_with(dt, world)
+    source.run_drain(dt, true)
 }
 
 pub(super) fn set_waker(mut source: impl Drainable, waker: Waker) {
-    source.parts().0.set_waker(waker);
+    source.as_bus().set_waker(waker);
 }
 
 pub(super) fn prepare_to_sleep(mut source: impl Drainable) -> bool {
-    source.parts().0.prepare_to_sleep()
+    source.as_bus().prepare_to_sleep()
 }
 
 /// The bus time until the next timer is due.
 pub(super) fn until_timer(mut source: impl Drainable) -> Option<Duration> {
-    let (bus, _) = source.parts();
+    let bus = source.as_bus();
     Some(bus.next_due()?.saturating_sub(bus.now()))
 }

@@ -112,6 +112,13 @@ impl Header {
         ListenerId::from_bits(self.meta.get() & ListenerId::MASK)
     }
 
+    /// The address and the sender of an envelope that has no extras, to compare or hash.
+    #[inline]
+    pub(crate) fn route(self) -> (u64, u64) {
+        debug_assert!(!self.has(Self::HAS_EXTRAS));
+        (self.to, self.meta.get() & (Self::ENTITY.get() | ListenerId::MASK))
+    }
+
     #[inline]
     pub(crate) fn with_sender(self, sender: Option<ListenerId>) -> Self {
         self.with_low_bits(sender.map_or(0, ListenerId::bits))

@@ -28,6 +28,23 @@ pub(crate) fn enqueue<M>(
     }
 }
 
+/// Makes a timer of a letter, or queues it.
+#[inline(always)]
+pub(crate) fn post<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, post: Post<M>) {
+    let Post { letter, id } = post;
+    match (id, letter.options.owner) {
+        (Some(_), Some(Address::Listener(owner))) if !state.listeners.contains(owner) => {
+            let opened = ledger.open_new(letter.envelope);
+            ledger.discard(opened, Fate::Cancelled);
+        }
+        (Some(id), _) => Scheduler::new(state, ledger).start(id, letter),
+        (None, _) => {
+            let keyed = letter.options.keep.map(|keep| Detail::Keyed(letter.options.key, keep));
+            enqueue(&mut state.queue, ledger, letter.envelope, keyed.unwrap_or(Detail::None));
+        }
+    }
+}
+
 /// False if the request changed nothing.
 #[inline]
 pub(crate) fn apply<M, L>(
@@ -36,20 +53,9 @@ pub(crate) fn apply<M, L>(
     ledger: &mut Ledger<M>,
     request: Request<M>,
 ) -> bool {
-    let BusState { queue, timers, topics, listeners, .. } = state;
+    let BusState { timers, topics, listeners, .. } = state;
     match request {
-        Request::Post(Post { letter, id: Some(_) }) if matches!(letter.options.owner, Some(Address::Listener(owner)) if !listeners.contains(owner)) =>
-        {
-            let opened = ledger.open_new(letter.envelope);
-            ledger.discard(opened, Fate::Cancelled);
-        }
-        Request::Post(Post { letter, id: Some(id) }) => {
-            Scheduler::new(state, ledger).start(id, letter);
-        }
-        Request::Post(Post { letter, id: None }) => {
-            let keyed = letter.options.keep.map(|keep| Detail::Keyed(letter.options.key, keep));
-            enqueue(queue, ledger, letter.envelope, keyed.unwrap_or(Detail::None));
-        }
+        Request::Post(new) => post(state, ledger, new),
         Request::Withdrawn(post) => {
             let opened = ledger.open_new(post.letter.envelope);
             ledger.discard(opened, Fate::Cancelled);

@@ -47,7 +47,7 @@ impl DuplicateIndex {
     /// `group` is added last, so that neighbouring cells share a cache line.
     #[inline]
     pub(super) fn tree(&self, header: Header, clock: Clock, group: u64) -> usize {
-        let hash = hash_of((header.to(), header.sender(), clock)).wrapping_add(group);
+        let hash = hash_of((header.route(), clock)).wrapping_add(group);
         1 + (hash as usize & (self.forest.trees() - 2))
     }
 }
@@ -145,7 +145,7 @@ impl<M> Timers<M> {
                 if other_due.abs_diff(due) > window {
                     break;
                 }
-                if (other.header.to(), other.header.sender()) == (header.to(), header.sender())
+                if other.header.route() == header.route()
                     && store.chunks.location(slot).0 == clock
                     && equal(&other.message)
                 {

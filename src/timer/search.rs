@@ -31,7 +31,7 @@ impl<M> Timers<M> {
             if tables.by_key.is_full() {
                 self.widen_key_index();
             }
-            self.store.tables.by_key.insert(hash_of((header.to(), key)), slot);
+            self.store.tables.by_key.insert(hash_of((header.address_bits(), key)), slot);
         }
         self.add_duplicate(slot, timing.clock);
     }
@@ -59,7 +59,7 @@ impl<M> Timers<M> {
     #[inline]
     pub(super) fn find_key(&self, to: Address, key: Key) -> Option<u32> {
         let tables = &self.store.tables;
-        tables.by_key.chain(hash_of((to, key))).find(|&slot| {
+        tables.by_key.chain(hash_of((to.bits(), key))).find(|&slot| {
             // Not `&&`, so that the two misses overlap.
             (tables.keys[slot as usize] == key) & (self.store.get(slot).envelope.header.to() == to)
         })
@@ -72,7 +72,7 @@ impl<M> Timers<M> {
         slots.sort_unstable();
         self.store.tables.by_key.build(slots.len() + 1);
         for slot in slots {
-            let to = self.store.get(slot).envelope.header.to();
+            let to = self.store.get(slot).envelope.header.address_bits();
             let tables = &mut self.store.tables;
             tables.by_key.insert(hash_of((to, tables.keys[slot as usize])), slot);
         }

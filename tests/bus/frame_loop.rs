@@ -3,6 +3,7 @@
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
+use tickbus::events::{Events, message};
 use tickbus::frame::{self, Control, Drainable, Driver, Game, Headless, Pacing, Stepper};
 use tickbus::{Bus, Context, Listener};
 
@@ -215,4 +216,33 @@ fn listeners_see_the_world_that_the_game_lends() {
     level.0.send_every(ms(1_000), reader, ());
     frame::run(&mut Headless::simulated(), &mut level, Stepper::default(), Pacing::OnDemand);
     assert_eq!(level.0.get(reader).unwrap().0, [0, 1, 2]);
+}
+
+#[test]
+fn the_handlers_of_events_change_the_world_that_the_game_lends() {
+    #[derive(Clone)]
+    struct Grow;
+    message!(Grow = "grow");
+
+    struct Garden(Events<Vec<u32>>, Vec<u32>);
+
+    impl Game for Garden {
+        type Event = ();
+
+        fn bus(&mut self) -> impl Drainable {
+            (&mut self.0, &mut self.1)
+        }
+
+        fn update(&mut self, _: Duration, control: &mut Control) {
+            if self.1[0] == 3 {
+                control.quit();
+            }
+        }
+    }
+
+    let mut garden = Garden(Events::new(), vec![0]);
+    garden.0.each::<&mut u32>().on(|_: &Grow, height, _| *height += 1);
+    garden.0.send_every(ms(1_000), 0, Grow);
+    frame::run(&mut Headless::simulated(), &mut garden, Stepper::default(), Pacing::OnDemand);
+    assert_eq!((garden.1[0], garden.0.now()), (3, ms(3_000)));
 }

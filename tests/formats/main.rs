@@ -85,7 +85,8 @@ fn copies<T: Serialize + DeserializeOwned>(value: &T) -> Vec<T> {
     let mut copies = vec![Postcard.copy(value), Bincode.copy(value)];
     for format in SELF_DESCRIBING {
         let Tagged::Save { value: tagged } = format.copy(&Tagged::Save { value });
-        let Untagged::Save { value: untagged } = format.copy(&Untagged::Save { value });
+        let Untagged::Save(Field { value: untagged }) =
+            format.copy(&Untagged::Save(Field { value }));
         let flattened: Flattened<Field<T>> =
             format.copy(&Flattened { slot: 1, rest: Field { value } });
         copies.extend([format.copy(value), tagged, untagged, flattened.rest.value]);
@@ -198,7 +199,7 @@ fn wrapped_files_of_version_1_open() {
         (Ron, include_bytes!("v1/wrapped.ron")),
     ];
     for (format, file) in files {
-        let (Tagged::Save { value: recording }, snapshot, Untagged::Save { value: values }) =
+        let (Tagged::Save { value: recording }, snapshot, Untagged::Save(Field { value: values })) =
             format.read::<Wrapped>(file);
         assert_replays_as_recorded(&recording);
         assert_goes_on_as_saved(restored(&snapshot.rest));

@@ -12,10 +12,11 @@ pub enum Tagged<T> {
     Save { value: T },
 }
 
+/// Serde cannot read an untagged variant with named fields from MessagePack's arrays.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Untagged<T> {
-    Save { value: T },
+    Save(Field<T>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -202,6 +202,7 @@ impl<M> Queue<M> {
     }
 
     /// Mail is queued in the order of its extras, so each moves down or stays.
+    #[inline(never)]
     fn compact_extras(&mut self) {
         let backlog = self.backlog.iter_mut().filter_map(|waiting| match waiting {
             Waiting::Mail(envelope) => Some(envelope),
