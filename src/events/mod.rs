@@ -48,6 +48,7 @@ mod any;
 mod bubble;
 mod context;
 mod engine;
+mod fast_path;
 #[cfg(feature = "serde")]
 mod files;
 mod owner;

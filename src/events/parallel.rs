@@ -28,8 +28,6 @@ const MESSAGES_PER_SHARD: usize = 12;
 /// Receivers sampled for each shard wanted.
 const SAMPLES_PER_SHARD: usize = 4;
 
-pub(super) type ShareFn<E> = fn(&mut Walk<'_, E>, &Workers<'_>) -> Duration;
-
 /// The buffers that rounds reuse.
 #[derive(Default)]
 pub(super) struct Shards {

@@ -3,10 +3,12 @@
 use std::any::{TypeId, type_name};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use super::parallel::{self, ShareFn};
+use super::serial::Walk;
 use super::steps::{EachStep, WorldStep};
-use super::{Engine, HandlerId, Message, NameTaken, Split};
+use super::{Engine, HandlerId, Message, NameTaken, Split, fast_path, parallel};
+use crate::deliver::Workers;
 use crate::util::Map;
 
 type Parent<E> = dyn Fn(&<E as Engine>::World, <E as Engine>::Entity) -> Option<<E as Engine>::Entity>
@@ -21,8 +23,20 @@ pub(super) struct Route<E: Engine> {
     pub(super) parent: Option<Box<Parent<E>>>,
     /// Whether any step needs the whole world.
     pub(super) is_barrier: bool,
+    /// The last of the [`passes`](Routes::passes) that prepared its step.
+    pub(super) prepared_in: u64,
     #[cfg(feature = "serde")]
     pub(super) decode: fn(&str) -> Result<super::AnyMessage, String>,
+}
+
+impl<E: Engine> Route<E> {
+    #[inline]
+    pub(super) fn only_step(&self) -> Option<Code<usize, usize>> {
+        match (&self.steps[..], &self.parent) {
+            ([step], None) => Some(step.code),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,18 +63,31 @@ pub(super) struct Routes<E: Engine> {
     pub(super) world: Vec<Box<dyn WorldStep<E>>>,
     pub(super) each: Vec<Box<dyn EachStep<E>>>,
     /// Set by the first step that needs only its receiver, as only then is the world known to split.
-    pub(super) share: Option<ShareFn<E>>,
+    pub(super) splitting: Option<Splitting<E>>,
+    /// Counts the calls of [`fast_path::each`].
+    pub(super) passes: u64,
     ids: u64,
+}
+
+/// The code that needs the engine to be [`Split`].
+pub(super) struct Splitting<E: Engine> {
+    pub(super) fast_path: fn(&mut Walk<'_, E>, usize, usize),
+    pub(super) share: fn(&mut Walk<'_, E>, &Workers<'_>) -> Duration,
 }
 
 impl<E: Engine> Default for Routes<E> {
     fn default() -> Self {
         let (by_type, by_name, routes, world, each) = Default::default();
-        Self { by_type, by_name, routes, world, each, share: None, ids: 0 }
+        Self { by_type, by_name, routes, world, each, splitting: None, passes: 0, ids: 0 }
     }
 }
 
 impl<E: Engine> Routes<E> {
+    #[inline]
+    pub(super) fn splitting(&self) -> &Splitting<E> {
+        self.splitting.as_ref().expect("there is a step that needs only its receiver")
+    }
+
     /// Returns the index of the type's route.
     pub(super) fn register<T: Message>(&mut self) -> Result<usize, NameTaken> {
         if let Some(&index) = self.by_type.get(&TypeId::of::<T>()) {
@@ -80,6 +107,7 @@ impl<E: Engine> Routes<E> {
             steps: Vec::new(),
             parent: None,
             is_barrier: false,
+            prepared_in: 0,
             #[cfg(feature = "serde")]
             decode: super::any::decode::<T>,
         });
@@ -109,7 +137,7 @@ impl<E: Engine> Routes<E> {
     where
         E: Split,
     {
-        self.share = Some(parallel::share::<E>);
+        self.splitting = Some(Splitting { fast_path: fast_path::each, share: parallel::share });
         self.add::<T>(name, priority, Code::Each(step))
     }
 

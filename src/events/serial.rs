@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::parallel::Shards;
-use super::routes::{Code, Routes, Step};
-use super::steps::{EachStep, Run, WorldStep};
+use super::routes::{Code, Routes};
+use super::steps::{EachStep, WorldStep};
 use super::visit::{Bubbling, Caller, Delivery, Visitor};
 use super::{AnyMessage, Context, Engine, NoListener};
 use crate::deliver::{
@@ -33,7 +33,7 @@ impl<E: Engine> Handlers<AnyMessage, NoListener> for HandlersWith<'_, E> {
             Walk { routes, world, shards, mail, next: 0, shared, listeners, outbox, log, bubbling };
         let _delivering = Delivering::begin();
         match kind {
-            RoundKind::Numbered(number) if walk.routes.share.is_some() => {
+            RoundKind::Numbered(number) if walk.routes.splitting.is_some() => {
                 dispatcher.deliver(&mut walk, number)
             }
             _ => walk.walk(u64::MAX),
@@ -113,22 +113,6 @@ impl<E: Engine> Walk<'_, E> {
             log.forget_old_calls(capacity);
         }
     }
-
-    /// Takes the fast path as far as `stop`, if the route has one. Returns how many it delivered.
-    #[inline]
-    fn deliver_run(&mut self, route: usize, stop: usize) -> usize {
-        let Self { routes, world, mail, next, shared, outbox, log, .. } = self;
-        let route = &routes.routes[route];
-        let (&[Step { code, .. }], None, None) = (&route.steps[..], &route.parent, shared.trace)
-        else {
-            return 0;
-        };
-        let run = Run { mail: &mail[*next..stop], first: *next as u64, shared, outbox, log };
-        match code {
-            Code::World(index) => routes.world[index].deliver_run(run, world),
-            Code::Each(index) => routes.each[index].deliver_run(run, world),
-        }
-    }
 }
 
 impl<E: Engine> Steps for Walk<'_, E> {
@@ -151,20 +135,18 @@ impl<E: Engine> Steps for Walk<'_, E> {
         while self.next < stop {
             let route =
                 self.routes.by_type.get(&self.mail[self.next].message.message_type()).copied();
-            match route.map_or(0, |route| self.deliver_run(route, stop)) {
-                0 => self.visit_next(route),
-                delivered => {
-                    self.next += delivered;
-                    self.log.handler_calls += delivered as u64;
-                }
+            let first = self.next;
+            if let Some(route) = route {
+                self.fast_path(route, stop);
+            }
+            if self.next == first {
+                self.visit_next(route);
             }
         }
     }
 
     fn share(&mut self, _: u64, workers: &Workers<'_>) -> Duration {
-        self.routes.share.expect("only a world that splits is given to the dispatcher")(
-            self, workers,
-        )
+        (self.routes.splitting().share)(self, workers)
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::marker::PhantomData;
 
+use super::fast_path::Run;
 use super::{AnyMessage, Context, Engine, Fetch, Flow, Handled, Message, Outcome, Split};
 use crate::EntityId;
-use crate::deliver::{Call, RoundLog, Shared, catch};
-use crate::mail::{Envelope, Header, Outbox};
-use crate::util::prefetch_ahead;
 
 /// A step that needs the whole world.
 pub(super) trait WorldStep<E: Engine>: Send {
@@ -50,60 +48,12 @@ pub(super) trait EachStep<E: Engine>: Send + Sync {
     ) -> Option<Outcome>;
 
     /// See [`Run`]. An interceptor delivers nothing.
-    fn deliver_run(&mut self, _run: Run<'_>, _world: &mut E::World) -> usize {
+    fn deliver_run(&self, _run: Run<'_>, _part: &mut E::Part<'_>) -> usize
+    where
+        E: Split,
+    {
         0
     }
-}
-
-/// The fast path: mail for a type that has one handler and nothing else, with no trace.
-///
-/// The handler is inlined in a loop, which goes on while the messages are of its type and to
-/// entities that it can be called for, and returns how many it delivered.
-pub(super) struct Run<'a> {
-    pub(super) mail: &'a [Envelope<AnyMessage>],
-    /// The position of the first message.
-    pub(super) first: u64,
-    pub(super) shared: &'a Shared<'a, AnyMessage>,
-    pub(super) outbox: &'a mut Outbox<AnyMessage>,
-    pub(super) log: &'a mut RoundLog,
-}
-
-impl Run<'_> {
-    /// `handler` gives `None` if it cannot be called for the entity.
-    #[inline(always)]
-    fn deliver<T: Message, E: Engine>(
-        self,
-        mut handler: impl FnMut(&T, E::Entity, &mut Context<'_, E>) -> Option<bool>,
-    ) -> usize {
-        let Self { mail, first, shared, outbox, log } = self;
-        for (index, Envelope { header, message }) in mail.iter().enumerate() {
-            prefetch_ahead(mail, index);
-            let (Some(typed), Some(me)) = (message.get::<T>(), header.entity()) else {
-                return index;
-            };
-            let Some(entity) = E::entity(me).filter(|_| !may_be_withheld(*header, shared, log))
-            else {
-                return index;
-            };
-            let position = first + index as u64;
-            let call = Call { header: *header, position, timers_set: &mut 0, shared, outbox, log };
-            let mut cx =
-                Context { call, me: Some(me), from: message.sender(), engine: PhantomData };
-            match catch(|| handler(typed, entity, &mut cx)) {
-                Ok(Some(handled)) => log.unhandled += u64::from(!handled),
-                Ok(None) => return index,
-                Err(panic) => log.count_panic(position, panic),
-            }
-        }
-        mail.len()
-    }
-}
-
-/// Whether this is a timer that may have been muted, or have lost its owner.
-#[inline(always)]
-fn may_be_withheld(header: Header, shared: &Shared<'_, AnyMessage>, log: &RoundLog) -> bool {
-    let (_, firing) = header.source(shared.extras);
-    firing.is_some_and(|firing| firing.owner().is_some() || !log.mutes.is_empty())
 }
 
 fn typed<T: Message>(message: &mut AnyMessage) -> &mut T {
@@ -211,16 +161,9 @@ where
         Some(handled((self.handler)(typed(message), state, cx)))
     }
 
-    fn deliver_run(&mut self, run: Run<'_>, world: &mut E::World) -> usize {
-        if catch(|| self.prepare(world)).is_err() {
-            // The general path meets the same panic, and counts it.
-            return 0;
-        }
-        let mut part = E::whole(world);
+    fn deliver_run(&self, run: Run<'_>, part: &mut E::Part<'_>) -> usize {
         run.deliver::<T, E>(|message, entity, cx| {
-            Some(
-                (self.handler)(message, E::fetch(&self.cache, &mut part, entity)?, cx).is_handled(),
-            )
+            Some((self.handler)(message, E::fetch(&self.cache, part, entity)?, cx).is_handled())
         })
     }
 }

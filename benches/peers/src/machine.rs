@@ -4,11 +4,13 @@ use std::env::consts::{ARCH, OS};
 use std::process::Command;
 use std::{env, fs, thread};
 
-const PEERS: [&str; 7] = [
+const PEERS: [&str; 9] = [
     "bevy_ecs",
     "crossbeam-channel",
     "disruptor",
+    "evenio",
     "flume",
+    "hecs",
     "hierarchical_hash_wheel_timer",
     "kanal",
     "tokio-util",

@@ -1,6 +1,7 @@
 //! Measures tickbus against other crates doing the same work, and writes the report.
 
 mod chart;
+mod ecs;
 #[path = "../../support/heap.rs"]
 mod heap;
 mod machine;

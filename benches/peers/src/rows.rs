@@ -5,7 +5,6 @@ use tickbus::Dispatch::{Auto, Serial};
 use crate::peers::delay_queue::DelayQueue;
 use crate::peers::timers::{CancellableHashWheel, HashWheel, Heap, Tree, by_hand};
 use crate::peers::{bevy, channels, plain};
-use crate::studies;
 use crate::table::{Charted, Row, Table, VERSUS, count, ours};
 use crate::workloads::LISTENERS;
 use crate::workloads::heavy::Heavy;
@@ -13,10 +12,12 @@ use crate::workloads::owner::{Boxed, Chains, FanOut, Recorded, Sends};
 use crate::workloads::pending::{Idle, Lookup, Lookups, Rollback};
 use crate::workloads::threads::{Load, Threads};
 use crate::workloads::timers::{Plan, Timers};
+use crate::{ecs, studies};
 
 pub fn tables() -> Vec<Table> {
     vec![
         everyday(),
+        ecs::table(),
         other_work(),
         transports(),
         scaling(),

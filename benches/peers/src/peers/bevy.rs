@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
 
 use crate::workloads::owner::{Chains, FanOut};
 use crate::workloads::{LISTENERS, Payload, Tally, Workload, checksum, pick, timed};
@@ -24,6 +25,12 @@ struct Broadcast(Payload);
 struct Hit {
     entity: Entity,
     payload: Payload,
+}
+
+pub fn one_thread_schedule() -> Schedule {
+    let mut schedule = Schedule::default();
+    schedule.set_executor(SingleThreadedExecutor::new());
+    schedule
 }
 
 /// A world of listeners, and what happens to it in a frame.
@@ -61,7 +68,7 @@ impl Scene {
         read: impl IntoSystem<(), (), Marker>,
     ) -> Bevy {
         self.world.init_resource::<Messages<M>>();
-        let mut schedule = Schedule::default();
+        let mut schedule = one_thread_schedule();
         schedule.add_systems(IntoSystem::into_system(read));
         self.each_frame(items, move |world| {
             write(&mut world.resource_mut::<Messages<M>>());

@@ -1,0 +1,11 @@
+//! Messages of several types to entities, through `tickbus::events` and through the others.
+
+mod bare;
+mod bevy;
+mod evenio;
+mod ours;
+mod plan;
+mod rows;
+mod worlds;
+
+pub use rows::table;
