@@ -84,7 +84,7 @@ where
         whole.add_view::<Q>();
     }
 
-    #[inline]
+    #[inline(always)]
     fn fetch<'a>(_: &'a bool, part: &'a mut Part<'_>, entity: Entity) -> Option<Q::Item<'a>> {
         part.get::<Q>(entity)
     }

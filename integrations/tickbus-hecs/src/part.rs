@@ -22,12 +22,13 @@ const LOOKUPS_BEFORE_A_VIEW: usize = 32;
 /// The sole access to some of a world's entities.
 pub struct Part<'w> {
     access: Access<'w>,
+    indices: Range<u64>,
     views: Vec<AnyView<'w>>,
 }
 
 enum Access<'w> {
     Whole { world: &'w mut World, lookups: usize },
-    Shard { world: &'w World, indices: Range<u64> },
+    Shard(&'w World),
 }
 
 #[derive(Clone)]
@@ -44,17 +45,22 @@ impl<'w> Part<'w> {
     pub(crate) fn whole(world: &'w mut World) -> Self {
         // Until this, an entity that is only reserved has no row, though `contains` is true of it.
         world.flush();
-        Self { access: Access::Whole { world, lookups: 0 }, views: Vec::new() }
+        Self {
+            access: Access::Whole { world, lookups: 0 },
+            indices: 0..1 << u32::BITS,
+            views: Vec::new(),
+        }
     }
 
     /// The entities whose index is below `at`, and the others.
     pub(crate) fn split(self, at: u32) -> (Self, Self) {
-        let (world, Range { start, end }) = match self.access {
-            Access::Whole { world, .. } => (&*world, 0..1 << u32::BITS),
-            Access::Shard { world, indices } => (world, indices),
+        let world = match self.access {
+            Access::Whole { world, .. } => world,
+            Access::Shard(world) => world,
         };
+        let Range { start, end } = self.indices;
         let at = u64::from(at).clamp(start, end);
-        let shard = |indices, views| Self { access: Access::Shard { world, indices }, views };
+        let shard = |indices, views| Self { access: Access::Shard(world), indices, views };
         (shard(start..at, self.views.clone()), shard(at..end, self.views))
     }
 
@@ -79,36 +85,22 @@ impl<'w> Part<'w> {
     }
 
     /// `None` if the entity is gone, is in another part, or does not match.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get<Q: Query + 'static>(&mut self, entity: Entity) -> Option<Q::Item<'_>>
     where
         for<'a> Q::Item<'a>: Send,
     {
-        let mut place = self.views.iter().position(|view| view.query == TypeId::of::<Q>());
-        if let (Access::Whole { world, lookups }, None) = (&mut self.access, place) {
-            *lookups += 1;
-            if *lookups > LOOKUPS_BEFORE_A_VIEW
-                && *lookups > LOOKUPS_BEFORE_A_VIEW + world.archetypes().len()
-            {
-                (*lookups, place) = (0, Some(self.views.len()));
-                self.add_view::<Q>();
-            }
+        if !self.indices.contains(&entity.id().into()) {
+            return None;
         }
-        let view = place.map(|place| &self.views[place]);
-        let (world, view): (&World, _) = match (&mut self.access, view) {
-            (Access::Whole { world, .. }, None) => return world.query_one_mut::<Q>(entity).ok(),
-            (Access::Whole { world, .. }, Some(view)) => (world, view),
-            (Access::Shard { indices, .. }, _) if !indices.contains(&entity.id().into()) => {
-                return None;
-            }
-            (Access::Shard { world, .. }, view) => {
-                (world, view.expect("tickbus-hecs: `before_split` was not called for this query"))
-            }
+        let Some(place) = self.views.iter().position(|view| view.query == TypeId::of::<Q>()) else {
+            return self.get_without_view::<Q>(entity);
         };
+        let view = &self.views[place];
         // A view checks only the generation. A free slot has that of its next entity, whose id can
         // be known after a rollback, and hecs files it among the entities with no components, at a
         // row that does not exist.
-        if view.matches_empty && !world.contains(entity) {
+        if view.matches_empty && !self.world().contains(entity) {
             return None;
         }
         // SAFETY: `add_view` stored a `View<'w, Q>` beside this `TypeId`.
@@ -117,6 +109,34 @@ impl<'w> Part<'w> {
         // lends them, and each item keeps it mutably borrowed. A query reaches no other entity's
         // components, and `view_mut` has checked that it does not conflict with itself.
         unsafe { view.get_unchecked(entity) }
+    }
+
+    /// Out of line, so that `get` is small enough to be part of the bus's loop.
+    #[inline(never)]
+    fn get_without_view<Q: Query + 'static>(&mut self, entity: Entity) -> Option<Q::Item<'_>>
+    where
+        for<'a> Q::Item<'a>: Send,
+    {
+        if let Access::Whole { world, lookups } = &mut self.access {
+            *lookups += 1;
+            if *lookups > LOOKUPS_BEFORE_A_VIEW + world.archetypes().len() {
+                *lookups = 0;
+                self.add_view::<Q>();
+            }
+        }
+        match &mut self.access {
+            Access::Whole { world, .. } => world.query_one_mut::<Q>(entity).ok(),
+            Access::Shard(_) => {
+                panic!("tickbus-hecs: `before_split` was not called for this query")
+            }
+        }
+    }
+
+    fn world(&self) -> &World {
+        match &self.access {
+            Access::Whole { world, .. } => world,
+            Access::Shard(world) => world,
+        }
     }
 }
 
