@@ -10,7 +10,8 @@ use crate::{AnyListener, Bus, Listener, ListenerId};
 /// an allocation, and each call is a virtual one.
 ///
 /// A boxed listener is not `Clone`, so save this bus with [`snapshot_with`](Bus::snapshot_with) and
-/// [`restore_with`](Bus::restore_with), not with `snapshot` and `restore`.
+/// [`restore_with`](Bus::restore_with), not with `snapshot` and `restore`. Likewise there are
+/// [`checksum_with`](Bus::checksum_with) and [`start_recording_with`](Bus::start_recording_with).
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};

@@ -3,12 +3,15 @@
 use std::fmt;
 
 use crate::command::Player;
-use crate::{Bus, Listener, Recording, Report};
+use crate::{Bus, Listener, ListenerId, Recording, Report};
 
 /// Repeats a [`Recording`] on a bus, one drain at a time.
 ///
 /// Like the original, it keeps a snapshot of each state that a later restore returns to, and only
 /// until the last such restore.
+///
+/// `S` is what the recording holds of a listener. It differs from `L` only with
+/// [`new_with`](Self::new_with).
 ///
 /// ```
 /// # use std::time::Duration;
@@ -24,9 +27,9 @@ use crate::{Bus, Listener, Recording, Report};
 /// while replay.step().is_some() {}
 /// assert_eq!(replay.into_bus().take_mail(inbox).unwrap().message, 7);
 /// ```
-pub struct Replay<'a, M, L = ()> {
+pub struct Replay<'a, M, L = (), S = L> {
     bus: Bus<M, L>,
-    player: Player<'a, M, L>,
+    player: Player<'a, M, L, S>,
 }
 
 impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
@@ -54,6 +57,41 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     #[must_use]
     pub fn new(recording: &'a Recording<M, L>, mut bus: Bus<M, L>) -> Self {
         let player = Player::start(recording, &mut bus.core);
+        Self { bus, player }
+    }
+}
+
+impl<'a, M: Clone + Send + Sync + 'static, L, S> Replay<'a, M, L, S> {
+    /// Like [`new`](Replay::new), for a recording from
+    /// [`start_recording_with`](Bus::start_recording_with): `load` makes a listener of each that
+    /// was saved, as for [`restore_with`](Bus::restore_with).
+    ///
+    /// # Panics
+    ///
+    /// If the recording is from [`start_recording`](Bus::start_recording) and has a restore of a
+    /// state that it passed through before, as a replay must then clone the listeners.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let guard = || from_fn(|&noise: &u32, _| noise > 5);
+    /// let mut bus = DynBus::new();
+    /// let id = bus.add_boxed(guard());
+    /// bus.start_recording_with(|_, _| ()); // a guard has no state
+    /// bus.send(id, 3);
+    /// let report = bus.drain(Duration::ZERO);
+    /// let recording = bus.stop_recording_with().unwrap();
+    ///
+    /// let mut replay = Replay::new_with(&recording, DynBus::new(), move |_, &()| Box::new(guard()));
+    /// assert_eq!(replay.step(), Some(report));
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn new_with(
+        recording: &'a Recording<M, S>,
+        mut bus: Bus<M, L>,
+        load: impl FnMut(ListenerId, &S) -> L + Send + 'static,
+    ) -> Self {
+        let player = Player::start_with(recording, &mut bus.core, load);
         Self { bus, player }
     }
 
@@ -150,7 +188,7 @@ impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
     }
 }
 
-impl<M, L> fmt::Debug for Replay<'_, M, L> {
+impl<M, L, S> fmt::Debug for Replay<'_, M, L, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Replay").field("bus", &self.bus).finish_non_exhaustive()
     }

@@ -152,7 +152,46 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
         self.core.start_recording();
     }
 
+    /// Like [`start_recording`](Self::start_recording), for listeners that are not `Clone`, such as
+    /// boxed ones. End it with [`stop_recording_with`](Self::stop_recording_with), and repeat it with
+    /// [`Replay::new_with`](crate::Replay::new_with).
+    ///
+    /// `save` gives what to keep of a listener, as for [`snapshot_with`](Self::snapshot_with). It is
+    /// called for each one now, for each that the owner adds later, and for all again at every
+    /// restore. If it panics after the start, the recording [ends there](Recording::may_be_incomplete).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// use std::any::Any;
+    /// # struct Orc { health: u32 }
+    /// # impl Listener<u32> for Orc { fn on_message(&mut self, hit: &u32, _: &mut Context<u32>) -> bool { self.health -= hit; true } }
+    ///
+    /// let mut bus = DynBus::<u32>::new();
+    /// bus.start_recording_with(|_, listener| {
+    ///     let listener: &dyn Any = &**listener;
+    ///     listener.downcast_ref::<Orc>().unwrap().health
+    /// });
+    /// let orc = bus.add_boxed(Orc { health: 100 });
+    /// bus.send(orc, 30);
+    /// bus.drain(Duration::ZERO);
+    /// let recording = bus.stop_recording_with::<u32>().unwrap();
+    ///
+    /// let mut replay = Replay::new_with(&recording, DynBus::new(), |_, &health| Box::new(Orc { health }));
+    /// while replay.step().is_some() {}
+    /// assert_eq!(replay.bus().get_as::<Orc>(orc).unwrap().health, 70);
+    /// ```
+    pub fn start_recording_with<S: Send + 'static>(
+        &mut self,
+        save: impl FnMut(ListenerId, &L) -> S + Send + 'static,
+    ) {
+        self.core.start_recording_with(save);
+    }
+
     /// Ends the recording and returns it, if one is under way.
+    ///
+    /// # Panics
+    ///
+    /// If it began with [`start_recording_with`](Self::start_recording_with). It then goes on.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -162,13 +201,35 @@ impl<M: Clone + Send + Sync + 'static, L> Bus<M, L> {
     /// bus.start_recording();
     /// assert!(bus.stop_recording().is_some());
     /// ```
+    #[track_caller]
     pub fn stop_recording(&mut self) -> Option<Recording<M, L>> {
         self.core.stop_recording()
+    }
+
+    /// Ends a recording from [`start_recording_with`](Self::start_recording_with) and returns it, if
+    /// one is under way. `S` is the type that its `save` returns.
+    ///
+    /// # Panics
+    ///
+    /// If `S` is another type, or the recording began with
+    /// [`start_recording`](Self::start_recording). It then goes on.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = DynBus::<u32>::new();
+    /// bus.start_recording_with(|_, _| "a name");
+    /// bus.drain(Duration::ZERO);
+    /// let recording: Recording<u32, &str> = bus.stop_recording_with().unwrap();
+    /// assert_eq!(recording.drains(), 1);
+    /// ```
+    #[track_caller]
+    pub fn stop_recording_with<S: 'static>(&mut self) -> Option<Recording<M, S>> {
+        self.core.stop_recording_with()
     }
 }
 
 /// # Comparing
-impl<M: Hash + Send + Sync + 'static, L: Hash> Bus<M, L> {
+impl<M: Hash + Send + Sync + 'static, L> Bus<M, L> {
     /// A hash of the state, to find the frame in which two machines drift apart.
     ///
     /// It covers what a [`Snapshot`] holds, less the dead letters, removed listeners and reports,
@@ -191,7 +252,36 @@ impl<M: Hash + Send + Sync + 'static, L: Hash> Bus<M, L> {
     /// assert_eq!(here.checksum(), there.checksum());
     /// ```
     #[must_use]
-    pub fn checksum(&self) -> u64 {
-        checksum(self.core.state())
+    pub fn checksum(&self) -> u64
+    where
+        L: Hash,
+    {
+        self.checksum_with(|_, listener| listener)
+    }
+
+    /// Like [`checksum`](Self::checksum), for listeners that are not `Hash`, such as boxed ones:
+    /// `save` gives what to hash of each, and may borrow from it.
+    ///
+    /// The result is the [checksum](Snapshot::checksum) that
+    /// [`snapshot_with(save)`](Self::snapshot_with) would have, and no message is cloned.
+    ///
+    /// ```
+    /// # use tickbus::*;
+    /// # struct Orc { health: u32 }
+    /// # impl Listener<u32> for Orc { fn on_message(&mut self, hit: &u32, _: &mut Context<u32>) -> bool { self.health -= hit; true } }
+    /// fn checksum(bus: &DynBus<u32>) -> u64 {
+    ///     bus.checksum_with(|id, _| bus.get_as::<Orc>(id).map(|orc| orc.health))
+    /// }
+    ///
+    /// let (mut here, mut there) = (DynBus::new(), DynBus::new());
+    /// here.add_boxed(Orc { health: 100 });
+    /// let orc = there.add_boxed(Orc { health: 99 });
+    /// assert_ne!(checksum(&here), checksum(&there));
+    /// there.get_mut_as::<Orc>(orc).unwrap().health += 1;
+    /// assert_eq!(checksum(&here), checksum(&there));
+    /// ```
+    #[must_use]
+    pub fn checksum_with<'a, S: Hash>(&'a self, save: impl FnMut(ListenerId, &'a L) -> S) -> u64 {
+        checksum(self.core.state(), save)
     }
 }

@@ -66,7 +66,7 @@ impl<M, L> Core<M, L> {
             letter.options.hash = None;
         }
         if command.applies_to(state) {
-            journal.record(command, &mut ledger.faults);
+            journal.record(command, &state.listeners, &mut ledger.faults);
         }
     }
 

@@ -7,18 +7,15 @@ use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Command, Recording, Step, Steps};
-use crate::Snapshot;
-use crate::mail::Envelope;
-use crate::state::{BusState, Limits, Origin, Results, StateId, new_identity};
+use super::tape::{Restored, Tape};
+use super::{Command, Recording, Step};
+use crate::state::{Listeners, Origin, StateId, new_identity};
 use crate::util::{Faults, Map, Set};
 
 pub(super) struct Journal<M, L> {
-    recording: Recording<M, L>,
-    /// A bus does not ask `Clone` of its types, so the journal keeps the functions that need it.
-    push_send: fn(&mut Steps<M, L>, &Envelope<M>),
-    push_copy: fn(&mut Steps<M, L>, &Command<M, L>),
-    clone_state: fn(&BusState<M, L>) -> BusState<M, L>,
+    tape: Tape<M, L>,
+    /// The owner has been lent a listener to change.
+    lent: bool,
     /// A step was lost to a panic, so any later one would be replayed on the wrong state.
     broken: bool,
     /// Tells the marks of this recording from those of others.
@@ -35,17 +32,10 @@ pub(super) struct Journal<M, L> {
 }
 
 impl<M, L> Journal<M, L> {
-    pub(super) fn new(start: Snapshot<M, L>, limits: Limits) -> Self
-    where
-        M: Clone,
-        L: Clone,
-    {
-        let steps = Steps::default();
+    pub(super) fn new(tape: Tape<M, L>) -> Self {
         Self {
-            recording: Recording { start, limits, steps, may_be_incomplete: false },
-            push_send: |steps, envelope| steps.push_send(envelope.clone()),
-            push_copy,
-            clone_state: Clone::clone,
+            tape,
+            lent: false,
             broken: false,
             identity: new_identity(),
             next_mark: 0,
@@ -56,25 +46,33 @@ impl<M, L> Journal<M, L> {
         }
     }
 
+    pub(super) fn tape(&self) -> &Tape<M, L> {
+        &self.tape
+    }
+
     #[inline(always)]
-    pub(super) fn record(&mut self, command: &Command<M, L>, faults: &mut Faults) {
-        let Self { push_send, push_copy, .. } = *self;
+    pub(super) fn record(
+        &mut self,
+        command: &Command<M, L>,
+        listeners: &Listeners<L>,
+        faults: &mut Faults,
+    ) {
         match command {
             // Copied by itself, because a whole command can be as large as a listener.
-            Command::Send(envelope) => self.add(|steps| push_send(steps, envelope), faults),
-            _ => self.add(|steps| push_copy(steps, command), faults),
+            Command::Send(envelope) => self.add(|tape| (tape.push_send)(tape, envelope), faults),
+            _ => self.add(|tape| (tape.push_command)(tape, command, listeners), faults),
         }
     }
 
     /// Call when the owner gets a listener to change.
     pub(super) fn note_unrecorded_change(&mut self) {
         self.diverged = true;
-        self.recording.may_be_incomplete = true;
+        self.lent = true;
     }
 
     /// The id for an exact copy of the present state.
     pub(super) fn mark(&self) -> StateId {
-        if self.diverged {
+        if self.diverged || !self.has_marks() {
             return StateId::unique();
         }
         self.mark_wanted.store(true, Relaxed);
@@ -82,50 +80,47 @@ impl<M, L> Journal<M, L> {
     }
 
     /// Records a restore that has led to this state.
-    pub(super) fn record_restore(
-        &mut self,
-        (state, results, origin): (&BusState<M, L>, &Results<M>, Origin),
-        faults: &mut Faults,
-    ) where
-        M: Clone,
-    {
+    pub(super) fn record_restore(&mut self, restored: Restored<'_, M, L>, faults: &mut Faults) {
         self.diverged = false;
-        let id = origin.state;
+        let (_, _, Origin { state: id, .. }) = restored;
         let own_mark = (id.issuer == self.identity).then_some(id.number);
         if let Some(mark) = own_mark.or_else(|| self.copied.get(&id).copied()) {
             self.rewound_to.insert(mark);
-            return self.add(|steps| steps.push(Step::Rewind(mark)), faults);
+            return self.add(|tape| tape.clones.steps.push(Step::Rewind(mark)), faults);
         }
-        let clone = self.clone_state;
-        let copy = || Box::new(Snapshot { state: clone(state), results: results.clone(), origin });
-        self.add(|steps| steps.push(Step::Restore(copy())), faults);
-        self.copied.insert(id, self.mark().number);
+        self.add(|tape| (tape.push_restore)(tape, restored), faults);
+        if self.has_marks() {
+            self.copied.insert(id, self.mark().number);
+        }
+    }
+
+    /// A replay can go back to a mark only if it can clone the listeners there.
+    fn has_marks(&self) -> bool {
+        self.tape.saved_as().is_none()
     }
 
     #[inline]
-    fn add(&mut self, push: impl FnOnce(&mut Steps<M, L>), faults: &mut Faults) {
+    fn add(&mut self, push: impl FnOnce(&mut Tape<M, L>), faults: &mut Faults) {
         if self.broken {
             return;
         }
-        let steps = &mut self.recording.steps;
         if mem::take(self.mark_wanted.get_mut()) {
-            steps.push(Step::Mark(self.next_mark));
+            self.tape.clones.steps.push(Step::Mark(self.next_mark));
             self.next_mark += 1;
         }
-        self.broken = faults.guard(|| push(steps)).is_none();
+        self.broken = faults.guard(|| push(&mut self.tape)).is_none();
     }
 
     /// `id_bound` covers the producers' timers in the steps as well as in the start.
-    pub(super) fn finish(self, id_bound: u64) -> Recording<M, L> {
-        let mut recording = self.recording;
+    pub(super) fn finish<S>(
+        self,
+        take: fn(Tape<M, L>) -> Recording<M, S>,
+        id_bound: u64,
+    ) -> Recording<M, S> {
+        let mut recording = take(self.tape);
         recording.start.origin.id_bound = id_bound;
-        recording.may_be_incomplete |= self.broken;
+        recording.may_be_incomplete = self.lent || self.broken;
         recording.steps.trim(|mark| self.rewound_to.contains(&mark));
         recording
     }
-}
-
-fn push_copy<M: Clone, L: Clone>(steps: &mut Steps<M, L>, command: &Command<M, L>) {
-    let step = steps.pack(command.clone());
-    steps.push(step);
 }

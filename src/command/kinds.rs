@@ -5,7 +5,6 @@ use crate::state::BusState;
 use crate::{Clock, Inbox, ListenerId, Topic};
 
 /// One change from outside the handlers. A restore is none, because it copies in place.
-#[derive(Clone)]
 pub(crate) enum Command<M, L> {
     Send(Envelope<M>),
     /// Never one that only a handler makes, such as `Remove`.
@@ -33,6 +32,37 @@ pub(crate) enum Command<M, L> {
 }
 
 impl<M, L> Command<M, L> {
+    /// A clone, but for the listener of an `Add`, which `copy` gets with its fixed id.
+    #[inline(always)]
+    pub(super) fn copy_with<S>(
+        &self,
+        copy: impl FnOnce(Option<ListenerId>, &L) -> S,
+    ) -> Command<M, S>
+    where
+        M: Clone,
+    {
+        match *self {
+            Self::Send(ref envelope) => Command::Send(envelope.clone()),
+            Self::Request(ref request) => Command::Request(request.clone()),
+            Self::Add(fixed, ref listener) => Command::Add(fixed, copy(fixed, listener)),
+            Self::AddInbox(fixed) => Command::AddInbox(fixed),
+            Self::Remove(id) => Command::Remove(id),
+            Self::SubscribeInbox(inbox, topic, clone) => {
+                Command::SubscribeInbox(inbox, topic, clone)
+            }
+            Self::TakeMail(inbox) => Command::TakeMail(inbox),
+            Self::TakeDeadLetters => Command::TakeDeadLetters,
+            Self::TakeRemoved => Command::TakeRemoved,
+            Self::AddClock => Command::AddClock,
+            Self::Advance(clock, units) => Command::Advance(clock, units),
+            Self::Budget(messages) => Command::Budget(messages),
+            Self::Single(ref envelope) => Command::Single(envelope.clone()),
+            Self::Drain(nanos) => Command::Drain(nanos),
+            Self::RunFor(nanos) => Command::RunFor(nanos),
+            Self::RunDrain(nanos) => Command::RunDrain(nanos),
+        }
+    }
+
     /// False for a command that is sure to be refused, and so is not worth recording.
     #[inline(always)]
     pub(super) fn applies_to(&self, BusState { listeners, inboxes, .. }: &BusState<M, L>) -> bool {

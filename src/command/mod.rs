@@ -7,10 +7,13 @@ mod drain;
 mod execute;
 mod journal;
 mod kinds;
+mod loader;
+mod marks;
 mod player;
 mod recording;
 mod restore;
 mod steps;
+mod tape;
 
 use crate::deliver::Spawner;
 use crate::lane::Lanes;

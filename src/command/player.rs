@@ -6,12 +6,13 @@
 use std::slice;
 
 use super::drain::Run;
+use super::loader::Loader;
+use super::marks::Marks;
 use super::steps::MailCursor;
 use super::{Command, Core, Recording, Step};
 use crate::deliver::Handlers;
 use crate::id::Issuer;
-use crate::util::Map;
-use crate::{Report, Snapshot, TimerId};
+use crate::{ListenerId, Report, TimerId};
 
 /// The steps at which [`Player::next`] stops.
 pub(crate) enum Replayed {
@@ -20,36 +21,52 @@ pub(crate) enum Replayed {
 }
 
 /// A place in a recording.
-pub(crate) struct Player<'a, M, L> {
-    steps: slice::Iter<'a, Step<M, L>>,
+pub(crate) struct Player<'a, M, L, S = L> {
+    steps: slice::Iter<'a, Step<M, S>>,
     mail: MailCursor<'a, M>,
     /// What is left of the last `Sends`.
     sends: u64,
     /// What is left of the last `RunDrains`.
     run_drains: u64,
     run: Run,
-    /// How many rewinds to each mark are still to come.
-    rewinds: Map<u64, usize>,
-    /// The states at the marks that are behind, until their last rewind.
-    marked: Map<u64, Snapshot<M, L>>,
-    /// Snapshots that have served, for their buffers.
-    spare: Vec<Snapshot<M, L>>,
+    loader: Loader<M, L, S>,
+    /// `None` if the listeners cannot be cloned. The recording then has no rewind.
+    marks: Option<Marks<M, L>>,
 }
 
 impl<'a, M: Clone, L: Clone> Player<'a, M, L> {
     /// Also takes `core` to the start of the recording.
     pub(crate) fn start(recording: &'a Recording<M, L>, core: &mut Core<M, L>) -> Self {
-        core.restore(&recording.start);
+        Self::new(recording, core, Loader::of_clones(), Some(Marks::new(&recording.steps)))
+    }
+}
+
+impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
+    /// Like [`start`](Player::start), with listeners that `load` makes.
+    #[track_caller]
+    pub(crate) fn start_with(
+        recording: &'a Recording<M, S>,
+        core: &mut Core<M, L>,
+        load: impl FnMut(ListenerId, &S) -> L + Send + 'static,
+    ) -> Self {
+        assert!(
+            !recording.steps.iter().0.any(|step| matches!(step, Step::Rewind(_))),
+            "tickbus: this recording goes back to states that it does not hold, \
+             so it needs `Replay::new` and listeners that are `Clone`"
+        );
+        Self::new(recording, core, Loader::new(load), None)
+    }
+
+    fn new(
+        recording: &'a Recording<M, S>,
+        core: &mut Core<M, L>,
+        mut loader: Loader<M, L, S>,
+        marks: Option<Marks<M, L>>,
+    ) -> Self {
+        loader.restore(core, &recording.start);
         core.set_limits(recording.limits);
         let (steps, mail) = recording.steps.iter();
-        let mut rewinds = Map::default();
-        for step in steps.clone() {
-            if let Step::Rewind(mark) = *step {
-                *rewinds.entry(mark).or_default() += 1;
-            }
-        }
-        let (run, marked, spare) = Default::default();
-        Self { steps, mail, sends: 0, run_drains: 0, run, rewinds, marked, spare }
+        Self { steps, mail, sends: 0, run_drains: 0, run: Run::default(), loader, marks }
     }
 
     /// Repeats the steps up to the end of the next drain, and returns its report.
@@ -90,47 +107,23 @@ impl<'a, M: Clone, L: Clone> Player<'a, M, L> {
                 Step::RunDrains(count) => self.run_drains = *count,
                 Step::Single => _ = core.deliver_now(self.mail.take().clone(), handlers),
                 Step::Restore(snapshot) => {
-                    core.restore(snapshot);
+                    self.loader.restore(core, snapshot);
                     return Some(Replayed::Restore);
                 }
-                Step::Mark(mark) => self.mark(*mark, core),
+                Step::Mark(mark) => self.marks.iter_mut().for_each(|marks| marks.mark(*mark, core)),
                 Step::Rewind(mark) => {
-                    self.rewind(*mark, core);
+                    self.marks.as_mut().expect("`start_with` found no rewind").rewind(*mark, core);
                     return Some(Replayed::Restore);
                 }
                 step => {
-                    let command: Command<M, L> = step.unpack(&mut self.mail);
+                    let command: Command<M, L> = step.unpack(&mut self.mail, |fixed, saved| {
+                        self.loader.listener(core.state.listeners.next_id(fixed), saved)
+                    });
                     if step.posted_id().is_none_or(|id| claim(core, id)) {
                         core.execute(command, None);
                     }
                 }
             }
-        }
-    }
-
-    fn mark(&mut self, mark: u64, core: &Core<M, L>) {
-        if self.rewinds.contains_key(&mark) {
-            let mut snapshot = self.spare.pop().unwrap_or_default();
-            // What is dropped here is the replay's own copy, so a panic in it is none of the run's.
-            core.copy_into(&mut snapshot).finish(true);
-            self.marked.insert(mark, snapshot);
-        }
-    }
-
-    fn rewind(&mut self, mark: u64, core: &mut Core<M, L>) {
-        let left = self.rewinds.get_mut(&mark).expect("every rewind was counted");
-        *left -= 1;
-        let snapshot = if *left > 0 {
-            self.marked.get(&mark)
-        } else {
-            self.marked.remove(&mark).and_then(|snapshot| {
-                self.spare.push(snapshot);
-                self.spare.last()
-            })
-        };
-        // It is missing if a `Clone` panicked at the mark.
-        if let Some(snapshot) = snapshot {
-            core.restore(snapshot);
         }
     }
 }

@@ -20,7 +20,8 @@ use crate::state::Limits;
 /// It grows only with what comes from outside. A send costs its message, and a
 /// [`run_for`](crate::Bus::run_for) costs the same however many drains it makes. A restore costs no
 /// copy if its snapshot was taken during the recording, unless it holds a change that the recording
-/// lacks. Any other snapshot is copied the first time that it is restored.
+/// lacks. Any other snapshot is copied the first time that it is restored. A recording from
+/// [`start_recording_with`](crate::Bus::start_recording_with) copies the state at every restore.
 ///
 /// With the `serde` feature it can be saved and loaded, like a [`Snapshot`].
 ///
@@ -47,6 +48,10 @@ pub struct Recording<M, L = ()> {
 }
 
 impl<M, L> Recording<M, L> {
+    pub(super) fn new(start: Snapshot<M, L>, limits: Limits) -> Self {
+        Self { start, limits, steps: Steps::default(), may_be_incomplete: false }
+    }
+
     /// The state in which the recording begins.
     ///
     /// ```

@@ -3,6 +3,7 @@
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 
+use super::tape::Tape;
 use super::{Core, Journal, Recording};
 use crate::state::{Origin, StateId, discard_state, overwrite};
 use crate::util::Faults;
@@ -48,10 +49,48 @@ impl<M: Clone, L> Core<M, L> {
         drops.finish(self.catch_panics);
     }
 
+    pub(crate) fn start_recording_with<S: Send + 'static>(
+        &mut self,
+        mut save: impl FnMut(ListenerId, &L) -> S + Send + 'static,
+    ) where
+        M: Send + Sync + 'static,
+    {
+        self.start_journal(Tape::of_saved(self.snapshot_with(&mut save), self.ledger.limits, save));
+    }
+
+    fn start_journal(&mut self, tape: Tape<M, L>) {
+        self.journal = Some(Box::new(Journal::new(tape)));
+        self.set_limits(self.ledger.limits);
+    }
+
+    #[track_caller]
     pub(crate) fn stop_recording(&mut self) -> Option<Recording<M, L>> {
+        let tape = self.journal.as_ref()?.tape();
+        if tape.saved_as().is_some() {
+            wrong_stop(tape);
+        }
+        self.stop_journal(|tape| tape.clones)
+    }
+
+    #[track_caller]
+    pub(crate) fn stop_recording_with<S: 'static>(&mut self) -> Option<Recording<M, S>>
+    where
+        M: 'static,
+    {
+        let tape = self.journal.as_ref()?.tape();
+        if !tape.saves_as::<S>() {
+            wrong_stop(tape);
+        }
+        self.stop_journal(Tape::into_saved)
+    }
+
+    fn stop_journal<S>(
+        &mut self,
+        take: fn(Tape<M, L>) -> Recording<M, S>,
+    ) -> Option<Recording<M, S>> {
         let journal = self.journal.take()?;
         self.set_limits(self.ledger.limits);
-        Some(journal.finish(self.lanes.id_bound()))
+        Some(journal.finish(take, self.lanes.id_bound()))
     }
 }
 
@@ -94,7 +133,14 @@ impl<M: Clone, L: Clone> Core<M, L> {
     }
 
     pub(crate) fn start_recording(&mut self) {
-        self.journal = Some(Box::new(Journal::new(self.snapshot(), self.ledger.limits)));
-        self.set_limits(self.ledger.limits);
+        self.start_journal(Tape::of_clones(self.snapshot(), self.ledger.limits));
+    }
+}
+
+#[track_caller]
+fn wrong_stop<M, L>(tape: &Tape<M, L>) -> ! {
+    match tape.saved_as() {
+        Some(name) => panic!("tickbus: end this recording with `stop_recording_with::<{name}>`"),
+        None => panic!("tickbus: end this recording with `stop_recording`"),
     }
 }

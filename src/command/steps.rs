@@ -158,10 +158,13 @@ impl<M, L> Step<M, L> {
     }
 
     /// The command of a step that is a single one and runs no handler.
-    pub(super) fn unpack(&self, mail: &mut MailCursor<'_, M>) -> Command<M, L>
+    pub(super) fn unpack<T>(
+        &self,
+        mail: &mut MailCursor<'_, M>,
+        load: impl FnOnce(Option<ListenerId>, &L) -> T,
+    ) -> Command<M, T>
     where
         M: Clone,
-        L: Clone,
     {
         let mut post =
             |options, id| Post { letter: Letter { envelope: mail.take().clone(), options }, id };
@@ -177,7 +180,7 @@ impl<M, L> Step<M, L> {
                 request(Request::Subscribe(id, topic, priority))
             }
             Self::Unsubscribe(id, topic) => request(Request::Unsubscribe(id, topic)),
-            Self::Add(fixed, ref listener) => Command::Add(fixed, L::clone(listener)),
+            Self::Add(fixed, ref listener) => Command::Add(fixed, load(fixed, listener)),
             Self::AddInbox(fixed) => Command::AddInbox(fixed),
             Self::Remove(id) => Command::Remove(id),
             Self::SubscribeInbox(inbox, topic) => Command::SubscribeInbox(inbox, topic, M::clone),

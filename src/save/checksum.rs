@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use super::v2::Image;
-use crate::Snapshot;
 use crate::state::BusState;
+use crate::{ListenerId, Snapshot};
 
 impl<M, L> Snapshot<M, L> {
     /// The bus's [`checksum`](crate::Bus::checksum) when the snapshot was taken.
@@ -24,13 +24,16 @@ impl<M, L> Snapshot<M, L> {
         M: Hash,
         L: Hash,
     {
-        checksum(&self.state)
+        checksum(&self.state, |_, listener| listener)
     }
 }
 
-pub(crate) fn checksum<M: Hash, L: Hash>(state: &BusState<M, L>) -> u64 {
+pub(crate) fn checksum<'a, M: Hash, L, S: Hash>(
+    state: &'a BusState<M, L>,
+    save: impl FnMut(ListenerId, &'a L) -> S,
+) -> u64 {
     let mut hasher = Portable::default();
-    Image::of(state).hash(&mut hasher);
+    Image::with(state, save).hash(&mut hasher);
     hasher.finish()
 }
 

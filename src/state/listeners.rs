@@ -178,6 +178,16 @@ impl<L> Listeners<L> {
         }
     }
 
+    /// The id that the next [`add`](Self::add) would give.
+    pub(crate) fn next_id(&self, indirect: Option<ListenerId>) -> ListenerId {
+        let index = self.free.last().copied().unwrap_or(self.slots.len() as u32);
+        let generation = match self.slots.get(index as usize) {
+            Some(&Slot::Vacant(generation)) => generation,
+            _ => 1,
+        };
+        indirect.unwrap_or(ListenerId::new(index, generation))
+    }
+
     /// Fills a slot, under an automatic id or under an `indirect` one that is not taken.
     pub(crate) fn add(
         &mut self,

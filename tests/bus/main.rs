@@ -4,6 +4,7 @@
 mod model;
 
 mod blocks;
+mod boxed;
 mod checksum;
 mod clocks;
 mod delivery;

@@ -44,7 +44,7 @@ pub enum LaneKind {
     Shared,
 }
 
-/// Which of the equivalent ways to take or restore a snapshot is used.
+/// Which of the equivalent ways to take or restore a snapshot, or to record, is used.
 #[derive(Clone, Copy, Debug)]
 pub enum Via {
     Clone,
@@ -97,7 +97,7 @@ pub enum Call {
 
     Save(usize, Via),
     Restore(usize, Via),
-    Record,
+    Record(Via),
     /// Stops recording and replays on a new bus, which must repeat what this one did.
     Replay,
 }

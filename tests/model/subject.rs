@@ -21,8 +21,8 @@ pub struct Subject {
     clocks: BTreeSet<Clock>,
     /// Each with the bus's checksum at the time.
     saved: BTreeMap<usize, (Snapshot<Msg, Actor>, u64)>,
-    /// The handler calls since recording began.
-    recorded: Option<Vec<Delivery>>,
+    /// How recording began, and the handler calls since.
+    recorded: Option<(Via, Vec<Delivery>)>,
     sent: Vec<Sent>,
 }
 
@@ -44,7 +44,7 @@ impl Subject {
     pub fn apply(&mut self, call: &Call) -> Outcome {
         let answer = catch_boom(|| self.answer(call.clone())).unwrap_or_else(Answer::Panic);
         let deliveries = self.world.take_deliveries();
-        if let Some(recorded) = &mut self.recorded {
+        if let Some((_, recorded)) = &mut self.recorded {
             recorded.extend_from_slice(&deliveries);
         }
         Outcome { answer, sent: std::mem::take(&mut self.sent), deliveries, view: self.view(call) }
@@ -163,9 +163,12 @@ impl Subject {
             Call::SetBudget(budget) => bus.set_budget(budget),
             Call::Save(slot, via) => self.save(slot, via),
             Call::Restore(slot, via) => self.restore(slot, via),
-            Call::Record => {
-                bus.start_recording();
-                self.recorded = Some(Vec::new());
+            Call::Record(via) => {
+                match via {
+                    Via::Closure => bus.start_recording_with(|_, actor| actor.clone()),
+                    Via::Clone | Via::Into => bus.start_recording(),
+                }
+                self.recorded = Some((via, Vec::new()));
             }
             Call::Replay => self.replay(),
             call => unreachable!("{call:?} has an answer"),
@@ -196,10 +199,17 @@ impl Subject {
     }
 
     fn replay(&mut self) {
-        let mut expected = self.recorded.take().expect("a recording");
-        let recording = self.bus.stop_recording().expect("a recording");
+        let (via, mut expected) = self.recorded.take().expect("a recording");
+        let recording = match via {
+            Via::Closure => self.bus.stop_recording_with(),
+            Via::Clone | Via::Into => self.bus.stop_recording(),
+        };
+        let (recording, bus) = (recording.expect("a recording"), build(self.setup, self.mode));
         let world = World::new(self.mode, self.setup.long_storm);
-        let mut replay = Replay::new(&recording, build(self.setup, self.mode));
+        let mut replay = match via {
+            Via::Closure => Replay::new_with(&recording, bus, |_, actor| actor.clone()),
+            Via::Clone | Via::Into => Replay::new(&recording, bus),
+        };
         while !matches!(catch_boom(|| replay.step_with(&world)), Ok(None)) {}
 
         expected.sort_by_key(|delivery| delivery.heading.me);

@@ -37,6 +37,16 @@ saved! {
 
 impl<'a, M, L> Image<&'a M, &'a L> {
     pub(crate) fn of(state: &'a BusState<M, L>) -> Self {
+        Self::with(state, |_, listener| listener)
+    }
+}
+
+impl<'a, M, S> Image<&'a M, S> {
+    /// With what `save` gives in place of each listener.
+    pub(crate) fn with<L>(
+        state: &'a BusState<M, L>,
+        mut save: impl FnMut(ListenerId, &'a L) -> S,
+    ) -> Self {
         let BusState { timers, listeners, counters, .. } = state;
         let readings = timers.clocks().skip(1).filter_map(|clock| timers.now_on(clock));
         Self {
@@ -46,7 +56,9 @@ impl<'a, M, L> Image<&'a M, &'a L> {
             calls: Number(counters.calls),
             owner_timers: Number(counters.owner_timers),
             spawn_numbers: Added(Number(counters.spawn_numbers)),
-            slots: (0..listeners.slots.len()).map(|index| SavedSlot::of(state, index)).collect(),
+            slots: (0..listeners.slots.len())
+                .map(|index| SavedSlot::of(state, index, &mut save))
+                .collect(),
             free_slots: listeners.free.iter().copied().map(Number).collect(),
             topics: SavedTopic::list(&state.topics),
             timers: timers.list().map(|(listed, envelope)| Timer::of(listed, envelope)).collect(),

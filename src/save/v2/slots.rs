@@ -35,17 +35,19 @@ saved! {
     }
 }
 
-impl<'a, M, L> SavedSlot<&'a M, &'a L> {
-    pub(super) fn of(
+impl<'a, M, S> SavedSlot<&'a M, S> {
+    pub(super) fn of<L>(
         BusState { listeners, inboxes, .. }: &'a BusState<M, L>,
         index: usize,
+        save: impl FnOnce(ListenerId, &'a L) -> S,
     ) -> Self {
         let id = |stamp| listeners.directory.id(index, stamp);
         let fixed = |stamp| Maybe::of_number(id(stamp).fixed_number());
         let (generation, occupant) = match listeners.slots[index] {
             Slot::Vacant(generation) => (generation, Occupant::Nobody),
-            Slot::Listener(stamp, ref state) => {
-                let occupant = match id(stamp).spawn_number() {
+            Slot::Listener(stamp, ref listener) => {
+                let (id, state) = (id(stamp), save(id(stamp), listener));
+                let occupant = match id.spawn_number() {
                     Some(number) => Occupant::Spawned { number: Number(number), state },
                     None => Occupant::Listener { fixed: fixed(stamp), state },
                 };

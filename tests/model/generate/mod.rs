@@ -307,7 +307,7 @@ impl<'a> Generator<'a> {
             }
             _ => {
                 self.recording = true;
-                Call::Record
+                Call::Record(via)
             }
         })
     }

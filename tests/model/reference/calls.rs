@@ -121,7 +121,7 @@ impl Model {
                     self.note("held-over timer restored");
                 }
             }
-            Call::Record => {}
+            Call::Record(_) => {}
             Call::Replay => self.note("replay"),
             call => unreachable!("{call:?} has an answer"),
         }
