@@ -1,6 +1,6 @@
 //! Misuse across threads that must not compile.
 //!
-//! Stable rustdoc does not check error codes, so each case has a duplicate that differs in one place and
+//! Stable rustdoc does not check error codes, so each case has a copy that differs in one place and
 //! does compile.
 
 /// ```compile_fail,E0499

@@ -15,6 +15,7 @@ use crate::{Address, Clock, Key, Letter, ListenerId, TimerId};
 
 /// What every handler of a round can read. None of it changes until the round ends.
 pub(crate) struct Shared<'a, M> {
+    /// What the mail's headers have no room for, such as a timer's id and due time.
     pub(crate) extras: &'a [Extras],
     pub(crate) topics: &'a Topics,
     pub(crate) timers: &'a Timers<M>,
@@ -42,6 +43,7 @@ impl<M> Shared<'_, M> {
 pub(crate) struct Call<'a, M> {
     /// That of the message being delivered.
     pub(crate) header: Header,
+    /// The place of this delivery in the round, as one thread would count it.
     pub(crate) position: u64,
     /// Numbers the ids that this call issues. A spawn counts as a timer does.
     pub(crate) timers_set: &'a mut u32,

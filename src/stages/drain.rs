@@ -61,6 +61,7 @@ impl<M, L> Drain<'_, M, L> {
         (delivered.handled_by, inboxed > 0)
     }
 
+    /// `fired` is how many timers in the queue came due in this drain.
     fn rounds(&mut self, mut fired: usize) {
         let (frame, mut budget) = (self.state.counters.frame, self.ledger.limits.budget);
         for number in 1..=self.ledger.limits.max_rounds {

@@ -72,6 +72,7 @@ struct Disposal<'a, M, L> {
 
 /// Each method returns how many messages it put in inboxes.
 impl<M, L> Disposal<'_, M, L> {
+    /// Empties the round: drops what was delivered, and passes on the rest.
     fn all(&mut self, round: &mut Vec<Envelope<M>>, undelivered: &[Undelivered]) -> u64 {
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
         for &Undelivered { envelope: index, reason } in undelivered {
@@ -87,6 +88,7 @@ impl<M, L> Disposal<'_, M, L> {
         inboxed
     }
 
+    /// Puts one message in its inboxes, or ends it for `reason`.
     #[inline]
     fn one(
         &mut self,

@@ -51,8 +51,8 @@ impl PeakUsage {
 mod tests {
     use super::*;
 
-    /// The windows, from 0, at whose end the usage has shrink.
-    fn ebbs(peaks: &[usize]) -> Vec<usize> {
+    /// The windows, from 0, at whose end the buffers should shrink.
+    fn shrinks_at(peaks: &[usize]) -> Vec<usize> {
         let mut usage = PeakUsage::default();
         let mut end_window = |peak: usize| {
             usage.note(peak);
@@ -62,17 +62,17 @@ mod tests {
     }
 
     #[test]
-    fn ebbs_once_when_use_has_settled_under_half() {
-        assert_eq!(ebbs(&[1000, 500, 500, 499, 499]), [3]);
+    fn shrinks_once_when_use_has_settled_under_half() {
+        assert_eq!(shrinks_at(&[1000, 500, 500, 499, 499]), [3]);
     }
 
     #[test]
     fn waits_while_use_is_falling() {
-        assert_eq!(ebbs(&[2560, 400, 389, 379, 379]), [3]);
+        assert_eq!(shrinks_at(&[2560, 400, 389, 379, 379]), [3]);
     }
 
     #[test]
-    fn never_ebbs_at_the_floor() {
-        assert_eq!(ebbs(&[100, 0, 0, 101, 0, 0]), [5]);
+    fn never_shrinks_at_the_floor() {
+        assert_eq!(shrinks_at(&[100, 0, 0, 101, 0, 0]), [5]);
     }
 }
