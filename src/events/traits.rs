@@ -54,7 +54,9 @@ pub trait MapEntities {
 /// | [`MapEntities`] | Loading into a world whose entities have other ids |
 ///
 /// A feature that meets a message without its trait names the type and the trait, in a panic or,
-/// for a file, in an error. A message of up to 24 bytes, aligned to at most 8, allocates nothing.
+/// for a file, in an error. A snapshot also meets the dead letters that have not been taken.
+///
+/// A message of up to 24 bytes, aligned to at most 8, allocates nothing.
 ///
 /// ```
 /// use tickbus::events::{Message, message};

@@ -298,6 +298,9 @@ impl<M> Letter<M> {
     /// is told by [`cancel_owned`](crate::Bus::cancel_owned), and otherwise when it is due. A topic is
     /// never gone, so as an owner it only names a group to cancel. An immediate letter ignores this.
     ///
+    /// Until it is freed it is pending, so [`keep_first`](Self::keep_first) and
+    /// [`unique`](Self::unique) can drop a new letter in its favour.
+    ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// let mut bus = Bus::new();

@@ -71,6 +71,21 @@ fn a_reply_goes_to_the_entity_or_the_inbox_that_sent_the_message() {
 }
 
 #[test]
+fn the_trace_shows_entities_as_senders_and_receivers() {
+    let (mut events, (mut town, [orc, elf])) = (Game::new(), Town::with());
+    let handler = events.on(|_: &Hit, _, _| {});
+    assert!(events.rename(handler, "wound"));
+    events.start_trace(10);
+    events.send(orc, AnyMessage::from(Hit(1)).sent_by(elf));
+    events.drain(NOW, &mut town);
+
+    let trace = events.trace().unwrap();
+    let line = trace.events().last().unwrap().to_string();
+    assert_names(&line, &["Hit(1) from entity 1v0 to entity 0v0: handled by wound"]);
+    assert_names(&trace.mermaid().name(orc, "Orc").to_string(), &["Orc", "entity 1v0", "Hit(1)"]);
+}
+
+#[test]
 fn a_reply_to_no_sender_or_to_one_that_is_gone_is_a_dead_letter() {
     let (mut events, (mut town, [orc, ghost])) = (game(serial()), Town::with());
     events.on(|_: &Bare, _, cx| cx.reply(Heal(1)));

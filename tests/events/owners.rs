@@ -74,6 +74,18 @@ fn a_timer_that_has_ended_in_any_way_is_no_longer_owned() {
 }
 
 #[test]
+fn a_timer_holds_its_key_until_it_is_freed_though_its_owner_is_gone() {
+    let (mut events, (mut town, [caster, heir, orc])) = (game(serial()), Town::with());
+    let poison = |by, hit| Letter::new(orc, hit).after(SECOND).keep_first(Key::new(0)).owned_by(by);
+    events.post(poison(caster, Hit(1)));
+    town.despawn(caster);
+    events.post(poison(heir, Hit(2)));
+    events.cancel_owned(caster);
+    events.post(poison(heir, Hit(4)));
+    assert_eq!((events.drain(SECOND, &mut town).merged, town[orc].health), (1, 96));
+}
+
+#[test]
 fn a_topic_as_owner_names_a_group_to_cancel() {
     const LEVEL: Topic = Topic::named("level");
     let (mut events, (mut town, [orc])) = (game(serial()), Town::with());
