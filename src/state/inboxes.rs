@@ -7,7 +7,7 @@ use super::Slot;
 use crate::util::{Faults, PeakUsage};
 use crate::{Address, Inbox, ListenerId, Time};
 
-/// A message taken from an [`Inbox`](crate::Inbox).
+/// A message taken from an [`Inbox`].
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
