@@ -138,6 +138,18 @@ impl<M, L> Core<M, L> {
         }
     }
 
+    /// [`send`](Self::send) for a message with a destructor. If the push could fail, that would be
+    /// built on the stack and copied, and the copy waits for the stores that built it.
+    #[inline(always)]
+    pub(crate) fn send_in_place(&mut self, build: impl FnOnce() -> Envelope<M>) {
+        let queue = &mut self.state.queue;
+        if queue.len() < self.fast_path_limit && queue.open_end().0.has_spare_room() {
+            queue.push(build());
+        } else {
+            self.execute_send(build());
+        }
+    }
+
     /// Gives a delayed letter its id, and executes it. A plain timer has the same shortcut as a send.
     #[inline(always)]
     pub(crate) fn post(&mut self, letter: Letter<M>) -> Option<TimerId> {

@@ -14,6 +14,12 @@ const FEW: u64 = 8;
 /// The most rounds in a row that go by an old measurement.
 const MAX_TRUST: u32 = 15;
 
+/// What reading a message of this size from memory may take: half a nanosecond for each byte past a
+/// cache line. Threads that each read a part of the mail take even longer.
+pub(super) const fn reading_nanos(bytes: usize) -> u64 {
+    bytes.saturating_sub(64) as u64 / 2
+}
+
 /// The time that some deliveries took.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Cost {
@@ -40,11 +46,10 @@ impl Cost {
         Self { time: self.time - earlier.time, deliveries: self.deliveries - earlier.deliveries }
     }
 
-    /// Without the time that reading messages of this size from memory may take: half a nanosecond
-    /// for each byte past a cache line. Threads that each read a part of the mail take even longer.
-    pub(super) fn less_reading(self, bytes: usize) -> Self {
-        let reading = self.deliveries.saturating_mul(bytes.saturating_sub(64) as u64) / 2;
-        Self { time: self.time.saturating_sub(Duration::from_nanos(reading)), ..self }
+    /// Without `nanos` for each delivery.
+    pub(super) fn less_each(self, nanos: u64) -> Self {
+        let overhead = Duration::from_nanos(self.deliveries.saturating_mul(nanos));
+        Self { time: self.time.saturating_sub(overhead), ..self }
     }
 
     /// How many deliveries to time after these: just enough to confirm them if they are promising,
@@ -149,10 +154,10 @@ mod tests {
 
     #[test]
     fn a_large_message_needs_a_slower_handler() {
-        assert!(cost(80, 1000).less_reading(64).is_promising());
-        assert!(!cost(175, 1000).less_reading(256).is_promising());
-        assert!(cost(176, 1000).less_reading(256).is_promising());
-        assert_eq!(cost(10, 1000).less_reading(256), cost(0, 1000));
+        assert!(cost(80, 1000).less_each(reading_nanos(64)).is_promising());
+        assert!(!cost(175, 1000).less_each(reading_nanos(256)).is_promising());
+        assert!(cost(176, 1000).less_each(reading_nanos(256)).is_promising());
+        assert_eq!(cost(10, 1000).less_each(reading_nanos(256)), cost(0, 1000));
     }
 
     fn rounds_until_a_probe(history: &mut CostHistory, expected: &Plan) -> usize {

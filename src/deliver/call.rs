@@ -88,6 +88,22 @@ impl<'a, M> Call<'a, M> {
         self.log.send(self.outbox, envelope, self.position);
     }
 
+    /// See `Core::send_in_place`.
+    #[inline(always)]
+    pub(crate) fn send_in_place(&mut self, build: impl FnOnce() -> Envelope<M>) {
+        if self.outbox.mail.len() < self.log.room.mail && self.outbox.has_spare_room() {
+            self.outbox.mail.push(build());
+        } else {
+            self.send_out_of_line(build());
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn send_out_of_line(&mut self, envelope: Envelope<M>) {
+        self.send(envelope);
+    }
+
     #[inline]
     pub(crate) fn request(&mut self, request: Request<M>) {
         self.log.request(self.outbox, request, self.position, self.shared);

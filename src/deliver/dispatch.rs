@@ -43,8 +43,8 @@ pub enum Dispatch {
 
 /// A round whose calls can be made a stretch at a time on this thread, or shared out.
 pub(crate) trait Steps {
-    /// The size of a message.
-    const BYTES: usize;
+    /// How much slower than usual a delivery must be before sharing pays.
+    const OVERHEAD_NANOS: u64;
 
     /// The position of the next call.
     fn position(&self) -> u64;
@@ -136,7 +136,7 @@ impl Dispatcher {
             if round.is_done() {
                 return self.histories[history].measured_serial(so_far);
             }
-            let stretch = so_far.since(total).less_reading(S::BYTES);
+            let stretch = so_far.since(total).less_each(S::OVERHEAD_NANOS);
             if last.is_promising() && stretch.is_promising() {
                 let end = *end.get_or_insert_with(|| round.end());
                 if stretch.pays_for(end - round.position()) {

@@ -86,6 +86,8 @@ pub(crate) struct RoundLog {
     /// Counted only where a position can have several.
     pub(crate) handler_calls: u64,
     pub(crate) unhandled: u64,
+    /// Set if no message of the round has anything to free, though its type may say otherwise.
+    pub(crate) nothing_to_drop: bool,
     /// Kept under a trace, and by a shard for the merge.
     pub(crate) outputs: Vec<OutputRecord>,
     /// The latest calls, under a trace.
@@ -108,6 +110,7 @@ impl RoundLog {
         self.calls.clear();
         (self.room, self.passed, self.unhandled, self.panics) = (room, 0, 0, 0);
         (self.handler_calls, self.forgotten_calls) = (0, (0, None));
+        self.nothing_to_drop = false;
         self.overflow.clear();
         if !self.mutes.is_empty() {
             self.mutes.clear();

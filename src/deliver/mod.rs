@@ -128,7 +128,7 @@ struct Walk<'a, M, L, C: ?Sized> {
 }
 
 impl<M: Send + Sync, L: Listener<M, C>, C: ?Sized + Sync> Steps for Walk<'_, M, L, C> {
-    const BYTES: usize = size_of::<M>();
+    const OVERHEAD_NANOS: u64 = auto::reading_nanos(size_of::<M>());
 
     fn position(&self) -> u64 {
         self.cursor.position

@@ -10,6 +10,7 @@ use super::Message;
 #[cfg(feature = "serde")]
 use super::private::Codec;
 use crate::EntityId;
+use crate::util::hash_of;
 
 /// With it, the rest of an [`AnyMessage`] and the header, an envelope is 64 bytes.
 type Space = [u64; 3];
@@ -98,6 +99,19 @@ impl AnyMessage {
     pub(super) fn or_sent_by(self, sender: Option<EntityId>) -> Self {
         let sender = self.sender().or(sender).unwrap_or(NOBODY);
         self.sent_by(sender)
+    }
+
+    /// Whether a `T` is stored inline and has no destructor, so that dropping it does nothing.
+    pub(super) fn is_plain<T>() -> bool {
+        let fits = size_of::<T>() <= size_of::<Space>() && align_of::<T>() <= align_of::<Space>();
+        fits && !std::mem::needs_drop::<T>()
+    }
+
+    /// A number that nearly always tells types apart, and unlike a `TypeId` takes no virtual call.
+    /// It comes from the vtable's address, so one type may have several.
+    #[inline]
+    pub(super) fn type_hint(&self) -> u64 {
+        hash_of(std::ptr::from_ref::<dyn Payload>(&*self.payload).with_addr(0))
     }
 
     #[inline]

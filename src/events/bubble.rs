@@ -46,7 +46,7 @@ impl<E: Engine> Walk<'_, E> {
             ..
         } = self;
         let envelope = &mut self.mail[index];
-        let route = &routes[by_type[&envelope.message.message_type()]];
+        let route = &routes[by_type.find(&envelope.message, log).expect("it has a route")];
         let handlers = &route.steps[route.steps.partition_point(|step| step.priority.is_some())..];
         let (parent_of, mut me) =
             route.parent.as_ref().zip(envelope.header.entity()).expect("it was found to bubble");

@@ -134,7 +134,9 @@ impl<E: Engine> Context<'_, E> {
     /// Sends a message, for the next round.
     #[inline]
     pub fn send<K>(&mut self, to: impl To<E, K>, message: impl Into<AnyMessage>) {
-        self.call.send(Envelope::new(to.address(), None, message.into().or_sent_by(self.me)));
+        let me = self.me;
+        self.call
+            .send_in_place(|| Envelope::new(to.address(), None, message.into().or_sent_by(me)));
     }
 
     /// Sends a message to no entity: to the handlers of its type that take the whole world, and to

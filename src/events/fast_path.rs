@@ -5,10 +5,15 @@ use std::marker::PhantomData;
 
 use super::routes::{Code, Routes};
 use super::serial::Walk;
+use super::steps::EachStep;
 use super::{AnyMessage, Context, Engine, Message, Split};
 use crate::deliver::{Call, RoundLog, Shared, catch};
 use crate::mail::{Envelope, Header, Outbox};
 use crate::util::prefetch_ahead;
+
+/// After fewer messages of one type than this, the next [`MIXED_WINDOW`] are taken to be mixed.
+const SHORT_RUN: usize = 4;
+const MIXED_WINDOW: usize = 64;
 
 impl<E: Engine> Walk<'_, E> {
     /// Goes as far as `stop` at most, from a message of this route.
@@ -18,9 +23,9 @@ impl<E: Engine> Walk<'_, E> {
         match self.routes.routes[route].only_step().filter(|_| self.shared.trace.is_none()) {
             Some(Code::World(index)) => {
                 let Self { routes, world, mail, shared, outbox, log, .. } = self;
-                let run =
-                    Run { mail: &mail[first..stop], first: first as u64, shared, outbox, log };
-                self.next += routes.world[index].deliver_run(run, world);
+                let mut run = Run { mail: &mail[..stop], next: first, shared, outbox, log };
+                routes.world[index].deliver_run(&mut run, world);
+                self.next = run.next;
             }
             Some(Code::Each(_)) => (self.routes.splitting().fast_path)(self, route, stop),
             None => {}
@@ -33,72 +38,96 @@ impl<E: Engine> Walk<'_, E> {
 /// change the world's shape, so each is prepared once, and they share one part.
 pub(super) fn each<E: Split>(walk: &mut Walk<'_, E>, mut route: usize, stop: usize) {
     let Walk { routes, world, mail, next, shared, outbox, log, .. } = walk;
-    let Routes { by_type, routes, each, passes, .. } = routes;
+    let Routes { by_type, routes, each, prepared, .. } = routes;
     let mail = &mail[..stop];
-    *passes += 1;
-    while let Some(Code::Each(mut step)) = routes[route].only_step() {
+    prepared.clear();
+    while let Some(Code::Each(step)) = routes[route].only_step() {
         if catch(|| each[step].prepare(world)).is_err() {
             // The general path meets the same panic, and counts it.
             return;
         }
-        routes[route].prepared_in = *passes;
+        prepared.insert(mail[*next].message.type_hint(), step);
+        let step_for = |envelope: &Envelope<AnyMessage>| {
+            prepared.get(&envelope.message.type_hint()).map(|&step| &*each[step])
+        };
         let mut part = E::whole(world);
-        loop {
-            let run = Run { mail: &mail[*next..], first: *next as u64, shared, outbox, log };
-            let delivered = each[step].deliver_run(run, &mut part);
-            *next += delivered;
-            let Some(envelope) = mail.get(*next).filter(|_| delivered > 0) else { return };
-            let Some(&other) = by_type.get(&envelope.message.message_type()) else { return };
-            route = other;
-            match routes[route].only_step() {
-                Some(Code::Each(index)) if routes[route].prepared_in == *passes => step = index,
-                _ => break,
+        while let Some(step) = mail.get(*next).and_then(step_for) {
+            let mut run = Run { mail, next: *next, shared, outbox, log };
+            step.deliver_run(&mut run, &mut part);
+            match run.next - *next {
+                0 => return,
+                1..SHORT_RUN => deliver_mixed(&mut run, &mut part, step_for),
+                _ => {}
             }
+            *next = run.next;
+        }
+        match mail.get(*next).and_then(|envelope| by_type.find(&envelope.message, log)) {
+            Some(other) => route = other,
+            None => return,
         }
     }
 }
 
+/// Where the type keeps changing, the processor guesses each call wrong. With the steps looked up
+/// first, it learns that sooner, and it is the only wrong guess for each message.
+#[inline]
+fn deliver_mixed<'a, E: Split>(
+    run: &mut Run<'_>,
+    part: &mut E::Part<'_>,
+    step_for: impl Fn(&Envelope<AnyMessage>) -> Option<&'a dyn EachStep<E>>,
+) {
+    let mut steps = [None; MIXED_WINDOW];
+    for (step, envelope) in steps.iter_mut().zip(&run.mail[run.next..]) {
+        *step = step_for(envelope);
+        if step.is_none() {
+            break;
+        }
+    }
+    _ = steps.iter().all(|step| step.is_some_and(|step| step.deliver_one(run, part)));
+}
+
 /// The rest of a round's mail, offered to one handler.
-///
-/// The handler is inlined in a loop, which goes on while the messages are of its type and to
-/// entities that it can be called for, and returns how many it delivered.
 pub(super) struct Run<'a> {
     mail: &'a [Envelope<AnyMessage>],
-    /// The position of the first message.
-    first: u64,
+    /// The index of the next message, which is also its position.
+    next: usize,
     shared: &'a Shared<'a, AnyMessage>,
     outbox: &'a mut Outbox<AnyMessage>,
     log: &'a mut RoundLog,
 }
 
 impl Run<'_> {
-    /// `handler` gives `None` if it cannot be called for the entity.
+    /// Delivers up to `most` messages, while they are `T`s to entities that `handler` can be called
+    /// for; it gives `None` for any other. Returns whether there were so many.
     #[inline(always)]
     pub(super) fn deliver<T: Message, E: Engine>(
-        self,
+        &mut self,
+        most: usize,
         mut handler: impl FnMut(&T, E::Entity, &mut Context<'_, E>) -> Option<bool>,
-    ) -> usize {
-        let Self { mail, first, shared, outbox, log } = self;
-        for (index, Envelope { header, message }) in mail.iter().enumerate() {
-            prefetch_ahead(mail, index);
-            let (Some(typed), Some(me)) = (message.get::<T>(), header.entity()) else {
-                return index;
-            };
-            let Some(entity) = E::entity(me).filter(|_| !may_be_withheld(*header, shared, log))
-            else {
-                return index;
-            };
-            let position = first + index as u64;
+    ) -> bool {
+        let (mail, first, shared) = (self.mail, self.next, self.shared);
+        let (outbox, log, mut next) = (&mut *self.outbox, &mut *self.log, first);
+        while next - first < most
+            && let Some(Envelope { header, message }) = mail.get(next)
+            && let Some(typed) = message.get::<T>()
+            && let Some(me) = header.entity()
+            && let Some(entity) = E::entity(me)
+            && !may_be_withheld(*header, shared, log)
+        {
+            prefetch_ahead(mail, next);
+            let position = next as u64;
             let call = Call { header: *header, position, timers_set: &mut 0, shared, outbox, log };
             let mut cx =
                 Context { call, me: Some(me), from: message.sender(), engine: PhantomData };
             match catch(|| handler(typed, entity, &mut cx)) {
                 Ok(Some(handled)) => log.unhandled += u64::from(!handled),
-                Ok(None) => return index,
+                Ok(None) => break,
                 Err(panic) => log.count_panic(position, panic),
             }
+            next += 1;
         }
-        mail.len()
+        self.next = next;
+        next - first == most
     }
 }
 

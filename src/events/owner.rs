@@ -9,6 +9,7 @@ use super::routes::Routes;
 use super::serial::HandlersWith;
 use super::{AnyMessage, Engine, Message, To};
 use crate::command::Core;
+use crate::mail::Envelope;
 use crate::time::nanos;
 use crate::{Bus, Key, Letter, Report, Time, TimerId};
 
@@ -84,7 +85,7 @@ impl<E: Engine> Events<E> {
     /// [dead letter](crate::DeadLetter).
     #[inline]
     pub fn send<K>(&mut self, to: impl To<E, K>, message: impl Into<AnyMessage>) {
-        self.bus.send(to.address(), message.into());
+        self.bus.parts().0.send_in_place(|| Envelope::new(to.address(), None, message.into()));
     }
 
     /// Sends a message to no entity: to the handlers of its type that take the whole world, and to

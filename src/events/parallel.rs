@@ -114,9 +114,9 @@ fn list_stretch<E: Split>(walk: &mut Walk<'_, E>) -> usize {
             walk.log.pass(index, reason);
             continue;
         }
-        let route = walk.routes.by_type.get(&message.message_type());
-        match (route.filter(|&&route| !walk.routes.routes[route].is_barrier), header.entity()) {
-            (Some(&route), Some(me)) => {
+        let route = walk.routes.by_type.find(message, walk.log);
+        match (route.filter(|&route| !walk.routes.routes[route].is_barrier), header.entity()) {
+            (Some(route), Some(me)) => {
                 walk.shards.stretch.push((index as u32, me.index(), route as u32))
             }
             _ => return index,

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::serial::Walk;
 use super::steps::{EachStep, WorldStep};
-use super::{Engine, HandlerId, Message, NameTaken, Split, fast_path, parallel};
-use crate::deliver::Workers;
+use super::{AnyMessage, Engine, HandlerId, Message, NameTaken, Split, fast_path, parallel};
+use crate::deliver::{RoundLog, Workers};
 use crate::util::Map;
 
 type Parent<E> = dyn Fn(&<E as Engine>::World, <E as Engine>::Entity) -> Option<<E as Engine>::Entity>
@@ -23,10 +23,8 @@ pub(super) struct Route<E: Engine> {
     pub(super) parent: Option<Box<Parent<E>>>,
     /// Whether any step needs the whole world.
     pub(super) is_barrier: bool,
-    /// The last of the [`passes`](Routes::passes) that prepared its step.
-    pub(super) prepared_in: u64,
     #[cfg(feature = "serde")]
-    pub(super) decode: fn(&str) -> Result<super::AnyMessage, String>,
+    pub(super) decode: fn(&str) -> Result<AnyMessage, String>,
 }
 
 impl<E: Engine> Route<E> {
@@ -57,16 +55,31 @@ pub(super) enum Code<W, P> {
 
 /// The functions are in two lists of their own, since threads share only those of one kind.
 pub(super) struct Routes<E: Engine> {
-    pub(super) by_type: Map<TypeId, usize>,
+    pub(super) by_type: TypeIndex,
     by_name: BTreeMap<&'static str, usize>,
     pub(super) routes: Vec<Route<E>>,
     pub(super) world: Vec<Box<dyn WorldStep<E>>>,
     pub(super) each: Vec<Box<dyn EachStep<E>>>,
     /// Set by the first step that needs only its receiver, as only then is the world known to split.
     pub(super) splitting: Option<Splitting<E>>,
-    /// Counts the calls of [`fast_path::each`].
-    pub(super) passes: u64,
+    /// The steps that [`fast_path::each`] has prepared, by [type](AnyMessage::type_hint).
+    pub(super) prepared: Map<u64, usize>,
     ids: u64,
+}
+
+/// For each type: the index of its route, and whether it is [plain](AnyMessage::is_plain).
+#[derive(Default)]
+pub(super) struct TypeIndex(Map<TypeId, (usize, bool)>);
+
+impl TypeIndex {
+    /// The route of a message of the round. Each type that the round delivers comes through here, so
+    /// this is where the log learns whether the mail needs another pass to drop it.
+    #[inline]
+    pub(super) fn find(&self, message: &AnyMessage, log: &mut RoundLog) -> Option<usize> {
+        let found = self.0.get(&message.message_type());
+        log.nothing_to_drop &= found.is_some_and(|&(_, is_plain)| is_plain);
+        found.map(|&(route, _)| route)
+    }
 }
 
 /// The code that needs the engine to be [`Split`].
@@ -77,8 +90,8 @@ pub(super) struct Splitting<E: Engine> {
 
 impl<E: Engine> Default for Routes<E> {
     fn default() -> Self {
-        let (by_type, by_name, routes, world, each) = Default::default();
-        Self { by_type, by_name, routes, world, each, splitting: None, passes: 0, ids: 0 }
+        let (by_type, by_name, routes, world, each, prepared) = Default::default();
+        Self { by_type, by_name, routes, world, each, splitting: None, prepared, ids: 0 }
     }
 }
 
@@ -90,7 +103,7 @@ impl<E: Engine> Routes<E> {
 
     /// Returns the index of the type's route.
     pub(super) fn register<T: Message>(&mut self) -> Result<usize, NameTaken> {
-        if let Some(&index) = self.by_type.get(&TypeId::of::<T>()) {
+        if let Some(&(index, _)) = self.by_type.0.get(&TypeId::of::<T>()) {
             return Ok(index);
         }
         if let Some(&other) = self.by_name.get(T::NAME) {
@@ -100,14 +113,13 @@ impl<E: Engine> Routes<E> {
             });
         }
         let index = self.routes.len();
-        self.by_type.insert(TypeId::of::<T>(), index);
+        self.by_type.0.insert(TypeId::of::<T>(), (index, AnyMessage::is_plain::<T>()));
         self.by_name.insert(T::NAME, index);
         self.routes.push(Route {
             type_name: type_name::<T>(),
             steps: Vec::new(),
             parent: None,
             is_barrier: false,
-            prepared_in: 0,
             #[cfg(feature = "serde")]
             decode: super::any::decode::<T>,
         });

@@ -28,6 +28,8 @@ impl<E: Engine> Handlers<AnyMessage, NoListener> for HandlersWith<'_, E> {
         let Round { kind, mail, shared, listeners, outbox, log, .. } = round;
         let Self { routes, world, dispatcher, shards } = self;
         shards.note_round(mail.len());
+        // Until a type is met that has.
+        log.nothing_to_drop = true;
         let bubbling = &mut std::mem::take(&mut shards.bubbling);
         let mut walk =
             Walk { routes, world, shards, mail, next: 0, shared, listeners, outbox, log, bubbling };
@@ -116,7 +118,8 @@ impl<E: Engine> Walk<'_, E> {
 }
 
 impl<E: Engine> Steps for Walk<'_, E> {
-    const BYTES: usize = size_of::<AnyMessage>();
+    /// A shard has no fast path, and the owner looks each receiver up before it shares a stretch.
+    const OVERHEAD_NANOS: u64 = 100;
 
     fn position(&self) -> u64 {
         self.next as u64
@@ -133,8 +136,7 @@ impl<E: Engine> Steps for Walk<'_, E> {
     fn walk(&mut self, stop: u64) {
         let stop = stop.min(self.end()) as usize;
         while self.next < stop {
-            let route =
-                self.routes.by_type.get(&self.mail[self.next].message.message_type()).copied();
+            let route = self.routes.by_type.find(&self.mail[self.next].message, self.log);
             let first = self.next;
             if let Some(route) = route {
                 self.fast_path(route, stop);

@@ -16,9 +16,7 @@ pub(super) trait WorldStep<E: Engine>: Send {
     ) -> Outcome;
 
     /// See [`Run`]. An interceptor delivers nothing.
-    fn deliver_run(&mut self, _run: Run<'_>, _world: &mut E::World) -> usize {
-        0
-    }
+    fn deliver_run(&mut self, _run: &mut Run<'_>, _world: &mut E::World) {}
 }
 
 /// A step that needs only its receiver's state.
@@ -48,11 +46,18 @@ pub(super) trait EachStep<E: Engine>: Send + Sync {
     ) -> Option<Outcome>;
 
     /// See [`Run`]. An interceptor delivers nothing.
-    fn deliver_run(&self, _run: Run<'_>, _part: &mut E::Part<'_>) -> usize
+    fn deliver_run(&self, _run: &mut Run<'_>, _part: &mut E::Part<'_>)
     where
         E: Split,
     {
-        0
+    }
+
+    /// Like [`deliver_run`](Self::deliver_run), for one message. Returns whether it took it.
+    fn deliver_one(&self, _run: &mut Run<'_>, _part: &mut E::Part<'_>) -> bool
+    where
+        E: Split,
+    {
+        false
     }
 }
 
@@ -89,14 +94,14 @@ where
         outcome
     }
 
-    fn deliver_run(&mut self, run: Run<'_>, world: &mut E::World) -> usize {
-        run.deliver::<T, E>(|message, entity, cx| {
+    fn deliver_run(&mut self, run: &mut Run<'_>, world: &mut E::World) {
+        run.deliver::<T, E>(usize::MAX, |message, entity, cx| {
             E::contains(world, entity).then(|| {
                 let is_handled = (self.0)(message, world, cx).is_handled();
                 E::after_handler(world, cx);
                 is_handled
             })
-        })
+        });
     }
 }
 
@@ -161,8 +166,14 @@ where
         Some(handled((self.handler)(typed(message), state, cx)))
     }
 
-    fn deliver_run(&self, run: Run<'_>, part: &mut E::Part<'_>) -> usize {
-        run.deliver::<T, E>(|message, entity, cx| {
+    fn deliver_run(&self, run: &mut Run<'_>, part: &mut E::Part<'_>) {
+        run.deliver::<T, E>(usize::MAX, |message, entity, cx| {
+            Some((self.handler)(message, E::fetch(&self.cache, part, entity)?, cx).is_handled())
+        });
+    }
+
+    fn deliver_one(&self, run: &mut Run<'_>, part: &mut E::Part<'_>) -> bool {
+        run.deliver::<T, E>(1, |message, entity, cx| {
             Some((self.handler)(message, E::fetch(&self.cache, part, entity)?, cx).is_handled())
         })
     }

@@ -77,6 +77,12 @@ impl<M> Outbox<M> {
         (self.mail.len(), self.requests.len())
     }
 
+    /// Whether one more message fits without an allocation.
+    #[inline]
+    pub(crate) fn has_spare_room(&self) -> bool {
+        self.mail.len() != self.mail.capacity()
+    }
+
     #[inline]
     pub(crate) fn request(&mut self, request: Request<M>) {
         self.requests.push((self.mail.len(), request));

@@ -1,5 +1,6 @@
 //! Emptying a round after its handlers have run: what they did not get goes to an inbox, or ends.
 
+use std::mem;
 use std::time::Duration;
 
 use super::ledger::Opened;
@@ -34,6 +35,10 @@ pub(super) fn empty_round<M, L>(
     if log.undelivered.is_empty() {
         if blocks.len() > 0 {
             blocks.discard(round, &mut ledger.faults);
+        }
+        if mem::needs_drop::<M>() && log.nothing_to_drop {
+            // This empties it without a look at each message.
+            mem::forget(round.drain(..));
         }
         ledger.faults.clear(round);
         return 0;
