@@ -4,8 +4,8 @@
 //! barriers is a *stretch*. No entity comes or goes during one, and each handler sees only its own
 //! receiver, so it is divided by the receivers' indices, as a round of listeners is by their slots.
 
-use std::mem;
 use std::time::{Duration, Instant};
+use std::{mem, slice};
 
 use crossbeam_utils::CachePadded;
 
@@ -19,12 +19,14 @@ use crate::deliver::{
     shards_for, window_for,
 };
 use crate::mail::Envelope;
-use crate::util::{PeakUsage, mix, span};
+use crate::util::{PeakUsage, mix, prefetch, span};
 
 /// A stretch that would take less than this is not worth the helpers, even if they are awake.
 const WORTH_SHARING: Duration = Duration::from_micros(15);
 /// A short stretch has fewer shards, so that each has about this many messages.
 const MESSAGES_PER_SHARD: usize = 12;
+/// A shard asks for a message from memory this many before its turn.
+const LOOKAHEAD: usize = 4;
 /// Receivers sampled for each shard wanted.
 const SAMPLES_PER_SHARD: usize = 4;
 
@@ -204,7 +206,12 @@ fn share_stretch<E: Split>(
     let busy = run_jobs(jobs, workers, |((tasks, mut part), (output, bubbling))| {
         let mut done = 0;
         let mut go_on = output.report(&quota);
-        while go_on && let Some(task) = tasks.get_mut(done) {
+        while go_on && done < tasks.len() {
+            // A shard's mail is scattered, and was last in the owner's cache.
+            if let Some(later) = tasks.get(done + LOOKAHEAD) {
+                prefetch(slice::from_ref(&*later.envelope), 0);
+            }
+            let task = &mut tasks[done];
             let (outbox, log) = (&mut output.outbox, &mut output.log);
             let mut visitor = Visitor { shared, outbox, log, bubbling, shard: Some(earlier_mutes) };
             deliver(&mut visitor, routes, task, caller(each, &mut part));

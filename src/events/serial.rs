@@ -119,7 +119,7 @@ impl<E: Engine> Walk<'_, E> {
 
 impl<E: Engine> Steps for Walk<'_, E> {
     /// A shard has no fast path, and the owner looks each receiver up before it shares a stretch.
-    const OVERHEAD_NANOS: u64 = 100;
+    const OVERHEAD_NANOS: u64 = 220;
 
     fn position(&self) -> u64 {
         self.next as u64

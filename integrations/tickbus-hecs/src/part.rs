@@ -10,6 +10,7 @@
 
 use std::any::TypeId;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::{fmt, mem};
 
@@ -24,6 +25,8 @@ pub struct Part<'w> {
     access: Access<'w>,
     indices: Range<u64>,
     views: Vec<AnyView<'w>>,
+    /// The last of `views` that was used. Finding it there would double the time of a lookup.
+    latest: Option<ViewPointer>,
 }
 
 enum Access<'w> {
@@ -33,12 +36,21 @@ enum Access<'w> {
 
 #[derive(Clone)]
 struct AnyView<'w> {
+    pointer: ViewPointer,
+    _owner: Arc<dyn Send + Sync + 'w>,
+}
+
+#[derive(Clone, Copy)]
+struct ViewPointer {
     query: TypeId,
     /// A `View<'w, Q>`, for the `Q` that `query` names.
-    view: Arc<dyn Send + Sync + 'w>,
+    view: NonNull<()>,
     /// Whether the query matches an entity that has no components, as `Entity` and `Option<&T>` do.
     matches_empty: bool,
 }
+
+// SAFETY: It stands for a shared reference to the contents of an `Arc<dyn Send + Sync>`.
+unsafe impl Send for ViewPointer {}
 
 impl<'w> Part<'w> {
     #[inline]
@@ -49,6 +61,7 @@ impl<'w> Part<'w> {
             access: Access::Whole { world, lookups: 0 },
             indices: 0..1 << u32::BITS,
             views: Vec::new(),
+            latest: None,
         }
     }
 
@@ -60,7 +73,8 @@ impl<'w> Part<'w> {
         };
         let Range { start, end } = self.indices;
         let at = u64::from(at).clamp(start, end);
-        let shard = |indices, views| Self { access: Access::Shard(world), indices, views };
+        let shard =
+            |indices, views| Self { access: Access::Shard(world), indices, views, latest: None };
         (shard(start..at, self.views.clone()), shard(at..end, self.views))
     }
 
@@ -72,7 +86,7 @@ impl<'w> Part<'w> {
     {
         let query = TypeId::of::<Q>();
         if let Access::Whole { world, .. } = &mut self.access
-            && self.views.iter().all(|view| view.query != query)
+            && self.views.iter().all(|view| view.pointer.query != query)
         {
             let matches_empty = world.archetypes().next().is_none_or(|none| none.satisfies::<Q>());
             // SAFETY: This only lengthens the borrow. A view points at the world's heap: its table of
@@ -80,7 +94,9 @@ impl<'w> Part<'w> {
             // `'w`. The calls that still take `&mut World`, `view_mut` and `query_one_mut`, only
             // read the first two. A view holds no reference to a component, and `get` is its only use.
             let view = unsafe { mem::transmute::<View<'_, Q>, View<'w, Q>>(world.view_mut()) };
-            self.views.push(AnyView { query, view: Arc::new(view), matches_empty });
+            let owner = Arc::new(view);
+            let pointer = ViewPointer { query, view: NonNull::from(&*owner).cast(), matches_empty };
+            self.views.push(AnyView { pointer, _owner: owner });
         }
     }
 
@@ -93,22 +109,31 @@ impl<'w> Part<'w> {
         if !self.indices.contains(&entity.id().into()) {
             return None;
         }
-        let Some(place) = self.views.iter().position(|view| view.query == TypeId::of::<Q>()) else {
-            return self.get_without_view::<Q>(entity);
+        let view = match self.latest {
+            Some(view) if view.query == TypeId::of::<Q>() => view,
+            _ => match self.find_view(TypeId::of::<Q>()) {
+                Some(view) => view,
+                None => return self.get_without_view::<Q>(entity),
+            },
         };
-        let view = &self.views[place];
         // A view checks only the generation. A free slot has that of its next entity, whose id can
         // be known after a rollback, and hecs files it among the entities with no components, at a
         // row that does not exist.
         if view.matches_empty && !self.world().contains(entity) {
             return None;
         }
-        // SAFETY: `add_view` stored a `View<'w, Q>` beside this `TypeId`.
-        let view = unsafe { &*Arc::as_ptr(&view.view).cast::<View<'w, Q>>() };
+        // SAFETY: `add_view` stored a `View<'w, Q>` beside this `TypeId`, and `views` keeps it alive.
+        let view = unsafe { view.view.cast::<View<'w, Q>>().as_ref() };
         // SAFETY: No other borrow of this entity's components may be alive. By 1 and 3, only this part
         // lends them, and each item keeps it mutably borrowed. A query reaches no other entity's
         // components, and `view_mut` has checked that it does not conflict with itself.
         unsafe { view.get_unchecked(entity) }
+    }
+
+    #[inline]
+    fn find_view(&mut self, query: TypeId) -> Option<ViewPointer> {
+        self.latest = self.views.iter().map(|view| view.pointer).find(|view| view.query == query);
+        self.latest
     }
 
     /// Out of line, so that `get` is small enough to be part of the bus's loop.
