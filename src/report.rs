@@ -160,7 +160,7 @@ impl fmt::Display for DeadReason {
             Self::NoClock => "no such clock",
             Self::TooManyRequests => "the round is at max_requests",
             Self::NoEntity => "no such entity",
-            Self::NoHandler => "no handler for its type",
+            Self::NoHandler => "no handler for this type and receiver",
             Self::ParentCycle => "a cycle of parents",
             Self::MixedClocks => "times on different clocks",
         })

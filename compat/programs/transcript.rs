@@ -27,6 +27,8 @@ impl Transcript {
 
     pub fn note(&mut self, what: &str, value: impl Serialize) {
         let value = serde_json::to_string(&value).expect("a result is valid JSON");
+        // Since format 2, an id is a string that holds the same number.
+        let value = value.replace('"', "");
         let line = format!("{}: {what} {value}\n", self.place);
         self.file.write_all(line.as_bytes()).expect("the transcript can be written");
     }

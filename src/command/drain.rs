@@ -36,7 +36,7 @@ impl<M, L> Core<M, L> {
         handlers: &mut dyn Handlers<M, L>,
     ) -> Report {
         self.state.listeners.drop_removed(&mut self.ledger.faults);
-        let report = self.frame(|| Command::Drain(nanos), take_in, handlers);
+        let report = self.take_in_and_drain(|| Command::Drain(nanos), take_in, handlers);
         self.end_drain(report)
     }
 
@@ -63,7 +63,7 @@ impl<M, L> Core<M, L> {
         handlers: &mut dyn Handlers<M, L>,
     ) -> Report {
         let nanos = run.next.expect("the run is not over");
-        let report = self.frame(|| Command::RunDrain(nanos), take_in, handlers);
+        let report = self.take_in_and_drain(|| Command::RunDrain(nanos), take_in, handlers);
         let timers = &self.state.timers;
         let now = timers.now();
         let mut due = timers.next_due(Clock::BUS, 0);
@@ -107,7 +107,7 @@ impl<M, L> Core<M, L> {
         handled
     }
 
-    fn frame(
+    fn take_in_and_drain(
         &mut self,
         drain: impl FnOnce() -> Command<M, L>,
         take_in: bool,
@@ -135,7 +135,7 @@ impl<M, L> Core<M, L> {
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
             let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);
             if let Some(first) = pulled {
-                let (outbox, _) = state.queue.open_end();
+                let (outbox, _) = state.queue.tail_mut();
                 intake::check_timer_ids((lanes, lane), outbox, &mut state.counters, &mut renamed);
                 self.execute_added(first);
             }

@@ -111,7 +111,7 @@ impl<M, L> Core<M, L> {
                 return Reply::Handled(self.lend(handlers).single(envelope));
             }
             Command::Drain(nanos) | Command::RunDrain(nanos) => {
-                return Reply::Report(self.lend(handlers).frame(nanos));
+                return Reply::Report(self.lend(handlers).run_stages(nanos));
             }
             Command::RunFor(_) => state.listeners.drop_removed(&mut ledger.faults),
         }
@@ -143,7 +143,7 @@ impl<M, L> Core<M, L> {
     #[inline(always)]
     pub(crate) fn send_in_place(&mut self, build: impl FnOnce() -> Envelope<M>) {
         let queue = &mut self.state.queue;
-        if queue.len() < self.fast_path_limit && queue.open_end().0.has_spare_room() {
+        if queue.len() < self.fast_path_limit && queue.tail_mut().0.has_spare_room() {
             queue.push(build());
         } else {
             self.execute_send(build());
@@ -168,7 +168,7 @@ impl<M, L> Core<M, L> {
     where
         M: Send,
     {
-        let (outbox, _) = self.state.queue.open_end();
+        let (outbox, _) = self.state.queue.tail_mut();
         let first = outbox.mail.len();
         match self.journal {
             // A recording holds every send, refused or not.
@@ -178,13 +178,13 @@ impl<M, L> Core<M, L> {
         self.execute_added(first);
     }
 
-    /// Executes what was added to the queue's open end: its mail from `first` on, and its requests.
+    /// Executes what was added to the queue's tail: its mail from `first` on, and its requests.
     /// Unless they are being recorded, they need not be made into commands.
     #[inline]
     pub(super) fn execute_added(&mut self, first: usize) {
         let Self { state, lanes, ledger, scratch, .. } = self;
         if self.journal.is_none() {
-            return requests::apply_added(state, lanes, ledger, scratch, first);
+            return requests::apply_added(state, lanes, ledger, scratch, first..usize::MAX);
         }
         let mut added = requests::take_added(&mut state.queue, scratch, first);
         added.drain_in_order(first).for_each(|(_, item)| self.execute_item(item));

@@ -1,7 +1,8 @@
 //! Every change that comes from outside the handlers, as a value, and the one path that applies it.
 //!
 //! [`Core`] owns the parts of a bus. Code outside this folder can read them, and changes them only
-//! through [`Core::execute`], which is where a recording is made.
+//! through its methods. While a recording runs, all of those lead to [`Core::execute`], where it is
+//! made. Otherwise sends, plain timers and the lanes' mail take shortcuts to the same stages.
 
 mod drain;
 mod execute;

@@ -97,7 +97,12 @@ impl<M, L> Steps<M, L> {
             Request::CancelOwned(owner) => Step::CancelOwned(owner),
             Request::Subscribe(id, topic, priority) => Step::Subscribe(id, topic, priority),
             Request::Unsubscribe(id, topic) => Step::Unsubscribe(id, topic),
-            _ => unreachable!("only handlers make the other requests, and theirs are not recorded"),
+            Request::Remove(_)
+            | Request::Spawn(_)
+            | Request::Unanswerable(_)
+            | Request::Refused(_) => {
+                unreachable!("only handlers make these requests, and theirs are not recorded")
+            }
         }
     }
 

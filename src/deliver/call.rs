@@ -46,7 +46,7 @@ pub(crate) struct Call<'a, M> {
     /// The place of this delivery in the round, as one thread would count it.
     pub(crate) position: u64,
     /// Numbers the ids that this call issues. A spawn counts as a timer does.
-    pub(crate) timers_set: &'a mut u32,
+    pub(crate) ids_issued: &'a mut u32,
     pub(crate) shared: &'a Shared<'a, M>,
     pub(crate) outbox: &'a mut Outbox<M>,
     pub(crate) log: &'a mut RoundLog,
@@ -55,7 +55,7 @@ pub(crate) struct Call<'a, M> {
 impl<'a, M> Call<'a, M> {
     #[inline]
     pub(crate) fn reborrow(&mut self) -> Call<'_, M> {
-        Call { timers_set: self.timers_set, outbox: self.outbox, log: self.log, ..*self }
+        Call { ids_issued: self.ids_issued, outbox: self.outbox, log: self.log, ..*self }
     }
 
     #[inline]
@@ -127,9 +127,9 @@ impl<'a, M> Call<'a, M> {
 
     #[inline]
     pub(crate) fn schedule(&mut self, letter: Letter<M>) -> TimerId {
-        let call = self.shared.counters.calls + self.position;
-        let id = TimerId::new(Issuer::Handler { call, nth: *self.timers_set });
-        *self.timers_set += 1;
+        let call = self.shared.counters.positions + self.position;
+        let id = TimerId::new(Issuer::Handler { call, nth: *self.ids_issued });
+        *self.ids_issued += 1;
         self.request(Request::Post(Post { letter, id: Some(id) }));
         id
     }

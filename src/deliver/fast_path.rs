@@ -36,7 +36,9 @@ impl<M, C: ?Sized> View<'_, M, C> {
                 Slot::prefetch(slots, later.header.slot_hint());
             }
             let Some(me) = header.receiver() else { return index };
-            let Some((stamp, listener)) = Slot::find_staying(slots, me) else { return index };
+            let Some((stamp, listener)) = Slot::find_unless_removed(slots, me) else {
+                return index;
+            };
             if !log.mutes.is_empty() && header.extras_index().is_some() {
                 return index;
             }
@@ -66,7 +68,7 @@ impl<M, C: ?Sized> View<'_, M, C> {
                 holes += 1;
                 continue;
             };
-            let Some((stamp, listener)) = Slot::find_staying(slots, me) else {
+            let Some((stamp, listener)) = Slot::find_unless_removed(slots, me) else {
                 return (index, holes);
             };
             if log.mutes.reason(None, (me.into(), envelope.header.to()), firing).is_some() {

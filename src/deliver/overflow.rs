@@ -194,7 +194,7 @@ impl Filter {
 
     fn may_be_pending<M>(&mut self, id: TimerId, shared: &Shared<'_, M>) -> bool {
         match id.issuer() {
-            Issuer::Handler { call, nth } if call >= shared.counters.calls => {
+            Issuer::Handler { call, nth } if call >= shared.counters.positions => {
                 self.granted((call, nth))
             }
             // It may be in its lane.
@@ -212,5 +212,5 @@ impl Filter {
 fn spawned_in_round<M>(id: ListenerId, shared: &Shared<'_, M>) -> Option<(u64, u32)> {
     let offset = id.spawn_number()?.checked_sub(shared.counters.spawn_numbers)?;
     let (position, nth) = position_and_nth(offset);
-    Some((shared.counters.calls + position, nth))
+    Some((shared.counters.positions + position, nth))
 }

@@ -59,11 +59,11 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
             let Self { view, slots, outbox, log, cursor, .. } = self;
             let places = cursor.up_to(stop, &subscribers.places[cursor.place..]);
             let envelope = &view.mail[cursor.envelope];
-            let (passed, holes) =
+            let (advanced, holes) =
                 view.fast_path_published(log, outbox, slots, envelope, places, cursor.position);
-            cursor.place += passed;
-            cursor.position += (passed - holes) as u64;
-            if passed == 0 {
+            cursor.place += advanced;
+            cursor.position += (advanced - holes) as u64;
+            if advanced == 0 {
                 self.cursor.place += 1;
                 if let Some(id) = subscriber {
                     self.visit(id);

@@ -131,11 +131,11 @@ impl<M, C: ?Sized> Context<'_, M, C> {
             type_name::<L>(),
             expected.name,
         );
-        let number = offset(call.position, *call.timers_set)
+        let number = offset(call.position, *call.ids_issued)
             .and_then(|offset| offset.checked_add(call.shared.counters.spawn_numbers))
             .filter(|&number| number < ListenerId::SPAWN_NUMBERS)
             .expect("tickbus: the bus has no ids left for spawned listeners");
-        *call.timers_set += 1;
+        *call.ids_issued += 1;
 
         let (id, spawned) = (ListenerId::spawned(number), call.log.spawned.get_or_insert_default());
         spawned.next_number = spawned.next_number.max(number + 1);

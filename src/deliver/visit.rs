@@ -79,7 +79,7 @@ impl<M, C: ?Sized> View<'_, M, C> {
         &Envelope { header, ref message }: &Envelope<M>,
         position: u64,
     ) -> Outcome {
-        let call = Call { header, position, timers_set: &mut 0, shared: self.shared, outbox, log };
+        let call = Call { header, position, ids_issued: &mut 0, shared: self.shared, outbox, log };
         let mut cx = Context { me, stamp, world: self.world, directory: self.directory, call };
         match catch(|| listener.on_message(message, &mut cx)) {
             Ok(true) => Outcome::Handled,

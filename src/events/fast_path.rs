@@ -9,7 +9,7 @@ use super::steps::EachStep;
 use super::{AnyMessage, Context, Engine, Message, Split};
 use crate::deliver::{Call, RoundLog, Shared, catch};
 use crate::mail::{Envelope, Header, Outbox};
-use crate::util::prefetch_ahead;
+use crate::util::{prefetch, prefetch_ahead};
 
 /// After fewer messages of one type than this, the next [`MIXED_WINDOW`] are taken to be mixed.
 const SHORT_RUN: usize = 4;
@@ -77,13 +77,21 @@ fn deliver_mixed<'a, E: Split>(
     step_for: impl Fn(&Envelope<AnyMessage>) -> Option<&'a dyn EachStep<E>>,
 ) {
     let mut steps = [None; MIXED_WINDOW];
-    for (step, envelope) in steps.iter_mut().zip(&run.mail[run.next..]) {
+    for (index, (step, envelope)) in steps.iter_mut().zip(&run.mail[run.next..]).enumerate() {
+        prefetch(run.mail, run.next + index + MIXED_WINDOW);
         *step = step_for(envelope);
         if step.is_none() {
             break;
         }
     }
-    _ = steps.iter().all(|step| step.is_some_and(|step| step.deliver_one(run, part)));
+    let mut next = run.next;
+    for (step, envelope) in steps.iter().zip(&run.mail[next..]) {
+        if !step.is_some_and(|step| step.deliver_one(envelope, next, run, part)) {
+            break;
+        }
+        next += 1;
+    }
+    run.next = next;
 }
 
 /// The rest of a round's mail, offered to one handler.
@@ -97,37 +105,45 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Delivers up to `most` messages, while they are `T`s to entities that `handler` can be called
-    /// for; it gives `None` for any other. Returns whether there were so many.
+    /// Delivers messages for as long as [`deliver_one`](Self::deliver_one) can.
     #[inline(always)]
     pub(super) fn deliver<T: Message, E: Engine>(
         &mut self,
-        most: usize,
         mut handler: impl FnMut(&T, E::Entity, &mut Context<'_, E>) -> Option<bool>,
-    ) -> bool {
-        let (mail, first, shared) = (self.mail, self.next, self.shared);
-        let (outbox, log, mut next) = (&mut *self.outbox, &mut *self.log, first);
-        while next - first < most
-            && let Some(Envelope { header, message }) = mail.get(next)
-            && let Some(typed) = message.get::<T>()
-            && let Some(me) = header.entity()
-            && let Some(entity) = E::entity(me)
-            && !may_be_withheld(*header, shared, log)
+    ) {
+        let (mail, mut next) = (self.mail, self.next);
+        while let Some(envelope) = mail.get(next)
+            && self.deliver_one(envelope, next, &mut handler)
         {
             prefetch_ahead(mail, next);
-            let position = next as u64;
-            let call = Call { header: *header, position, timers_set: &mut 0, shared, outbox, log };
-            let mut cx =
-                Context { call, me: Some(me), from: message.sender(), engine: PhantomData };
-            match catch(|| handler(typed, entity, &mut cx)) {
-                Ok(Some(handled)) => log.unhandled += u64::from(!handled),
-                Ok(None) => break,
-                Err(panic) => log.count_panic(position, panic),
-            }
             next += 1;
         }
         self.next = next;
-        next - first == most
+    }
+
+    /// Delivers the message with this index, if it is a `T` to an entity that `handler` can be
+    /// called for; that gives `None` for any other. It leaves `next` to the caller.
+    #[inline(always)]
+    pub(super) fn deliver_one<T: Message, E: Engine>(
+        &mut self,
+        Envelope { header, message }: &Envelope<AnyMessage>,
+        index: usize,
+        handler: &mut impl FnMut(&T, E::Entity, &mut Context<'_, E>) -> Option<bool>,
+    ) -> bool {
+        let Self { shared, outbox, log, .. } = self;
+        let (Some(typed), Some(me)) = (message.get::<T>(), header.entity()) else { return false };
+        let Some(entity) = E::entity(me).filter(|_| !may_be_withheld(*header, shared, log)) else {
+            return false;
+        };
+        let position = index as u64;
+        let call = Call { header: *header, position, ids_issued: &mut 0, shared, outbox, log };
+        let mut cx = Context { call, me: Some(me), from: message.sender(), engine: PhantomData };
+        match catch(|| handler(typed, entity, &mut cx)) {
+            Ok(Some(handled)) => log.unhandled += u64::from(!handled),
+            Ok(None) => return false,
+            Err(panic) => log.count_panic(position, panic),
+        }
+        true
     }
 }
 

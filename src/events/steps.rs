@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::fast_path::Run;
 use super::{AnyMessage, Context, Engine, Fetch, Flow, Handled, Message, Outcome, Split};
 use crate::EntityId;
+use crate::mail::Envelope;
 
 /// A step that needs the whole world.
 pub(super) trait WorldStep<E: Engine>: Send {
@@ -53,7 +54,13 @@ pub(super) trait EachStep<E: Engine>: Send + Sync {
     }
 
     /// Like [`deliver_run`](Self::deliver_run), for one message. Returns whether it took it.
-    fn deliver_one(&self, _run: &mut Run<'_>, _part: &mut E::Part<'_>) -> bool
+    fn deliver_one(
+        &self,
+        _envelope: &Envelope<AnyMessage>,
+        _index: usize,
+        _run: &mut Run<'_>,
+        _part: &mut E::Part<'_>,
+    ) -> bool
     where
         E: Split,
     {
@@ -95,7 +102,7 @@ where
     }
 
     fn deliver_run(&mut self, run: &mut Run<'_>, world: &mut E::World) {
-        run.deliver::<T, E>(usize::MAX, |message, entity, cx| {
+        run.deliver::<T, E>(|message, entity, cx| {
             E::contains(world, entity).then(|| {
                 let is_handled = (self.0)(message, world, cx).is_handled();
                 E::after_handler(world, cx);
@@ -167,13 +174,19 @@ where
     }
 
     fn deliver_run(&self, run: &mut Run<'_>, part: &mut E::Part<'_>) {
-        run.deliver::<T, E>(usize::MAX, |message, entity, cx| {
+        run.deliver::<T, E>(|message, entity, cx| {
             Some((self.handler)(message, E::fetch(&self.cache, part, entity)?, cx).is_handled())
         });
     }
 
-    fn deliver_one(&self, run: &mut Run<'_>, part: &mut E::Part<'_>) -> bool {
-        run.deliver::<T, E>(1, |message, entity, cx| {
+    fn deliver_one(
+        &self,
+        envelope: &Envelope<AnyMessage>,
+        index: usize,
+        run: &mut Run<'_>,
+        part: &mut E::Part<'_>,
+    ) -> bool {
+        run.deliver_one::<T, E>(envelope, index, &mut |message, entity, cx| {
             Some((self.handler)(message, E::fetch(&self.cache, part, entity)?, cx).is_handled())
         })
     }

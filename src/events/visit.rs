@@ -99,10 +99,10 @@ impl Visitor<'_> {
         let Delivery { index, position, me, .. } = *delivery;
         let Envelope { header, ref mut message } = *delivery.envelope;
         let id = shared.trace.and_then(|_| header.read(shared.extras).tag).map(|tag| tag.id);
-        let (start, mut timers_set, mut reached) = (outbox.lengths(), 0, Reached::NoHandler);
+        let (start, mut ids_issued, mut reached) = (outbox.lengths(), 0, Reached::NoHandler);
         for step in steps {
             let before = step.priority.and_then(|_| shared.describe(message));
-            let state = Call { header, position, timers_set: &mut timers_set, shared, outbox, log };
+            let state = Call { header, position, ids_issued: &mut ids_issued, shared, outbox, log };
             let mut cx = Context { call: state, me, from: message.sender(), engine: PhantomData };
             let mut outcome = match catch(|| call(step.code, message, &mut cx)) {
                 Ok(Some(outcome)) => outcome,

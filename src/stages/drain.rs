@@ -24,7 +24,7 @@ pub(crate) struct Drain<'a, M, L> {
 impl<M, L> Drain<'_, M, L> {
     /// Counts a frame, adds `nanos` to the time, and delivers in rounds.
     #[inline]
-    pub(crate) fn frame(mut self, nanos: u64) -> Report {
+    pub(crate) fn run_stages(mut self, nanos: u64) -> Report {
         let BusState { timers, queue, counters, .. } = self.state;
         counters.frame += 1;
         timers.advance(Clock::BUS, nanos);
@@ -108,7 +108,7 @@ impl<M, L> Drain<'_, M, L> {
             build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
         }
         scratch.log.reset(room(state, ledger, timers));
-        let (outbox, extras) = state.queue.open_end();
+        let (outbox, extras) = state.queue.tail_mut();
         let first = outbox.mail.len();
         let shared = &Shared {
             extras,
@@ -125,7 +125,7 @@ impl<M, L> Drain<'_, M, L> {
         let listeners = &mut state.listeners;
         let delivered =
             handlers.deliver(Round { kind, mail, blocks, shared, listeners, outbox, log });
-        state.counters.calls += delivered.positions;
+        state.counters.positions += delivered.positions;
 
         span!("settle");
         let inboxed = undelivered::empty_round(state, ledger, scratch);
@@ -134,17 +134,29 @@ impl<M, L> Drain<'_, M, L> {
         {
             membership::add_spawned(state, *spawned, spawner);
         }
-        requests::apply_added(state, lanes, ledger, scratch, first);
+        let sends = first..send_cutoff(first, ledger);
+        requests::apply_added(state, lanes, ledger, scratch, sends);
         (delivered, inboxed)
     }
 }
 
-/// What the handlers of a round with this many `timers` may put in the queue's open end.
+/// The place in the tail from which a round's sends are refused even if there is room again. Without
+/// it, all of a storm would have to be kept in case a cancel came.
+#[inline]
+fn send_cutoff<M>(first: usize, ledger: &Ledger<M>) -> usize {
+    first.saturating_add(ledger.limits.max_queued).saturating_add(1024)
+}
+
+/// What the handlers of a round with this many `timers` may put in the queue's tail.
 #[inline]
 fn room<M, L>(state: &mut BusState<M, L>, ledger: &Ledger<M>, timers: usize) -> Room {
     let kept = ledger.refused_worth_keeping();
-    // The backlog is not counted, since a cancel in this round can take its timers out of it.
-    let mail = ledger.limits.max_queued.max(state.queue.open_end().0.mail.len());
+    let first = state.queue.tail_mut().0.mail.len();
+    // A cancel can take timers out of the backlog, and so make room after sends were refused.
+    let mail = match state.queue.has_backlog() {
+        true => send_cutoff(first, ledger),
+        false => ledger.limits.max_queued.max(first),
+    };
     let mail = mail.saturating_add(kept);
     let requests = ledger.limits.requests(state.listeners.len + timers);
     Room { mail, requests, refused: kept, sees_all: true }

@@ -49,20 +49,20 @@ fn queue_clock<M>(
         let room = budget.min(ceiling).saturating_sub(queue.len());
         timers.fire_plain(clock, list, room, queue);
     }
-    let mut worth_making = ledger.refused_worth_keeping();
+    let mut dead_letter_room = ledger.refused_worth_keeping();
     while let Some(next) = timers.next_occurrence(clock, list, max_catch_up) {
         let ahead = queue.len();
         if (budget..ceiling).contains(&ahead) {
             let (id, due) = timers.hold(next);
             queue.push_held(id, clock, due);
-        } else if ahead >= ceiling && worth_making == 0 && timers.repeats(next) {
+        } else if ahead >= ceiling && dead_letter_room == 0 && timers.repeats(next) {
             ledger.count_unseen_dead(1 + list.drop_later());
         } else if let Some((envelope, firing)) = timers.fire(next, &mut ledger.faults) {
             let extras = extras_of(&envelope, firing, ledger);
             if ahead < ceiling {
                 queue.push_with(envelope, extras);
             } else {
-                worth_making = worth_making.saturating_sub(1);
+                dead_letter_room = dead_letter_room.saturating_sub(1);
                 ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
             }
         }

@@ -35,7 +35,7 @@ pub(crate) fn pull<M>(
     DrainScratch { blocks, spare, .. }: &mut DrainScratch<M>,
     fast_path_limit: usize,
 ) -> Option<usize> {
-    let (outbox, _) = queue.open_end();
+    let (outbox, _) = queue.tail_mut();
     let (first, in_blocks) = (outbox.mail.len(), blocks.len());
     if !lanes.pull(lane, outbox, blocks) {
         return None;
@@ -43,7 +43,7 @@ pub(crate) fn pull<M>(
     if outbox.requests.is_empty() && queue.len() + blocks.len() < fast_path_limit {
         return Some(first);
     }
-    let (outbox, _) = queue.open_end();
+    let (outbox, _) = queue.tail_mut();
     outbox.requests.iter_mut().for_each(|(at, _)| *at += blocks.len());
     blocks.splice(&mut outbox.mail, spare);
     Some(first + in_blocks)

@@ -34,7 +34,7 @@ pub(super) fn add_spawned<M, L>(
     spawner: &Spawner<L>,
 ) {
     counters.spawn_numbers = spawned.next_number;
-    for (_, request) in &queue.open_end().0.requests {
+    for (_, request) in &queue.tail_mut().0.requests {
         if let &Request::Spawn(id) = request {
             let listener = spawned.listeners.remove(&id).expect("each spawn has its listener");
             let listener = (spawner.downcast)(listener);

@@ -6,7 +6,7 @@ use super::Ledger;
 use crate::mail::{Envelope, Queue};
 use crate::util::Faults;
 
-/// Adds `mail` to the queue's open end, as far as it may be queued or kept as dead letters.
+/// Adds `mail` to the queue's tail, as far as it may be queued or kept as dead letters.
 pub(crate) fn collect<M: Send>(
     queue: &mut Queue<M>,
     ledger: &mut Ledger<M>,
@@ -14,7 +14,7 @@ pub(crate) fn collect<M: Send>(
 ) {
     let free = ledger.limits.max_queued.saturating_sub(queue.len());
     let room = free.saturating_add(ledger.refused_worth_keeping());
-    let end = &mut queue.open_end().0.mail;
+    let end = &mut queue.tail_mut().0.mail;
     if mail.opt_len().is_some_and(|len| len <= room) {
         return end.par_extend(mail);
     }

@@ -1,6 +1,7 @@
 //! Applying sends and requests, whoever made them, within the limits.
 
 use std::mem;
+use std::ops::Range;
 
 use super::ledger::Opened;
 use super::schedule::Scheduler;
@@ -89,17 +90,18 @@ pub(crate) fn apply<M, L>(
     true
 }
 
-/// Applies what was added to the queue's open end: its mail from `first` on, and its requests.
+/// Applies what was added to the queue's tail: its mail from `first` on, and its requests. Mail
+/// from `cutoff` on is refused.
 #[inline]
 pub(crate) fn apply_added<M, L>(
     state: &mut BusState<M, L>,
     lanes: &mut Lanes<M>,
     ledger: &mut Ledger<M>,
     scratch: &mut DrainScratch<M>,
-    first: usize,
+    Range { start: first, end: cutoff }: Range<usize>,
 ) {
     let queued = state.queue.len();
-    let (outbox, _) = state.queue.open_end();
+    let (outbox, _) = state.queue.tail_mut();
     scratch.mail_usage.note(queued + outbox.requests.len());
     let mail_can_stay = queued < ledger.limits.max_queued && !ledger.is_tracing();
     if mail_can_stay && outbox.requests.is_empty() {
@@ -109,7 +111,7 @@ pub(crate) fn apply_added<M, L>(
     if mail_can_stay && !outbox.requests.iter().any(is_mail) {
         let mut requests = mem::take(&mut outbox.requests);
         requests.drain(..).for_each(|(_, request)| _ = apply(state, lanes, ledger, request));
-        state.queue.open_end().0.requests = requests;
+        state.queue.tail_mut().0.requests = requests;
         return;
     }
     // Plain mail is copied out only as far as it does not fit.
@@ -123,6 +125,10 @@ pub(crate) fn apply_added<M, L>(
             tracer.find_cause(before);
         }
         match item {
+            Item::Mail(envelope) if before.0 >= cutoff => {
+                let opened = ledger.open_new(envelope);
+                ledger.dead_letter(opened, DeadReason::QueueFull);
+            }
             Item::Mail(envelope) => enqueue(&mut state.queue, ledger, envelope, Detail::None),
             Item::Request(request) => _ = apply(state, lanes, ledger, request),
         }
@@ -133,13 +139,13 @@ pub(crate) fn apply_added<M, L>(
     return_buffers(&mut state.queue, scratch, added);
 }
 
-/// Takes back out of the queue what was added to its open end, to look at it item by item.
+/// Takes back out of the queue what was added to its tail, to look at it item by item.
 pub(crate) fn take_added<M>(
     queue: &mut Queue<M>,
     scratch: &mut DrainScratch<M>,
     first: usize,
 ) -> Outbox<M> {
-    let (outbox, _) = queue.open_end();
+    let (outbox, _) = queue.tail_mut();
     scratch.mail_usage.note(outbox.len());
     scratch.spare.extend(outbox.mail.drain(first..));
     Outbox { mail: mem::take(&mut scratch.spare), requests: mem::take(&mut outbox.requests) }
@@ -151,5 +157,5 @@ pub(crate) fn return_buffers<M>(
     scratch: &mut DrainScratch<M>,
     added: Outbox<M>,
 ) {
-    (scratch.spare, queue.open_end().0.requests) = (added.mail, added.requests);
+    (scratch.spare, queue.tail_mut().0.requests) = (added.mail, added.requests);
 }

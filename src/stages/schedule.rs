@@ -38,7 +38,7 @@ impl<'a, M> Scheduler<'a, M> {
     #[inline(never)]
     fn start_checked(&mut self, id: TimerId, letter: Letter<M>) {
         let extras = self.ledger.first_extras(&letter.envelope);
-        let (clock, due) = match self.make_room(&letter) {
+        let (clock, due) = match self.admit(&letter) {
             Ok(when) => when,
             Err(Fate::Dead(reason)) => {
                 return self.ledger.dead_letter(Opened::new(letter.envelope, extras), reason);
@@ -68,7 +68,7 @@ impl<'a, M> Scheduler<'a, M> {
     /// Ends the timer that `letter` replaces, if any. Returns the letter's clock and due time, or its
     /// fate if it cannot become a timer.
     #[inline]
-    fn make_room(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Fate> {
+    fn admit(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Fate> {
         let when = when(self.timers, letter).map_err(Fate::Dead)?;
         let options = &letter.options;
         if options.equal.is_some() && is_duplicate(self.timers, self.ledger, letter) {

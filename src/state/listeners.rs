@@ -52,9 +52,12 @@ pub(crate) enum Slot<L> {
 }
 
 impl<L> Slot<L> {
-    /// The listener with the automatic id `id`, if it is staying: the usual case, in one test.
+    /// The listener with the automatic id `id`, unless it has removed itself in this round.
     #[inline]
-    pub(crate) fn find_staying(slots: &mut [Self], id: ListenerId) -> Option<(&mut Stamp, &mut L)> {
+    pub(crate) fn find_unless_removed(
+        slots: &mut [Self],
+        id: ListenerId,
+    ) -> Option<(&mut Stamp, &mut L)> {
         match slots.get_mut(id.index() as usize)? {
             Self::Listener(stamp, listener) if stamp.0 == id.generation() => {
                 Some((stamp, listener))

@@ -60,7 +60,7 @@ impl<M: Clone, L> BusState<M, L> {
 pub(crate) struct Counters {
     pub(crate) frame: u64,
     /// The positions of all rounds so far, which number the handlers' timers.
-    pub(crate) calls: u64,
+    pub(crate) positions: u64,
     /// How many timer ids the owner has been given.
     pub(crate) owner_timers: u64,
     /// Every spawned listener's id has a number below this.

@@ -110,9 +110,9 @@ impl<M> Timers<M> {
                 if !self.store.get(entry.slot()).envelope.header.has(Header::REPEATS) {
                     return Some(Occurrence { clock, entry });
                 }
-                let (slot, due) = self.rearm(clock, entry);
-                let delivered = due.min(max_catch_up.into());
-                list.skipped = list.skipped.saturating_add(due - delivered);
+                let (slot, due_count) = self.rearm(clock, entry);
+                let delivered = due_count.min(max_catch_up.into());
+                list.skipped = list.skipped.saturating_add(due_count - delivered);
                 (Entry::new(entry.due, entry.sequence(), slot), delivered)
             }
         };

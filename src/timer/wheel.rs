@@ -155,7 +155,7 @@ impl Wheel {
         }
     }
 
-    /// Loosens the lowest buckets whose tick has begun since `before`.
+    /// Takes the timers out of the lowest buckets whose tick has begun since `before`.
     #[inline]
     fn open_ticks<M>(
         &mut self,

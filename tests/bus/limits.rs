@@ -186,3 +186,30 @@ fn dropping_the_bus_drops_every_payload_once() {
     drop(producer);
     assert_eq!(Arc::strong_count(&payload), 1);
 }
+
+#[test]
+fn room_that_a_cancel_makes_is_used_alike_with_a_trace_and_without() {
+    const KEY: tickbus::Key = tickbus::Key::new(1);
+    let outcome = |sends_before: u64, dead_letters: usize, traced: bool| {
+        let mut bus = Bus::builder().max_queued(2).max_dead_letters(dead_letters).budget(1).build();
+        let id = bus.add(tickbus::from_fn(move |_: &u8, cx| {
+            (0..sends_before).for_each(|_| cx.send(cx.me(), 1));
+            cx.cancel_key(cx.me(), KEY);
+            cx.send(cx.me(), 2);
+            true
+        }));
+        if traced {
+            bus.start_trace(4096);
+        }
+        let second = std::time::Duration::from_secs(1);
+        bus.post(tickbus::Letter::new(id, 0).every(second).keep_first(KEY));
+        // One occurrence is delivered, and two fill the queue.
+        let report = bus.drain(3 * second);
+        (report.dead, report.held_over)
+    };
+    for (dead_letters, traced) in [(0, false), (0, true), (5000, false)] {
+        assert_eq!(outcome(2, dead_letters, traced), (2, 1));
+        assert_eq!(outcome(1025, dead_letters, traced), (1025, 1));
+        assert_eq!(outcome(1026, dead_letters, traced), (1027, 0));
+    }
+}

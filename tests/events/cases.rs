@@ -206,7 +206,7 @@ fn a_type_that_nobody_handles_is_a_dead_letter_that_names_it() {
         events.drain(NOW, &mut town);
         let lines = events.take_dead_letters().into_iter();
         let lines = lines.map(|dead| format!("{:?}: {}", dead.message, dead.reason));
-        assert_eq!(Vec::from_iter(lines), ["test/bare: no handler for its type"; 2]);
+        assert_eq!(Vec::from_iter(lines), ["test/bare: no handler for this type and receiver"; 2]);
     }
 }
 

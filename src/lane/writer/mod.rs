@@ -207,6 +207,7 @@ impl<M> Writer<M> {
         Post { letter, id }
     }
 
+    /// Tells the drain of the items sent so far, and of `singles` more single messages.
     #[inline]
     fn publish(&mut self, singles: u64) {
         self.singles_sent += singles;

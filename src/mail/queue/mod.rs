@@ -65,7 +65,7 @@ impl<M> Queue<M> {
 
     /// The end of the queue, for lanes and handlers to add to without checks, and the extras.
     #[inline]
-    pub(crate) fn open_end(&mut self) -> (&mut Outbox<M>, &[Extras]) {
+    pub(crate) fn tail_mut(&mut self) -> (&mut Outbox<M>, &[Extras]) {
         (&mut self.outbox, &self.extras)
     }
 

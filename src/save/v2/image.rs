@@ -53,7 +53,7 @@ impl<'a, M, S> Image<&'a M, S> {
             frame: Number(counters.frame),
             now: Number(timers.now()),
             clocks: readings.map(Number).collect(),
-            calls: Number(counters.calls),
+            calls: Number(counters.positions),
             owner_timers: Number(counters.owner_timers),
             spawn_numbers: Added(Number(counters.spawn_numbers)),
             slots: (0..listeners.slots.len())
@@ -109,7 +109,7 @@ impl<M, L> Image<M, L> {
         let readings = iter::once(self.now).chain(self.clocks.0).map(|reading| reading.0);
         ensure!(readings.clone().all(|now| now != NEVER), "a clock is past the end of time");
 
-        let counters = Counters { frame, calls, owner_timers, spawn_numbers };
+        let counters = Counters { frame, positions: calls, owner_timers, spawn_numbers };
         let mut state = BusState { timers: Timers::new(readings), counters, ..BusState::default() };
         state.timers.clone_message = Some(M::clone);
         state.inboxes.clone_message = Some(M::clone);

@@ -120,7 +120,7 @@ pub(super) fn load_all<M, L>(
         let (id, to) = (timer.id, timer.letter.to);
         let issued = match id.issuer() {
             Issuer::Owner { count } => count < state.counters.owner_timers,
-            Issuer::Handler { call, .. } => call < state.counters.calls,
+            Issuer::Handler { call, .. } => call < state.counters.positions,
             Issuer::Producer { lane, .. } => lane < lane_bound,
         };
         ensure!(issued, "{id:?} is ahead of the counter that issues it");

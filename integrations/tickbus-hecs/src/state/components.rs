@@ -140,7 +140,7 @@ impl Components {
             assert!(
                 types.len() == archetype.component_types().len(),
                 "tickbus-hecs: the entity {entity:?} has a component that is not registered with \
-                 `Components::register`; those that are: {:?}",
+                 `Components::register`; its registered components are {:?}",
                 types.iter().map(|(name, _)| name).collect::<Vec<_>>(),
             );
         }

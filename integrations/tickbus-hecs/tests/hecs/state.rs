@@ -159,7 +159,7 @@ fn a_reserved_entity_is_in_the_snapshot() {
 }
 
 #[test]
-#[should_panic = "0v1 has a component that is not registered with `Components::register`; those that are: [\"health\"]"]
+#[should_panic = "0v1 has a component that is not registered with `Components::register`; its registered components are [\"health\"]"]
 fn an_unregistered_component_is_not_silently_lost() {
     let mut game = Game::new();
     game.world.spawn((Health(1), 'x'));
