@@ -15,8 +15,8 @@ use std::fmt;
 ///     error.to_string(),
 ///     r#"not a tickbus recording: the file is labelled "tickbus snapshot v2""#,
 /// );
-/// # Ok::<(), serde_json::Error>(())
 /// # }
+/// # Ok::<(), serde_json::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,7 +1,7 @@
 //! What events allocate. The counts are of one thread, so the shards run on that one too.
 
 use allocation_counter::measure;
-use tickbus::events::{AnyMessage, Context, EntityId, Flow, message};
+use tickbus::events::{AnyMessage, Context, EntityId, Events, Flow, message};
 use tickbus::{Key, Letter, Report};
 
 use crate::game::*;
@@ -163,4 +163,33 @@ fn a_storm_of_traced_interceptors_stays_within_the_bound() {
         }
     });
     assert_eq!(report.dead, LIMIT as u64);
+}
+
+#[test]
+fn a_message_with_something_to_free_is_freed_wherever_it_is_among_plain_ones() {
+    #[repr(align(16))]
+    struct Aligned(#[expect(dead_code)] u8);
+    struct Owning(#[expect(dead_code)] Box<u8>);
+    message!(Aligned = "aligned", Owning = "owning");
+
+    let kinds: [fn() -> AnyMessage; 3] =
+        [|| Large([0; 100]).into(), || Aligned(0).into(), || Owning(Box::new(0)).into()];
+    for (settings, odd) in [serial, sharded].into_iter().flat_map(|s| kinds.map(|odd| (s, odd))) {
+        let (mut events, mut world) = (Events::<Vec<u32>>::from(settings().build()), vec![0; 100]);
+        events.each::<&mut u32>().on(|_: &Full, count, _| *count += 1);
+        events.each::<&mut u32>().on(|_: &Bare, count, _| *count += 1);
+        events.each::<&mut u32>().on(|_: &Large, count, _| *count += 1);
+        events.each::<&mut u32>().on(|_: &Aligned, count, _| *count += 1);
+        events.each::<&mut u32>().on(|_: &Owning, count, _| *count += 1);
+        let mut frame = |place: usize| {
+            for index in 0..100 {
+                let plain = if index % 2 == 0 { Full([0; 3]).into() } else { Bare.into() };
+                events.send(index, if index == place { odd() } else { plain });
+            }
+            assert_eq!(events.drain(NOW, &mut world).delivered, 100);
+        };
+        let mut frames = || [0, 1, 30, 99].map(&mut frame);
+        frames();
+        assert_eq!(measure(|| _ = frames()).count_current, 0);
+    }
 }
