@@ -96,6 +96,18 @@ fn a_loaded_game_keeps_its_seed_and_says_so() {
 }
 
 #[test]
+fn a_save_that_an_editor_has_written_again_loads() {
+    let shell = Shell::new();
+    let account = shell.account("--frames 2 --save game");
+    let text = format!("\u{feff}{}\r\n", shell.read("game"));
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.as_bytes(), &utf16] {
+        fs::write(shell.0.path().join("game"), bytes).unwrap();
+        assert_eq!(shell.account("--load game --frames 2"), account);
+    }
+}
+
+#[test]
 fn a_bad_flag_is_named() {
     let shell = Shell::new();
     shell.assert_fails("--frames many", "'many' for '--frames");
