@@ -40,8 +40,7 @@ compare_api() {
 }
 
 check_semver() {
-    cargo semver-checks --version 2>/dev/null ||
-        CARGO_PROFILE_DEV_DEBUG=false cargo install cargo-semver-checks --locked --debug
+    scripts/install.sh semver-checks
     step "The core's API"
     CARGO_TARGET_DIR=$target compare_api . tickbus --all-features
     step "The core's API without features"

@@ -3,7 +3,7 @@
 //! It grows with the round's mail and the limits, never with the number of calls.
 
 use super::{Mutes, Overflow, Room, Spawned};
-use crate::util::{Panic, drop_panic};
+use crate::util::{Exclusive, Panic, drop_panic};
 use crate::{DeadReason, Fate, MessageId};
 
 /// A message that some or all of its receivers' handlers did not get, for the owner to deal with
@@ -96,7 +96,7 @@ pub(crate) struct RoundLog {
     pub(crate) forgotten_calls: (u64, Option<MessageId>),
     pub(crate) panics: u64,
     /// The panic to resume, after its rank: the lowest wins.
-    pub(crate) first_panic: Option<(u64, Panic)>,
+    pub(crate) first_panic: Option<(u64, Exclusive<Panic>)>,
     /// Made by the first spawn, and taken when the round or the shard ends.
     pub(crate) spawned: Option<Box<Spawned>>,
 }
@@ -136,7 +136,10 @@ impl RoundLog {
     pub(super) fn keep_first_panic(&mut self, rank: u64, panic: Panic) {
         let later = match &self.first_panic {
             Some((first, _)) if *first <= rank => Some(panic),
-            _ => self.first_panic.replace((rank, panic)).map(|(_, panic)| panic),
+            _ => self
+                .first_panic
+                .replace((rank, Exclusive::new(panic)))
+                .map(|old| old.1.into_inner()),
         };
         later.into_iter().for_each(drop_panic);
     }

@@ -170,7 +170,7 @@ impl<M> Merger<'_, M> {
             all.spawned.get_or_insert_default().absorb(*spawned);
         }
         if let Some((rank, panic)) = log.first_panic.take() {
-            all.keep_first_panic(rank, panic);
+            all.keep_first_panic(rank, panic.into_inner());
         }
         (!log.outputs.is_empty()).then(|| Source {
             outputs: &log.outputs,

@@ -6,11 +6,11 @@
 use std::any::{Any, TypeId, type_name};
 
 use crate::mail::Request;
-use crate::util::Map;
+use crate::util::{Exclusive, Map};
 use crate::{AnyListener, Context, Listener, ListenerId};
 
 /// A [`Context`] does not know the bus's listener type.
-type Erased = Box<dyn Any + Send>;
+type Erased = Exclusive<Box<dyn Any + Send>>;
 
 /// The listener type of a bus that allows spawning.
 #[derive(Clone, Copy)]
@@ -29,7 +29,9 @@ impl<L: 'static> Spawner<L> {
     pub(crate) fn new() -> Self {
         Self {
             listener_type: ListenerType { id: TypeId::of::<L>(), name: type_name::<L>() },
-            downcast: |listener| *listener.downcast().expect("`spawn` checked the type"),
+            downcast: |listener| {
+                *listener.into_inner().downcast().expect("`spawn` checked the type")
+            },
         }
     }
 }
@@ -139,7 +141,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
 
         let (id, spawned) = (ListenerId::spawned(number), call.log.spawned.get_or_insert_default());
         spawned.next_number = spawned.next_number.max(number + 1);
-        spawned.listeners.insert(id, Box::new(listener));
+        spawned.listeners.insert(id, Exclusive::new(Box::new(listener)));
         call.request(Request::Spawn(id));
         id
     }

@@ -20,7 +20,7 @@ pub(super) fn empty_round<M, L>(
 ) -> u64 {
     let log = &mut scratch.log;
     if let Some((_, panic)) = log.first_panic.take() {
-        ledger.faults.add_many(log.panics, panic);
+        ledger.faults.add_many(log.panics, panic.into_inner());
     }
     ledger.results.next_report.refused += log.overflow.refused;
     if log.overflow.dropped > 0 {

@@ -1,5 +1,6 @@
 //! Small tools that know nothing of the bus.
 
+mod exclusive;
 mod faults;
 mod forest;
 mod growth;
@@ -9,6 +10,7 @@ mod reserve;
 mod try_lock;
 mod usage;
 
+pub(crate) use exclusive::Exclusive;
 pub(crate) use faults::{Faults, Panic, drop_panic};
 pub(crate) use forest::{Forest, Toward};
 pub(crate) use growth::{grow, set_at};
