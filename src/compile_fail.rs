@@ -137,6 +137,7 @@ struct TheWorldMustBeSync;
 /// sent::<Bus<String>>();
 /// shared::<(Producer<String>, SharedProducer<String>, Batch<'_, String>)>();
 /// shared::<(Snapshot<String>, Recording<String>, Letter<String>)>();
+/// shared::<Context<'_, String>>();
 /// ```
 struct WhatMayCrossThreads;
 

@@ -17,6 +17,8 @@ const LOOKAHEAD: usize = 32;
 
 impl<M, C: ?Sized> View<'_, M, C> {
     /// Delivers direct messages, from the position `first` on. Returns how many.
+    /// Out of line, so that its loop has the registers to itself.
+    #[inline(never)]
     pub(super) fn fast_path_direct<L: Listener<M, C>>(
         &self,
         log: &mut RoundLog,
@@ -29,10 +31,9 @@ impl<M, C: ?Sized> View<'_, M, C> {
             return 0;
         }
         let crowded = size_of_val(slots) > CACHED_BYTES;
-        let later_mail = mail.get(LOOKAHEAD..).filter(|_| crowded).unwrap_or_default();
         for (index, envelope @ Envelope { header, .. }) in mail.iter().enumerate() {
             prefetch_ahead(mail, index);
-            if let Some(later) = later_mail.get(index) {
+            if crowded && let Some(later) = mail.get(index + LOOKAHEAD) {
                 Slot::prefetch(slots, later.header.slot_hint());
             }
             let Some(me) = header.receiver() else { return index };

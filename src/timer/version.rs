@@ -37,7 +37,11 @@ impl Version {
         slots: &[Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
     ) -> bool {
-        source.stamp(source_slots).is_some_and(|stamp| self.stamp(slots) == Some(stamp))
+        let stamp = self.0.load(Relaxed);
+        let first_empty = (stamp % FILLS) as usize;
+        let has_grown = |slots: &[Option<T>]| slots.get(first_empty).is_some_and(Option::is_some);
+        let is_same = stamp != UNSTAMPED && stamp == source.0.load(Relaxed);
+        is_same && !has_grown(slots) && !has_grown(source_slots)
     }
 
     /// Makes `slots` a copy of those of `source`, and takes its stamp.

@@ -47,10 +47,12 @@ impl Trace {
         Self { events: VecDeque::new(), capacity, forgotten: 0, horizon: None }
     }
 
+    #[inline(always)]
     fn push(&mut self, event: TraceEvent) {
         self.events.push_back(event);
         if self.events.len() > self.capacity {
-            self.horizon = self.horizon.max(self.events.pop_front().map(|event| event.message));
+            self.horizon = self.horizon.max(self.events.front().map(|event| event.message));
+            self.events.pop_front();
             self.forgotten += 1;
         }
     }

@@ -85,7 +85,7 @@ carriers! {
     Large([u64; 12] = [9; 12]),
     #[repr(align(64))]
     Aligned(u8 = 5),
-    Boxed(Box<u8> = Box::new(3))
+    Boxed(Box<u8> = Box::from(3))
 }
 
 /// A message of any of the types.
