@@ -28,7 +28,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn send(&mut self, to: impl Into<Address>, message: M) {
-        self.core.send(Envelope::new(to.into(), None, message));
+        let to = to.into();
+        self.core.send(|| Envelope::new(to, None, message));
     }
 
     /// Sends a message after a delay from [`now`](Self::now).

@@ -129,19 +129,11 @@ impl<M, L> Core<M, L> {
     }
 
     /// [`Command::Send`], with a shortcut for when there is room and nobody watches.
-    #[inline]
-    pub(crate) fn send(&mut self, envelope: Envelope<M>) {
-        if self.state.queue.len() < self.fast_path_limit {
-            self.state.queue.push(envelope);
-        } else {
-            self.execute_send(envelope);
-        }
-    }
-
-    /// [`send`](Self::send) for a message with a destructor. If the push could fail, that would be
-    /// built on the stack and copied, and the copy waits for the stores that built it.
+    ///
+    /// The envelope is built where no call can need its address. Otherwise it goes through the stack,
+    /// and the copy waits for the stores that built it, which doubles the time of a message.
     #[inline(always)]
-    pub(crate) fn send_in_place(&mut self, build: impl FnOnce() -> Envelope<M>) {
+    pub(crate) fn send(&mut self, build: impl FnOnce() -> Envelope<M>) {
         let queue = &mut self.state.queue;
         if queue.len() < self.fast_path_limit && queue.tail_mut().0.has_spare_room() {
             queue.push(build());
@@ -158,7 +150,7 @@ impl<M, L> Core<M, L> {
             (Some(id), Some(delay)) if self.state.timers.len() < self.timer_fast_path_limit => {
                 schedule::start_plain(&mut self.state.timers, id, delay, letter.envelope);
             }
-            (None, _) if letter.options.keep.is_none() => self.send(letter.envelope),
+            (None, _) if letter.options.keep.is_none() => self.send(|| letter.envelope),
             _ => self.execute_post(letter, id),
         }
         id

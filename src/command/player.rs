@@ -91,7 +91,8 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         loop {
             while self.sends > 0 {
                 self.sends -= 1;
-                core.send(self.mail.take().clone());
+                let envelope = self.mail.take().clone();
+                core.send(|| envelope);
             }
             if self.run_drains > 0 && !self.run.is_over() {
                 self.run_drains -= 1;

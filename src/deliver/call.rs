@@ -88,7 +88,7 @@ impl<'a, M> Call<'a, M> {
         self.log.send(self.outbox, envelope, self.position);
     }
 
-    /// See `Core::send_in_place`.
+    /// For a message with a destructor. `Core::send` says why it is built late.
     #[inline(always)]
     pub(crate) fn send_in_place(&mut self, build: impl FnOnce() -> Envelope<M>) {
         if self.outbox.mail.len() < self.log.room.mail && self.outbox.has_spare_room() {

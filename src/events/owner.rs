@@ -85,7 +85,7 @@ impl<E: Engine> Events<E> {
     /// [dead letter](crate::DeadLetter).
     #[inline]
     pub fn send<K>(&mut self, to: impl To<E, K>, message: impl Into<AnyMessage>) {
-        self.bus.parts().0.send_in_place(|| Envelope::new(to.address(), None, message.into()));
+        self.bus.parts().0.send(|| Envelope::new(to.address(), None, message.into()));
     }
 
     /// Sends a message to no entity: to the handlers of its type that take the whole world, and to

@@ -3,7 +3,7 @@
 //! An index hashes each timer to a tree, which is ordered by due time. A search walks outwards from
 //! the letter's due time and stops at the ends of its window, so no window slows down another.
 
-use super::{Record, Timers};
+use super::Timers;
 use crate::Clock;
 use crate::mail::Header;
 use crate::util::{Forest, Toward, clone_in_place, hash_of};
@@ -128,6 +128,18 @@ impl<M> Timers<M> {
         mut equal: impl FnMut(&M) -> bool,
     ) -> bool {
         let (store, index) = (&self.store, &self.store.tables.duplicates[index]);
+        let mut is_duplicate = |slot| {
+            let other = &store.get(slot).envelope;
+            other.header.route() == header.route()
+                && store.chunks.location(slot).0 == clock
+                && equal(&other.message)
+        };
+        let is_in_window = |slot| store.get(slot).due.abs_diff(due) <= window;
+        // Most trees are tiny, and each step down one misses the cache twice.
+        let root = index.forest.root(index.tree(header, clock, group(due)));
+        if root.is_some_and(|root| is_in_window(root) && is_duplicate(root)) {
+            return true;
+        }
         let parts = [
             // A duplicate is most likely a recent timer with the same delay, so look back first.
             (due, Toward::Lower),
@@ -141,14 +153,10 @@ impl<M> Timers<M> {
             }
             let tree = index.tree(header, clock, group(time));
             for slot in index.forest.walk(tree, toward, |slot| store.get(slot).due <= due) {
-                let Record { due: other_due, envelope: other, .. } = store.get(slot);
-                if other_due.abs_diff(due) > window {
+                if !is_in_window(slot) {
                     break;
                 }
-                if other.header.route() == header.route()
-                    && store.chunks.location(slot).0 == clock
-                    && equal(&other.message)
-                {
+                if Some(slot) != root && is_duplicate(slot) {
                     return true;
                 }
             }

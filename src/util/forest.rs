@@ -86,9 +86,14 @@ impl Forest {
         self.len += 1;
     }
 
+    #[inline]
+    pub(crate) fn root(&self, tree: usize) -> Option<u32> {
+        Some(self.roots[tree]).filter(|&slot| slot != NONE)
+    }
+
     /// Removes any one slot from a tree.
     pub(crate) fn pop(&mut self, tree: usize) -> Option<u32> {
-        let slot = Some(self.roots[tree]).filter(|&slot| slot != NONE)?;
+        let slot = self.root(tree)?;
         self.remove(slot);
         Some(slot)
     }
