@@ -28,6 +28,8 @@ pub enum SendError<T> {
     Full(T),
     /// The bus has been dropped.
     Closed(T),
+    /// It is a receiver's [reply](crate::local::Receiver::reply) to a message that had no sender.
+    NoSender(T),
 }
 
 impl<T> SendError<T> {
@@ -40,7 +42,7 @@ impl<T> SendError<T> {
     #[must_use]
     pub fn into_inner(self) -> T {
         match self {
-            Self::Full(refused) | Self::Closed(refused) => refused,
+            Self::Full(refused) | Self::Closed(refused) | Self::NoSender(refused) => refused,
         }
     }
 
@@ -70,6 +72,7 @@ impl<T> SendError<T> {
         match self {
             Self::Full(refused) => SendError::Full(f(refused)),
             Self::Closed(refused) => SendError::Closed(f(refused)),
+            Self::NoSender(refused) => SendError::NoSender(f(refused)),
         }
     }
 }
@@ -79,6 +82,7 @@ impl<T> fmt::Debug for SendError<T> {
         f.write_str(match self {
             Self::Full(_) => "Full(..)",
             Self::Closed(_) => "Closed(..)",
+            Self::NoSender(_) => "NoSender(..)",
         })
     }
 }
@@ -88,20 +92,23 @@ impl<T> fmt::Display for SendError<T> {
         f.write_str(match self {
             Self::Full(_) => "the producer's lane is full until the next drain",
             Self::Closed(_) => "the bus has been dropped",
+            Self::NoSender(_) => "the message has no sender to reply to",
         })
     }
 }
 
 impl<T> Error for SendError<T> {}
 
-/// Why a listener or inbox could not be added under a fixed id, with the listener.
+/// Why a listener or inbox could not be added under a fixed or a local id, with the listener.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AddError<L> {
     /// Another listener or inbox holds the id.
     Taken(L),
-    /// The id is an automatic one, not from [`ListenerId::fixed`](crate::ListenerId::fixed).
+    /// The id is not from [`ListenerId::fixed`](crate::ListenerId::fixed).
     NotFixed(L),
+    /// The id is not from [`ListenerId::local`](crate::ListenerId::local).
+    NotLocal(L),
 }
 
 impl<L> AddError<L> {
@@ -120,7 +127,7 @@ impl<L> AddError<L> {
     #[must_use]
     pub fn into_inner(self) -> L {
         match self {
-            Self::Taken(listener) | Self::NotFixed(listener) => listener,
+            Self::Taken(listener) | Self::NotFixed(listener) | Self::NotLocal(listener) => listener,
         }
     }
 }
@@ -130,6 +137,7 @@ impl<L> fmt::Debug for AddError<L> {
         f.write_str(match self {
             Self::Taken(_) => "Taken(..)",
             Self::NotFixed(_) => "NotFixed(..)",
+            Self::NotLocal(_) => "NotLocal(..)",
         })
     }
 }
@@ -139,6 +147,7 @@ impl<L> fmt::Display for AddError<L> {
         f.write_str(match self {
             Self::Taken(_) => "another listener or inbox holds this fixed id",
             Self::NotFixed(_) => "the id is an automatic one; make a fixed one with `fixed`",
+            Self::NotLocal(_) => "the id is not a local one; make it with `ListenerId::local`",
         })
     }
 }

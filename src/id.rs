@@ -3,6 +3,8 @@
 use std::fmt;
 use std::num::NonZeroU64;
 
+use crate::Topic;
+
 /// Names a listener or an inbox on one bus.
 ///
 /// An id from [`Bus::add`](crate::Bus::add) or [`Context::spawn`](crate::Context::spawn) is never
@@ -52,6 +54,30 @@ impl ListenerId {
         Self::new(number, Self::FIXED)
     }
 
+    /// The id of a [local](crate::local) listener or receiver: a 31-bit hash of `name`, the same on
+    /// every machine.
+    ///
+    /// Mail for it leaves the simulation. It is never a dead letter, whether or not anybody has the id.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// const AUDIO: ListenerId = ListenerId::local("audio");
+    /// let mut server = Bus::<_>::new(); // it has no speakers
+    /// server.send(AUDIO, "fanfare");
+    /// assert_eq!(server.drain(Duration::ZERO).dead, 0);
+    /// ```
+    #[must_use]
+    pub const fn local(name: &str) -> Self {
+        let hash = Topic::named(name).0;
+        Self::new((hash ^ hash >> 32) as u32 | Self::SLOTS, 0)
+    }
+
+    /// A local id has the generation 0, and an index past the slots.
+    #[inline]
+    pub(crate) const fn is_local(self) -> bool {
+        self.bits() >> 31 == 1
+    }
+
     /// `number` must be below [`SPAWN_NUMBERS`](Self::SPAWN_NUMBERS).
     pub(crate) fn spawned(number: u64) -> Self {
         Self::new(number as u32 | Self::SLOTS, (number / u64::from(Self::SLOTS)) as u32 + 1)
@@ -59,7 +85,7 @@ impl ListenerId {
 
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Self {
-        Self(NonZeroU64::new((generation as u64) << 32 | index as u64).expect("generation 0"))
+        Self(NonZeroU64::new((generation as u64) << 32 | index as u64).expect("no id is 0"))
     }
 
     #[inline]
@@ -92,7 +118,7 @@ impl ListenerId {
         self.is_fixed().then_some(self.index())
     }
 
-    /// Whether it is fixed or spawned, and so does not hold its slot.
+    /// Whether it is fixed, spawned or local, and so does not hold its slot.
     #[inline]
     pub(crate) const fn is_indirect(self) -> bool {
         // One test for both: only the generation `FIXED` carries out of the mask.
@@ -101,7 +127,7 @@ impl ListenerId {
 
     pub(crate) fn spawn_number(self) -> Option<u64> {
         let low = self.index().checked_sub(Self::SLOTS).filter(|_| !self.is_fixed())?;
-        Some(u64::from(self.generation() - 1) * u64::from(Self::SLOTS) + u64::from(low))
+        Some(u64::from(self.generation().checked_sub(1)?) * u64::from(Self::SLOTS) + u64::from(low))
     }
 }
 
@@ -109,6 +135,8 @@ impl fmt::Debug for ListenerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_fixed() {
             write!(f, "ListenerId(fixed {})", self.index())
+        } else if self.is_local() {
+            write!(f, "ListenerId(local {:#x})", self.index())
         } else if let Some(number) = self.spawn_number() {
             write!(f, "ListenerId(spawned {number})")
         } else {

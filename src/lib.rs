@@ -39,7 +39,9 @@
 //! | Receive in your own loop | [`Bus::add_inbox`], [`Bus::take_mail`] |
 //! | Reach many at once | [`Topic`], [`Bus::subscribe`], [`Bus::offer`] |
 //! | Send from other threads | [`Producer`], [`SharedProducer`], [`Batch`] |
-//! | Delay, repeat, throttle or debounce | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
+//! | Receive on another thread, or outside the simulation | [`local`] |
+//! | Delay, repeat, refresh, debounce or cool down | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
+//! | Move, pause or slow a timer | [`retime`] |
 //! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
 //! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
@@ -76,9 +78,11 @@ pub mod events;
 pub mod frame;
 mod id;
 mod lane;
+pub mod local;
 mod mail;
 mod producer;
 mod report;
+pub mod retime;
 mod save;
 mod stages;
 mod state;

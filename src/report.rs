@@ -31,7 +31,7 @@ pub struct Report {
     pub inboxed: u64,
     /// Messages that became dead letters, kept or not.
     pub dead: u64,
-    /// Timers that were cancelled, and messages that an interceptor stopped.
+    /// Timers that were cancelled, and messages that an interceptor stopped or the owner dropped.
     pub cancelled: u64,
     /// Letters dropped in favour of another, by a key or as duplicates.
     pub merged: u64,
@@ -44,7 +44,7 @@ pub struct Report {
     /// Rounds delivered.
     pub rounds: u64,
     /// Requests of handlers past [`max_requests`](crate::Builder::max_requests). Those that had a
-    /// message count as `dead` too.
+    /// message count as `dead` too. Also speeds for more owners than [`max_timers`](crate::Builder::max_timers).
     pub refused: u64,
 }
 
@@ -135,7 +135,7 @@ pub enum DeadReason {
     InboxFull,
     /// The letter's clock is not on this bus.
     NoClock,
-    /// The letter's delay, period and window are not all on one clock.
+    /// The letter's delay, period, window and life are not all on one clock.
     MixedClocks,
     /// The handlers of its round had made [`max_requests`](crate::Builder::max_requests) requests.
     TooManyRequests,
@@ -146,6 +146,8 @@ pub enum DeadReason {
     NoHandler,
     /// It [bubbled](crate::events::Events::bubble) to an entity that it had already passed.
     ParentCycle,
+    /// It was later than its letter [allows](crate::Letter::expires_after).
+    Expired,
 }
 
 impl fmt::Display for DeadReason {
@@ -162,6 +164,7 @@ impl fmt::Display for DeadReason {
             Self::NoEntity => "no such entity",
             Self::NoHandler => "no handler for this type and receiver",
             Self::ParentCycle => "a cycle of parents",
+            Self::Expired => "expired",
             Self::MixedClocks => "times on different clocks",
         })
     }

@@ -157,7 +157,7 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     }
 
     /// The most pending timers. More become dead letters. The default is 2²², and anything above
-    /// 2³⁰ means 2³⁰.
+    /// 2³⁰ means 2³⁰. As many owners can have a [speed](crate::retime::Select::owned_by).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -173,9 +173,9 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     }
 
     /// The most requests that the handlers of one round can make: delayed or keyed letters,
-    /// subscriptions, spawns, cancels and removals.
+    /// subscriptions, spawns, changes of timers, cancels and removals.
     ///
-    /// Later letters become dead letters, and later subscriptions and spawns are not made. All count as
+    /// Later letters become dead letters, and later subscriptions, spawns and changes are not made. All count as
     /// [`refused`](crate::Report::refused). A cancel, a removal or an end of a subscription is never
     /// refused. The default is the largest of [`max_queued`](Self::max_queued), 4,096, and two for each
     /// listener and each timer in the round.
@@ -265,6 +265,34 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     /// ```
     pub fn merge_waiting(mut self, merge: bool) -> Self {
         self.limits.merge_waiting = merge;
+        self
+    }
+
+    /// Whether a drain stops at each due time on the bus's time, so that a timer sees the effects of
+    /// those due before it, however long the frame. The default is `false`.
+    ///
+    /// It steps as [`run_for`](Bus::run_for) does, but is one frame, with one intake, one report and
+    /// one budget. Waiting mail, and repeats with a zero period, are delivered before time moves.
+    /// [`Context::now`](crate::Context::now) is the time of the step, and each step has
+    /// [`max_rounds`](Self::max_rounds).
+    ///
+    /// Each due time costs a round, so fewer handlers run in parallel. No occurrence is
+    /// [skipped](Self::max_catch_up): to bound a long frame, set a [budget](Self::budget). Once that
+    /// is spent, the rest of the frame is one step.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::builder().exact_timing(true).build();
+    /// let relay = bus.add(from_fn(|_, cx| {
+    ///     cx.send_after(Duration::from_secs(1), cx.me(), ());
+    ///     true
+    /// }));
+    /// bus.send(relay, ());
+    /// assert_eq!(bus.drain(Duration::from_secs(10)).delivered, 11);
+    /// assert_eq!(bus.frame(), 1);
+    /// ```
+    pub fn exact_timing(mut self, exact: bool) -> Self {
+        self.limits.exact_timing = exact;
         self
     }
 

@@ -1,6 +1,7 @@
 //! Inboxes.
 
 use super::execute;
+use super::queue::indices_where;
 use crate::command::Command;
 use crate::{AddError, Bus, Inbox, Mail, Topic};
 
@@ -107,6 +108,44 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[inline]
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
         execute!(self, Command::TakeMail(inbox) => Mail)
+    }
+
+    /// The mail in an inbox, oldest first, without taking it.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// bus.send(inbox, "unread");
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.mail(inbox).len(), 1);
+    /// ```
+    pub fn mail(&self, inbox: Inbox) -> impl ExactSizeIterator<Item = &Mail<M>> {
+        let state = self.core.state();
+        state
+            .listeners
+            .inbox(inbox.id())
+            .map(|index| state.inboxes.mail(index).iter())
+            .unwrap_or_default()
+    }
+
+    /// Drops the mail in an inbox that passes a test, and returns how much. It counts as
+    /// [`cancelled`](crate::Report::cancelled).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// (0..10).for_each(|n| bus.send(inbox, n));
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.drop_mail(inbox, |mail| mail.message < 7), 7);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, 7);
+    /// ```
+    pub fn drop_mail(&mut self, inbox: Inbox, test: impl FnMut(&Mail<M>) -> bool) -> usize {
+        let chosen = indices_where(self.mail(inbox), test);
+        let count = chosen.len();
+        self.core.execute(Command::DropMail(inbox, chosen), None);
+        count
     }
 
     /// The inboxes that have mail, sorted.

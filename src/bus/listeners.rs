@@ -1,11 +1,10 @@
-//! Listeners and their subscriptions.
+//! Listeners.
 
 use rayon::iter::ParallelIterator;
 
 use super::execute;
 use crate::command::Command;
-use crate::mail::Request;
-use crate::{AddError, Bus, ListenerId, Topic};
+use crate::{AddError, Bus, ListenerId};
 
 /// # Listeners
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
@@ -109,7 +108,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         self.core.listener_mut(id)
     }
 
-    /// Whether a listener or an inbox has this id.
+    /// Whether a listener, an inbox or something [local](crate::local) has this id.
     ///
     /// ```
     /// # use tickbus::*;
@@ -120,7 +119,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn contains(&self, id: ListenerId) -> bool {
-        self.core.state().listeners.contains(id)
+        self.core.state().listeners.contains(id) || id.is_local() && self.core.locals().contains(id)
     }
 
     /// The number of listeners, not counting inboxes.
@@ -205,75 +204,5 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         L: Send,
     {
         self.core.listeners_mut().par_iter_mut()
-    }
-
-    /// Subscribes a listener to a topic. Subscribers get its messages in the order that they
-    /// subscribed.
-    ///
-    /// Returns `false`, and changes nothing, if it is subscribed already or is no listener.
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::new();
-    /// const ALARM: Topic = Topic::named("alarm");
-    /// for _ in 0..3 {
-    ///     let guard = bus.add(from_fn(|_, _| true));
-    ///     bus.subscribe(guard, ALARM);
-    /// }
-    /// bus.send(ALARM, "intruder");
-    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 3);
-    /// ```
-    ///
-    /// **An inbox is no listener.** It needs [`subscribe_inbox`](Self::subscribe_inbox), which can
-    /// clone the messages:
-    ///
-    /// ```
-    /// # use tickbus::*;
-    /// # let mut bus = Bus::<&str>::new();
-    /// # const ALARM: Topic = Topic::named("alarm");
-    /// let log = bus.add_inbox();
-    /// assert!(!bus.subscribe(log.id(), ALARM)); // nothing happened
-    /// assert!(bus.subscribe_inbox(log, ALARM));
-    /// ```
-    pub fn subscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        execute!(self, Command::Request(Request::Subscribe(id, topic, None)) => Bool)
-    }
-
-    /// Like [`subscribe`](Self::subscribe), with a priority for [`offer`](Self::offer) other than 0.
-    ///
-    /// A listener that is subscribed already keeps its place and gets the new priority.
-    ///
-    /// **Only `offer` heeds priorities.** A message that is sent or posted to the topic reaches every
-    /// subscriber, in the order that they subscribed, whatever their handlers return.
-    ///
-    /// ```
-    /// # use tickbus::*;
-    /// # let mut bus = Bus::new();
-    /// const KEYS: Topic = Topic::named("keys");
-    /// let [game, menu] = [(); 2].map(|()| bus.add(from_fn(|_, _| true)));
-    /// bus.subscribe(game, KEYS);
-    /// bus.subscribe_with_priority(menu, KEYS, 1);
-    /// assert_eq!(bus.offer(KEYS, 'w'), Some(menu));
-    /// bus.subscribe_with_priority(menu, KEYS, -1);
-    /// assert_eq!(bus.offer(KEYS, 'w'), Some(game));
-    /// ```
-    pub fn subscribe_with_priority(&mut self, id: ListenerId, topic: Topic, priority: i32) -> bool {
-        execute!(self, Command::Request(Request::Subscribe(id, topic, Some(priority))) => Bool)
-    }
-
-    /// Unsubscribes a listener or an [inbox](crate::Inbox::id). Returns whether it was subscribed.
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::new();
-    /// # const ALARM: Topic = Topic::named("alarm");
-    /// let guard = bus.add(from_fn(|_, _| true));
-    /// bus.subscribe(guard, ALARM);
-    /// bus.send(ALARM, "intruder");
-    /// assert!(bus.unsubscribe(guard, ALARM)); // subscribers are looked up on delivery
-    /// assert_eq!(bus.drain(Duration::ZERO).delivered, 0);
-    /// ```
-    pub fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        execute!(self, Command::Request(Request::Unsubscribe(id, topic)) => Bool)
     }
 }

@@ -5,10 +5,13 @@ mod builder;
 mod drain;
 mod inboxes;
 mod listeners;
+mod local;
+mod queue;
 mod replay;
 mod save;
 mod send;
 mod timers;
+mod topics;
 mod trace;
 
 use std::fmt;
@@ -39,7 +42,8 @@ use execute;
 /// Dropping the bus drops what is undelivered, and closes every producer.
 ///
 /// Its methods come in groups: [listeners](#listeners), [sending](#sending),
-/// [delivering](#delivering), [time and timers](#time-and-timers), [inboxes](#inboxes) and
+/// [delivering](#delivering), [time and timers](#time-and-timers), [topics](#topics),
+/// [inboxes](#inboxes), [the queue](#the-queue), [local mail](#local-mail) and
 /// [boxed listeners](#boxed-listeners), then saving and tracing. Where an example does not make its
 /// own `bus` and `inbox`, they are these:
 ///

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::execute;
 use crate::command::Command;
 use crate::mail::Request;
+use crate::retime::{Change, Select};
 use crate::{Address, Bus, Clock, Key, PendingTimer, Time, TimerId};
 
 /// # Time and timers
@@ -121,8 +122,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     }
 
     /// Cancels the timers that `owner` [owns](crate::Letter::owned_by), at the cost of cancelling each,
-    /// and returns whether there were any. A producer's timer has its owner only once a drain has
-    /// taken it in.
+    /// and returns whether there were any. It also ends the owner's [pause or speed](Select::owned_by).
+    /// A producer's timer has its owner only once a drain has taken it in.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -155,6 +156,40 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         let chosen = self.timers().into_iter().filter(|timer| test(timer));
         let ids: Vec<TimerId> = chosen.map(|timer| timer.id).collect();
         ids.into_iter().filter(|&id| self.cancel(id)).count()
+    }
+
+    /// Cancels timers and hands their messages back, in the order that they were set. It leaves alone
+    /// a producer's timer that has not been [taken in](Self::take_in).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let barracks = bus.add_inbox();
+    /// let order = bus.send_after(Duration::from_secs(30), barracks, ("archer", 50));
+    /// let refund: u32 = bus.take_timers(order).iter().map(|(_, gold)| gold).sum();
+    /// assert_eq!((refund, bus.pending_timers()), (50, 0));
+    /// ```
+    pub fn take_timers(&mut self, timers: impl Into<Select>) -> Vec<M> {
+        execute!(self, Command::TakeTimers(timers.into()) => Messages)
+    }
+
+    /// Moves, pauses or slows timers, each in constant time: see [`retime`](crate::retime).
+    ///
+    /// Returns `false` if it applied to nothing. Among timers that are due at the same time, a changed
+    /// one counts as set last.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*, tickbus::retime::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let fuse = bus.send_after(Duration::from_secs(3), inbox, "boom");
+    /// assert!(bus.retime(fuse, Change::shorten(Duration::from_secs(2))));
+    /// assert_eq!(bus.drain(Duration::from_secs(1)).inboxed, 1);
+    /// assert!(!bus.retime(fuse, Change::PAUSE));
+    /// ```
+    #[doc(alias = "pause", alias = "extend", alias = "reschedule")]
+    pub fn retime(&mut self, timers: impl Into<Select>, change: Change) -> bool {
+        execute!(self, Command::Request(Request::Retime(timers.into(), change)) => Bool)
     }
 
     /// When the timer with this address and key is due.

@@ -6,26 +6,9 @@
 use super::{Command, Core, Reply};
 use crate::deliver::Handlers;
 use crate::mail::Envelope;
-use crate::stages::intake;
-use crate::time::later;
+use crate::stages::{Run, intake};
 use crate::util::span;
-use crate::{Clock, ListenerId, Report};
-
-/// How far a `run_for` has got. The default is one that is over.
-#[derive(Default)]
-pub(super) struct Run {
-    end: u64,
-    /// How many drains in a row have added no time.
-    stalls: u32,
-    /// The nanoseconds that its next drain adds.
-    next: Option<u64>,
-}
-
-impl Run {
-    pub(super) fn is_over(&self) -> bool {
-        self.next.is_none()
-    }
-}
+use crate::{ListenerId, Report};
 
 impl<M, L> Core<M, L> {
     #[inline]
@@ -44,7 +27,7 @@ impl<M, L> Core<M, L> {
     pub(crate) fn run_for(&mut self, nanos: u64, handlers: &mut dyn Handlers<M, L>) -> Report {
         let mut run = self.start_run(nanos);
         let mut total = Report::default();
-        while !run.is_over() {
+        while run.next.is_some() {
             total = total.then(self.run_drain(&mut run, true, handlers));
         }
         self.end_drain(total)
@@ -52,7 +35,7 @@ impl<M, L> Core<M, L> {
 
     pub(super) fn start_run(&mut self, nanos: u64) -> Run {
         self.execute(Command::RunFor(nanos), None);
-        Run { end: later(self.state.timers.now(), nanos), stalls: 0, next: Some(0) }
+        Run::new(self.state.timers.now(), nanos)
     }
 
     /// Makes the next drain of a run that is not over, and plans the one after it.
@@ -64,19 +47,7 @@ impl<M, L> Core<M, L> {
     ) -> Report {
         let nanos = run.next.expect("the run is not over");
         let report = self.take_in_and_drain(|| Command::RunDrain(nanos), take_in, handlers);
-        let timers = &self.state.timers;
-        let now = timers.now();
-        let mut due = timers.next_due(Clock::BUS, 0);
-        // Timers with no delay can set each other off for ever without time passing.
-        if due.is_some_and(|due| due <= now) && run.stalls == self.ledger.limits.max_rounds {
-            due = timers.next_due(Clock::BUS, now + 1);
-        }
-        run.next = match due {
-            Some(due) if due <= now => Some(0),
-            _ if now >= run.end => None,
-            _ => Some(due.map_or(run.end, |due| due.min(run.end)) - now),
-        };
-        run.stalls = if run.next == Some(0) { run.stalls + 1 } else { 0 };
+        run.plan(&self.state.timers, self.ledger.limits.max_rounds);
         report
     }
 
@@ -87,7 +58,7 @@ impl<M, L> Core<M, L> {
         handlers: &mut dyn Handlers<M, L>,
     ) -> Report {
         let report = self.run_drain(run, false, handlers);
-        if run.is_over() {
+        if run.next.is_none() {
             return self.end_drain(report);
         }
         self.ledger.faults.finish(self.catch_panics);
@@ -117,7 +88,7 @@ impl<M, L> Core<M, L> {
         span!("drain", frame);
         self.ledger.set_moment(frame, 0);
         if take_in {
-            self.take_in();
+            self.take_in(true);
         }
         let reply = self.execute(drain(), Some(handlers));
         let Reply::Report(report) = reply else { unreachable!() };
@@ -127,10 +98,16 @@ impl<M, L> Core<M, L> {
     /// Each lane's requests are applied before the next lane is pulled. So when a cancel is applied,
     /// its timer is either pending or still in its lane, and never between the two.
     #[inline]
-    fn take_in(&mut self) {
+    pub(crate) fn take_in(&mut self, round_follows: bool) {
         span!("intake");
         let mut renamed = intake::Renamed::default();
-        intake::begin(&mut self.lanes, &self.state.queue, &mut self.scratch, &self.ledger.limits);
+        intake::begin(
+            &mut self.lanes,
+            &self.state.queue,
+            &mut self.scratch,
+            &self.ledger.limits,
+            round_follows,
+        );
         for lane in 0..self.lanes.len() {
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
             let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::{Command, Core};
 use crate::deliver::Handlers;
-use crate::mail::{Detail, Envelope, Item, Post, Request};
+use crate::mail::{Envelope, Item, Post, Request};
 use crate::stages::schedule::Scheduler;
-use crate::stages::{Drain, membership, par_send, requests, schedule};
-use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId};
+use crate::stages::{Drain, dropping, membership, par_send, requests, schedule};
+use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId, Topic};
 
 /// What a command gives back. Each kind of command has one kind of reply.
 pub(crate) enum Reply<M, L> {
@@ -19,6 +19,7 @@ pub(crate) enum Reply<M, L> {
     AddedInbox(Result<ListenerId, AddError<()>>),
     Listener(Option<L>),
     Mail(Option<Mail<M>>),
+    Messages(Vec<M>),
     DeadLetters(Vec<DeadLetter<M>>),
     Removed(Vec<(ListenerId, L)>),
     Clock(Clock),
@@ -74,9 +75,7 @@ impl<M, L> Core<M, L> {
     fn apply(&mut self, command: Command<M, L>, handlers: MaybeHandlers<'_, M, L>) -> Reply<M, L> {
         let Self { state, lanes, ledger, .. } = self;
         match command {
-            Command::Send(envelope) => {
-                requests::enqueue(&mut state.queue, ledger, envelope, Detail::None);
-            }
+            Command::Send(envelope) => requests::enqueue(&mut state.queue, ledger, envelope),
             Command::Request(Request::Cancel(id)) => {
                 return Reply::Bool(Scheduler::new(state, ledger).cancel(lanes, id));
             }
@@ -92,8 +91,18 @@ impl<M, L> Core<M, L> {
             Command::SubscribeInbox(inbox, topic, clone) => {
                 state.inboxes.clone_message = Some(clone);
                 let is_inbox = state.listeners.inbox(inbox.id()).is_some();
-                return Reply::Bool(is_inbox && state.topics.subscribe(inbox.id(), topic, None));
+                return Reply::Bool(is_inbox && state.subscribe(inbox.id(), topic, None));
             }
+            Command::KeepLast(topic, None) => ledger.faults.discard(state.kept.remove(topic)),
+            Command::KeepLast(topic, clone) => {
+                state.kept.clone_message = clone;
+                state.kept.entry(topic);
+            }
+            Command::TakeTimers(select) => {
+                return Reply::Messages(Scheduler::new(state, ledger).take(select));
+            }
+            Command::DropQueued(chosen) => dropping::from_queue(state, ledger, &chosen),
+            Command::DropMail(inbox, chosen) => dropping::from_inbox(state, ledger, inbox, &chosen),
             Command::TakeMail(inbox) => {
                 let index = state.listeners.inbox(inbox.id());
                 return Reply::Mail(index.and_then(|index| state.inboxes.pop(index)));
@@ -111,7 +120,9 @@ impl<M, L> Core<M, L> {
                 return Reply::Handled(self.lend(handlers).single(envelope));
             }
             Command::Drain(nanos) | Command::RunDrain(nanos) => {
-                return Reply::Report(self.lend(handlers).run_stages(nanos));
+                // A `run_for` stops at each due time already.
+                let is_exact = ledger.limits.exact_timing && matches!(command, Command::Drain(_));
+                return Reply::Report(self.lend(handlers).run_stages(nanos, is_exact));
             }
             Command::RunFor(_) => state.listeners.drop_removed(&mut ledger.faults),
         }
@@ -123,9 +134,9 @@ impl<M, L> Core<M, L> {
         &'a mut self,
         handlers: Option<&'a mut (dyn Handlers<M, L> + '_)>,
     ) -> Drain<'a, M, L> {
-        let Self { state, lanes, ledger, scratch, spawner, .. } = self;
+        let Self { state, lanes, locals, ledger, scratch, spawner, .. } = self;
         let handlers = handlers.expect("a command that delivers comes with handlers");
-        Drain { state, lanes, ledger, scratch, handlers, spawner }
+        Drain { state, lanes, locals, ledger, scratch, handlers, spawner }
     }
 
     /// [`Command::Send`], with a shortcut for when there is room and nobody watches.
@@ -150,10 +161,35 @@ impl<M, L> Core<M, L> {
             (Some(id), Some(delay)) if self.state.timers.len() < self.timer_fast_path_limit => {
                 schedule::start_plain(&mut self.state.timers, id, delay, letter.envelope);
             }
-            (None, _) if letter.options.keep.is_none() => self.send(|| letter.envelope),
+            (None, _) if letter.options.is_unmarked() => self.send(|| letter.envelope),
             _ => self.execute_post(letter, id),
         }
         id
+    }
+
+    /// What is local is no part of the state, and so is not recorded.
+    pub(crate) fn subscribe(
+        &mut self,
+        id: ListenerId,
+        topic: Topic,
+        priority: Option<i32>,
+    ) -> bool {
+        match id.is_local() {
+            true => self.locals.subscribe(id, topic),
+            false => self.execute_request(Request::Subscribe(id, topic, priority)),
+        }
+    }
+
+    pub(crate) fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
+        match id.is_local() {
+            true => self.locals.unsubscribe(id, topic),
+            false => self.execute_request(Request::Unsubscribe(id, topic)),
+        }
+    }
+
+    #[inline(always)]
+    fn execute_request(&mut self, request: Request<M>) -> bool {
+        matches!(self.execute(Command::Request(request), None), Reply::Bool(true))
     }
 
     pub(crate) fn send_all(&mut self, mail: impl ParallelIterator<Item = Envelope<M>>)

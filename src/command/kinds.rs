@@ -1,6 +1,7 @@
 //! The kinds of command.
 
 use crate::mail::{Envelope, Request};
+use crate::retime::Select;
 use crate::state::BusState;
 use crate::{Clock, Inbox, ListenerId, Topic};
 
@@ -15,6 +16,12 @@ pub(crate) enum Command<M, L> {
     /// A listener or an inbox.
     Remove(ListenerId),
     SubscribeInbox(Inbox, Topic, fn(&M) -> M),
+    /// With the function that clones the value, or `None` to keep it no longer.
+    KeepLast(Topic, Option<fn(&M) -> M>),
+    TakeTimers(Select),
+    /// The letters with these indices, which ascend. A test could not be saved.
+    DropQueued(Box<[usize]>),
+    DropMail(Inbox, Box<[usize]>),
     TakeMail(Inbox),
     TakeDeadLetters,
     TakeRemoved,
@@ -50,6 +57,10 @@ impl<M, L> Command<M, L> {
             Self::SubscribeInbox(inbox, topic, clone) => {
                 Command::SubscribeInbox(inbox, topic, clone)
             }
+            Self::KeepLast(topic, clone) => Command::KeepLast(topic, clone),
+            Self::TakeTimers(select) => Command::TakeTimers(select),
+            Self::DropQueued(ref chosen) => Command::DropQueued(chosen.clone()),
+            Self::DropMail(inbox, ref chosen) => Command::DropMail(inbox, chosen.clone()),
             Self::TakeMail(inbox) => Command::TakeMail(inbox),
             Self::TakeDeadLetters => Command::TakeDeadLetters,
             Self::TakeRemoved => Command::TakeRemoved,
@@ -72,6 +83,7 @@ impl<M, L> Command<M, L> {
             Self::TakeMail(inbox) => {
                 listeners.inbox(inbox.id()).is_some_and(|index| !inboxes.mail(index).is_empty())
             }
+            Self::DropQueued(ref chosen) | Self::DropMail(_, ref chosen) => !chosen.is_empty(),
             _ => true,
         }
     }

@@ -18,10 +18,11 @@ mod tape;
 
 use crate::deliver::Spawner;
 use crate::lane::Lanes;
+use crate::local::{Locals, Receiver};
 use crate::stages::{DrainScratch, Ledger};
 use crate::state::{BusState, Limits, Listeners, Results, new_identity};
 use crate::trace::Tracer;
-use crate::{EntityId, Inbox, ListenerId};
+use crate::{AddError, EntityId, Inbox, ListenerId};
 
 pub(crate) use execute::Reply;
 use journal::Journal;
@@ -33,6 +34,8 @@ pub(crate) use steps::{Step, Steps};
 pub(crate) struct Core<M, L> {
     /// First, so that producers are told of the end before any listener is dropped.
     lanes: Lanes<M>,
+    /// No part of the state, so nothing about them is a command.
+    locals: Locals<M>,
     state: BusState<M, L>,
     ledger: Ledger<M>,
     journal: Option<Box<Journal<M, L>>>,
@@ -45,8 +48,6 @@ pub(crate) struct Core<M, L> {
     catch_panics: bool,
     /// Set if handlers may spawn.
     spawner: Option<Spawner<L>>,
-    /// For each tracer: see [`Tracer::entity_sender`].
-    entity_sender: fn(&M) -> Option<EntityId>,
     /// Tells this bus's snapshots from those of others. Never 0.
     identity: u64,
 }
@@ -60,6 +61,7 @@ impl<M, L> Core<M, L> {
     ) -> Self {
         Self {
             lanes: Lanes::new(lane_capacity),
+            locals: Locals::default(),
             state: BusState::default(),
             ledger: Ledger::new(limits),
             journal: None,
@@ -68,7 +70,6 @@ impl<M, L> Core<M, L> {
             timer_fast_path_limit: limits.max_timers,
             catch_panics,
             spawner,
-            entity_sender: |_| None,
             identity: new_identity(),
         }
     }
@@ -93,6 +94,22 @@ impl<M, L> Core<M, L> {
     /// For the waker, which is no part of the state.
     pub(crate) fn lanes_mut(&mut self) -> &mut Lanes<M> {
         &mut self.lanes
+    }
+
+    pub(crate) fn locals(&self) -> &Locals<M> {
+        &self.locals
+    }
+
+    pub(crate) fn locals_mut(&mut self) -> &mut Locals<M> {
+        &mut self.locals
+    }
+
+    pub(crate) fn add_receiver(
+        &mut self,
+        id: ListenerId,
+        capacity: usize,
+    ) -> Result<Receiver<M>, AddError<()>> {
+        self.locals.add_receiver(id, capacity, self.lanes.hub())
     }
 
     /// For changes to a listener's own fields, which no recording can hold.
@@ -121,7 +138,8 @@ impl<M, L> Core<M, L> {
 
     /// Asks the next send to call the waker. False if there is something to drain already.
     pub(crate) fn prepare_to_sleep(&mut self) -> bool {
-        self.state.queue.len() == 0 && !self.state.timers.any_due() && self.lanes.arm()
+        let has_mail = self.state.has_mail() || self.locals.is_owed_any(&self.state.kept);
+        !has_mail && !self.state.timers.any_due() && self.lanes.arm()
     }
 
     pub(crate) fn tracer(&self) -> Option<&Tracer<M>> {
@@ -131,14 +149,16 @@ impl<M, L> Core<M, L> {
     /// Returns the tracer that it replaces.
     pub(crate) fn set_tracer(&mut self, tracer: Option<Tracer<M>>) -> Option<Box<Tracer<M>>> {
         let old = std::mem::replace(&mut self.ledger.tracer, tracer.map(Box::new));
-        self.set_entity_sender(self.entity_sender);
+        if let Some(&read) = self.lanes.hub().entity_sender.get() {
+            self.set_entity_sender(read);
+        }
         self.forget_tags();
         self.set_limits(self.ledger.limits);
         old
     }
 
     pub(crate) fn set_entity_sender(&mut self, read: fn(&M) -> Option<EntityId>) {
-        self.entity_sender = read;
+        self.lanes.hub().entity_sender.get_or_init(|| read);
         if let Some(tracer) = &mut self.ledger.tracer {
             tracer.entity_sender = read;
         }

@@ -5,13 +5,13 @@
 
 use std::slice;
 
-use super::drain::Run;
 use super::loader::Loader;
 use super::marks::Marks;
 use super::steps::MailCursor;
 use super::{Command, Core, Recording, Step};
 use crate::deliver::Handlers;
 use crate::id::Issuer;
+use crate::stages::Run;
 use crate::{ListenerId, Report, TimerId};
 
 /// The steps at which [`Player::next`] stops.
@@ -94,7 +94,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
                 let envelope = self.mail.take().clone();
                 core.send(|| envelope);
             }
-            if self.run_drains > 0 && !self.run.is_over() {
+            if self.run_drains > 0 && self.run.next.is_some() {
                 self.run_drains -= 1;
                 return Some(Replayed::Drain(core.replay_run_drain(&mut self.run, handlers)));
             }

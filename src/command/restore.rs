@@ -40,6 +40,7 @@ impl<M: Clone, L> Core<M, L> {
         }
         self.scratch.mail_usage.note(self.state.queue.len());
         self.forget_tags();
+        self.locals.note_restore();
         let origin = self.origin(origin.state);
         if let Some(journal) = &mut self.journal {
             let restored = (&self.state, &self.ledger.results, origin);

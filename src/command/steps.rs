@@ -7,6 +7,7 @@ use std::slice;
 
 use super::Command;
 use crate::mail::{Envelope, Options, Post, Request};
+use crate::retime::{Change, Select};
 use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, Snapshot, TimerId, Topic};
 
 /// A variant with no comment is the command or the request of the same name.
@@ -25,6 +26,11 @@ pub(crate) enum Step<M, L> {
     Cancel(TimerId),
     CancelKey(Address, Key),
     CancelOwned(Address),
+    Retime(Box<(Select, Change)>),
+    TakeTimers(Box<Select>),
+    KeepLast(Topic, bool),
+    DropQueued(Box<[usize]>),
+    DropMail(Inbox, Box<[usize]>),
     Subscribe(ListenerId, Topic, Option<i32>),
     Unsubscribe(ListenerId, Topic),
     Add(Option<ListenerId>, Box<L>),
@@ -73,6 +79,10 @@ impl<M, L> Steps<M, L> {
             Command::AddInbox(fixed) => Step::AddInbox(fixed),
             Command::Remove(id) => Step::Remove(id),
             Command::SubscribeInbox(inbox, topic, _) => Step::SubscribeInbox(inbox, topic),
+            Command::KeepLast(topic, clone) => Step::KeepLast(topic, clone.is_some()),
+            Command::TakeTimers(select) => Step::TakeTimers(Box::new(select)),
+            Command::DropQueued(chosen) => Step::DropQueued(chosen),
+            Command::DropMail(inbox, chosen) => Step::DropMail(inbox, chosen),
             Command::TakeMail(inbox) => Step::TakeMail(inbox),
             Command::TakeDeadLetters => Step::TakeDeadLetters,
             Command::TakeRemoved => Step::TakeRemoved,
@@ -95,6 +105,7 @@ impl<M, L> Steps<M, L> {
             Request::Cancel(id) => Step::Cancel(id),
             Request::CancelKey(to, key) => Step::CancelKey(to, key),
             Request::CancelOwned(owner) => Step::CancelOwned(owner),
+            Request::Retime(select, change) => Step::Retime(Box::new((select, change))),
             Request::Subscribe(id, topic, priority) => Step::Subscribe(id, topic, priority),
             Request::Unsubscribe(id, topic) => Step::Unsubscribe(id, topic),
             Request::Remove(_)
@@ -181,6 +192,11 @@ impl<M, L> Step<M, L> {
             Self::Cancel(id) => request(Request::Cancel(id)),
             Self::CancelKey(to, key) => request(Request::CancelKey(to, key)),
             Self::CancelOwned(owner) => request(Request::CancelOwned(owner)),
+            Self::Retime(ref retime) => request(Request::Retime(retime.0, retime.1)),
+            Self::TakeTimers(ref select) => Command::TakeTimers(**select),
+            Self::KeepLast(topic, keep) => Command::KeepLast(topic, keep.then_some(M::clone)),
+            Self::DropQueued(ref chosen) => Command::DropQueued(chosen.clone()),
+            Self::DropMail(inbox, ref chosen) => Command::DropMail(inbox, chosen.clone()),
             Self::Subscribe(id, topic, priority) => {
                 request(Request::Subscribe(id, topic, priority))
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{ListenerType, Mute, Mutes, RoundLog};
 use crate::id::Issuer;
-use crate::mail::{Envelope, Extras, Firing, Header, Item, Keep, Outbox, Post, Request};
+use crate::mail::{Envelope, Extras, Firing, Header, Item, Outbox, Post, Request};
 use crate::state::{Counters, Topics};
 use crate::timer::Timers;
 use crate::trace::Describe;
@@ -113,7 +113,7 @@ impl<'a, M> Call<'a, M> {
     #[inline]
     pub(crate) fn post(&mut self, me: Address, letter: Letter<M>) -> Option<TimerId> {
         if letter.options.is_delayed() {
-            if letter.options.keep == Some(Keep::Latest) && letter.to() == me {
+            if letter.options.supersedes() && letter.to() == me {
                 self.mute_timer(me, Mute::ReplacedKey(letter.options.key));
             }
             return Some(self.schedule(letter));

@@ -88,12 +88,13 @@ impl<'a, M, C: ?Sized> Context<'a, M, C> {
     #[must_use]
     #[doc(alias = "topic")]
     pub fn to(&self) -> Address {
-        self.call.header.to()
+        self.call.header.sent_to(self.call.shared.extras)
     }
 
     /// The bus's time.
     ///
-    /// It includes this drain's `dt`, and is the same for every call in the drain.
+    /// It includes this drain's `dt`, and is the same for every call in the drain. With
+    /// [exact timing](crate::Builder::exact_timing), it is the time of the step.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

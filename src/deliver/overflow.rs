@@ -7,6 +7,7 @@ use super::spawn::position_and_nth;
 use super::{RoundLog, Shared, catch};
 use crate::id::Issuer;
 use crate::mail::{Envelope, Options, Outbox, Post, Request};
+use crate::retime::{Select, Selection};
 use crate::util::Set;
 use crate::{Address, Key, ListenerId, TimerId, Topic};
 
@@ -130,7 +131,7 @@ impl RoundLog {
             Request::CancelOwned(owner) => Subject::Owned(owner),
             Request::Unsubscribe(id, topic) => Subject::Subscription(id, topic),
             Request::Remove(id) => Subject::Listener(id),
-            Request::Subscribe(..) => return self.overflow.refused += 1,
+            Request::Subscribe(..) | Request::Retime(..) => return self.overflow.refused += 1,
             Request::Spawn(id) => {
                 filter.first_refused = filter.first_refused.or(spawned_in_round(id, shared));
                 self.overflow.refused += 1;
@@ -171,6 +172,9 @@ impl Filter {
                 [keep.map(|_| Subject::Key(letter.to(), key)), owner.map(Subject::Owned)]
             }
             &Request::Subscribe(id, topic, _) => [Some(Subject::Subscription(id, topic)), None],
+            &Request::Retime(Select(Selection::Owner(owner)), _) => {
+                [Some(Subject::Owned(owner)), None]
+            }
             _ => [None, None],
         });
         Box::new(Self { added: added.flatten().collect(), ..Self::default() })
@@ -181,7 +185,7 @@ impl Filter {
         match subject {
             Subject::Timer(id) => self.may_be_pending(id, shared),
             Subject::Key(to, key) => may_be_added || shared.timers.key_due(to, key).is_some(),
-            Subject::Owned(owner) => may_be_added || shared.timers.owners.has_timers(owner),
+            Subject::Owned(owner) => may_be_added || shared.timers.knows_owner(owner),
             Subject::Subscription(id, topic) => may_be_added || shared.topics.has(id, topic),
             Subject::Listener(id) => spawned_in_round(id, shared).is_none_or(|at| self.granted(at)),
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Mute;
 use crate::mail::{Envelope, Request};
+use crate::retime::{Change, Select};
 use crate::{Address, Context, Key, Letter, ListenerId, Time, TimerId, Topic};
 
 /// # Sends and requests
@@ -153,6 +154,26 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) {
         self.call.cancel_key(self.me.into(), to.into(), key);
+    }
+
+    /// Moves, pauses or slows timers when the round ends, like [`Bus::retime`](crate::Bus::retime).
+    /// What is due in this round is still delivered.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*, tickbus::retime::*};
+    /// # let mut bus = Bus::new();
+    /// const SHIELD: Key = Key::named("shield");
+    /// let hero = bus.add(from_fn(|_, cx| {
+    ///     cx.retime((cx.me(), SHIELD), Change::extend(Duration::from_secs(10)));
+    ///     true
+    /// }));
+    /// bus.post(Letter::new(hero, "shield ends").after(Duration::from_secs(5)).keep_latest(SHIELD));
+    /// (0..2).for_each(|_| bus.send(hero, "potion"));
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.next_due(), Some(Duration::from_secs(25)));
+    /// ```
+    pub fn retime(&mut self, timers: impl Into<Select>, change: Change) {
+        self.call.request(Request::Retime(timers.into(), change));
     }
 
     /// When the timer with this address and key is due, as things stood when the round began.

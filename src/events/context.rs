@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{AnyMessage, Engine, Message, To};
 use crate::deliver::Call;
 use crate::mail::{Envelope, Request};
+use crate::retime::{Change, Select};
 use crate::{Address, Clock, EntityId, Key, Letter, Time, TimerId};
 
 /// A handler's view of the bus, for one call.
@@ -77,7 +78,7 @@ impl<E: Engine> Context<'_, E> {
         self.from.and_then(E::entity)
     }
 
-    /// The bus's time. It includes this drain's `dt`, and is the same for every call in the drain.
+    /// The bus's time: see [`Context::now`](crate::Context::now).
     #[inline]
     #[must_use]
     pub fn now(&self) -> Duration {
@@ -199,6 +200,12 @@ impl<E: Engine> Context<'_, E> {
     /// Like [`cancel`](Self::cancel), for the timer with this address and key.
     pub fn cancel_key<K>(&mut self, to: impl To<E, K>, key: Key) {
         self.call.cancel_key(self.receiver(), to.address(), key);
+    }
+
+    /// Moves, pauses or slows timers when the round ends, like [`Bus::retime`](crate::Bus::retime).
+    /// What is due in this round is still delivered.
+    pub fn retime(&mut self, timers: impl Into<Select>, change: Change) {
+        self.call.request(Request::Retime(timers.into(), change));
     }
 
     /// Cancels the timers that `owner` [owns](Letter::owned_by), when the round ends. Call it on

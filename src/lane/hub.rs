@@ -1,14 +1,15 @@
 //! What a bus shares with all of its producers: new lanes, closing, and waking the owner.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
 use super::garbage::Bin;
 use super::shared::Lane;
 use super::sync::{AtomicU64, Handoff, Mutex};
 use super::wakers::Wakers;
+use crate::EntityId;
 use crate::util::Panic;
 
 const CLOSED: u64 = 1;
@@ -32,6 +33,8 @@ pub(crate) struct Hub<M> {
     /// How many times a lane has been asked to shrink.
     shrinks: AtomicU64,
     pub(super) lane_capacity: u64,
+    /// Reads the entity that sent a message, on a bus whose messages hold that.
+    pub(crate) entity_sender: OnceLock<fn(&M) -> Option<EntityId>>,
 }
 
 impl<M> Hub<M> {
@@ -46,6 +49,7 @@ impl<M> Hub<M> {
             id_base: AtomicU64::new(0),
             shrinks: AtomicU64::new(0),
             lane_capacity: lane_capacity as u64,
+            entity_sender: OnceLock::new(),
         })
     }
 

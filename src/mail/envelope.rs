@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use super::{Extras, Firing};
+use super::{Detail, Extras, Firing};
 use crate::{Address, EntityId, ListenerId, Topic};
 
 /// The order of the fields is fixed so that `meta`, where enums keep their tag, comes last. With it
@@ -79,10 +79,24 @@ impl Header {
         ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC.get()))
     }
 
+    #[inline]
+    pub(crate) fn topic(self) -> Option<Topic> {
+        (!self.has(Self::LISTENER.get())).then_some(Topic(self.to))
+    }
+
     /// Where the receiver is likely to be, for a prefetch.
     #[inline]
     pub(crate) fn slot_hint(self) -> usize {
         self.to as u32 as usize
+    }
+
+    /// The address that the sender gave. A topic's last value is addressed anew to each who needs it.
+    #[inline]
+    pub(crate) fn sent_to(self, extras: &[Extras]) -> Address {
+        match self.extras_index().and_then(|index| extras.get(index)) {
+            Some(&Extras { detail: Detail::LastValue(topic), .. }) => topic.into(),
+            _ => self.to(),
+        }
     }
 
     /// The sender, and the timer's occurrence if this is one: what a handler is told.

@@ -1,7 +1,7 @@
 //! What only some envelopes need to say.
 
 use super::Keep;
-use crate::{Clock, EntityId, Key, ListenerId, MessageId, TimerId};
+use crate::{Clock, EntityId, Key, ListenerId, MessageId, TimerId, Topic};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Extras {
@@ -20,7 +20,15 @@ impl Extras {
     pub(crate) fn firing(&self) -> Option<&Firing> {
         match &self.detail {
             Detail::Timer(firing) => Some(firing),
-            Detail::None | Detail::Keyed(..) => None,
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn marks(&self) -> Marks {
+        match self.detail {
+            Detail::Marked(marks) => marks,
+            _ => Marks::default(),
         }
     }
 }
@@ -28,9 +36,43 @@ impl Extras {
 #[derive(Clone, Copy)]
 pub(crate) enum Detail {
     None,
-    /// An immediate letter with a key.
-    Keyed(Key, Keep),
+    Marked(Marks),
     Timer(Firing),
+    /// The last value of this topic, addressed to one new subscriber.
+    LastValue(Topic),
+}
+
+/// What an immediate letter says of its time in the queue.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Marks {
+    /// Only `First` or `Latest`.
+    pub(crate) key: Option<(Key, Keep)>,
+    pub(crate) deadline: Option<Deadline>,
+}
+
+impl Marks {
+    /// An immediate letter has nothing to refresh or stack on, so those replace.
+    pub(crate) fn new(key: Option<(Key, Keep)>, deadline: Option<Deadline>) -> Self {
+        let narrow = |keep| if keep == Keep::First { Keep::First } else { Keep::Latest };
+        Self { key: key.map(|(key, keep)| (key, narrow(keep))), deadline }
+    }
+
+    pub(crate) fn detail(self) -> Detail {
+        if self.key.is_some() || self.deadline.is_some() {
+            Detail::Marked(self)
+        } else {
+            Detail::None
+        }
+    }
+}
+
+/// A letter expires once both its clock and the frame are past these.
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline {
+    pub(crate) clock: Clock,
+    pub(crate) at: u64,
+    /// The first frame that could deliver it.
+    pub(crate) frame: u64,
 }
 
 /// One occurrence of a timer.

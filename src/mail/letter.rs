@@ -3,9 +3,9 @@
 use std::fmt;
 use std::hash::Hash;
 
-use super::{Envelope, Header, Keep, Options, Start};
-use crate::util::hash_of;
-use crate::{Address, Clock, Inbox, Key, ListenerId, Time};
+use super::{ENDLESS, Envelope, Header, Keep, Options, Start};
+use crate::time::NEVER;
+use crate::{Address, Inbox, ListenerId, Time};
 
 /// A message, its address, and options for its delivery. Every sender takes one through `post`.
 ///
@@ -85,7 +85,7 @@ impl<M> Letter<M> {
     }
 
     /// Delivers the letter after a delay: a [`Duration`](std::time::Duration), or
-    /// [units](Clock::units) of a clock.
+    /// [units](crate::Clock::units) of a clock.
     ///
     /// A producer's delay counts from the clock's reading just before the drain that takes it in.
     ///
@@ -147,147 +147,66 @@ impl<M> Letter<M> {
         self
     }
 
-    /// Drops this letter if an earlier one has the same address and key.
-    ///
-    /// A delayed letter meets the pending timers; an immediate one meets the immediate letters of
-    /// its own round. The dropped letter counts as [`merged`](crate::Report::merged).
-    ///
-    /// With a delay it lets one letter through in each such span, but at its end: the first value
-    /// comes late. For a throttle that passes it at once, see "Keys" in `docs/guide.md`.
+    /// Ends a repeat after `count` occurrences, of which [skipped](crate::Report::skipped) ones are
+    /// part. With 0 it counts as cancelled at once, and `u32::MAX` means no end. A letter that does
+    /// not repeat ignores this.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
     /// # let inbox = bus.add_inbox();
-    /// for cause in ["arrow", "sword"] {
-    ///     bus.post(Letter::new(inbox, cause).keep_first(Key::named("flinch")));
-    /// }
-    /// assert_eq!(bus.drain(Duration::ZERO).merged, 1);
-    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "arrow");
+    /// bus.post(Letter::new(inbox, "burn").every(Duration::from_secs(1)).times(3));
+    /// assert_eq!(bus.drain(Duration::from_secs(60)).inboxed, 3);
+    /// assert_eq!(bus.pending_timers(), 0);
     /// ```
     #[inline]
-    #[doc(alias = "throttle")]
-    pub fn keep_first(mut self, key: Key) -> Self {
-        (self.options.keep, self.options.key) = (Some(Keep::First), key);
+    pub fn times(mut self, count: u32) -> Self {
+        self.options.times = count;
         self
     }
 
-    /// Drops an earlier letter with the same address and key: a debounce, a refreshed buff, the
-    /// newest position.
+    /// Puts the letter at the front of its round, ahead of all that is held over.
     ///
-    /// A delayed letter replaces a pending timer; an immediate one replaces an immediate letter of
-    /// its own round. The dropped letter counts as [`merged`](crate::Report::merged).
+    /// Urgent letters keep their order among themselves. They have a
+    /// [budget](crate::Bus::set_budget) of their own, as large as the other, so neither kind can
+    /// starve the other. Since they overtake, make all the letters with one key urgent, or none.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::<_>::new();
-    /// # let inbox = bus.add_inbox();
-    /// const HASTE: Key = Key::named("haste");
-    /// let expiry = Letter::new(inbox, "haste ends").after(Duration::from_secs(10)).keep_latest(HASTE);
-    /// bus.post(expiry.clone());
-    /// bus.drain(Duration::from_secs(7));
-    /// bus.post(expiry); // a second potion
-    /// assert_eq!(bus.pending_timers(), 1);
-    /// assert_eq!(bus.next_due(), Some(Duration::from_secs(17)));
+    /// let mut bus = Bus::<_>::builder().budget(10).build();
+    /// let inbox = bus.add_inbox();
+    /// (0..1000).for_each(|_| bus.send(inbox, "chore"));
+    /// bus.post(Letter::new(inbox, "jump").urgent());
+    /// bus.drain(Duration::ZERO);
+    /// assert_eq!(bus.take_mail(inbox).unwrap().message, "jump");
     /// ```
     #[inline]
-    #[doc(alias = "debounce")]
-    pub fn keep_latest(mut self, key: Key) -> Self {
-        (self.options.keep, self.options.key) = (Some(Keep::Latest), key);
+    pub fn urgent(mut self) -> Self {
+        self.options.is_urgent = true;
         self
     }
 
-    /// Drops this delayed letter if a timer with the same sender and address and an equal message
-    /// is due within 0.1 s of it, or at the very same unit on another clock.
+    /// Makes the letter a dead letter, [`Expired`](crate::DeadReason::Expired), rather than deliver it
+    /// more than `span` late. That spends no budget.
     ///
-    /// The dropped letter counts as [`merged`](crate::Report::merged).
-    ///
-    /// The first use indexes the pending timers. After that, the message is compared with each one
-    /// that has the same sender and address and is due within the window. So `n` different messages
-    /// in one window cost `n²` comparisons: for those, use [`unique_hashed`](Self::unique_hashed).
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::<_>::new();
-    /// # let inbox = bus.add_inbox();
-    /// for millis in [2000, 2050, 2300] {
-    ///     bus.post(Letter::new(inbox, "growl").after(Duration::from_millis(millis)).unique());
-    /// }
-    /// let report = bus.drain(Duration::from_secs(3));
-    /// assert_eq!((report.inboxed, report.merged), (2, 1));
-    /// ```
-    ///
-    /// **An immediate letter ignores this option.** Give it a key and
-    /// [`keep_first`](Self::keep_first), or a delay of zero:
+    /// An immediate letter's span starts where a delay would, and it expires only if it is held over:
+    /// the first drain to meet it may deliver it, however long its `dt`. A timer's span starts when an
+    /// occurrence is due, so a long frame can expire that too. Mail in an inbox has been delivered,
+    /// and a repeat with a zero period is never late.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
-    /// # let inbox = bus.add_inbox();
-    /// let growl = Letter::new(inbox, "growl").unique();
-    /// for (letter, arrivals) in [(growl.clone(), 2), (growl.after(Duration::ZERO), 1)] {
-    ///     bus.post(letter.clone());
-    ///     bus.post(letter);
-    ///     assert_eq!(bus.drain(Duration::ZERO).inboxed, arrivals);
-    /// }
+    /// # let audio = bus.add_inbox();
+    /// let thunder = Letter::new(audio, "thunder").after(Duration::from_secs(1));
+    /// bus.post(thunder.expires_after(Duration::from_millis(100)));
+    /// bus.drain(Duration::from_secs(5));
+    /// assert_eq!(bus.take_dead_letters()[0].reason, DeadReason::Expired);
     /// ```
     #[inline]
-    pub fn unique(mut self) -> Self
-    where
-        M: PartialEq,
-    {
-        self.options.window_clock = None;
-        self.options.equal = Some(M::eq);
-        self
-    }
-
-    /// Like [`unique`](Self::unique), with a window of your choice on the letter's clock. An
-    /// immediate letter ignores this too.
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::<_>::new();
-    /// # let inbox = bus.add_inbox();
-    /// let window = Duration::from_secs(5);
-    /// for secs in [1, 4, 9] {
-    ///     bus.post(Letter::new(inbox, "help!").after(Duration::from_secs(secs)).unique_within(window));
-    /// }
-    /// assert_eq!(bus.pending_timers(), 2); // 1 s and 9 s
-    /// ```
-    #[inline]
-    pub fn unique_within(self, window: impl Into<Time>) -> Self
-    where
-        M: PartialEq,
-    {
-        let (clock, units): (Clock, u64) = window.into().split();
-        let mut letter = self.unique();
-        (letter.options.window_clock, letter.options.window) = (Some(clock), units);
-        letter
-    }
-
-    /// Like [`unique`](Self::unique), but finds the equal message by its hash, so that different
-    /// messages in the window cost nothing.
-    ///
-    /// The result is the same, however the pending timers were posted, as long as equal messages
-    /// have equal hashes. Each call first hashes the timers that were added since the last. For
-    /// another window, add [`unique_within`](Self::unique_within), before or after.
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::<_>::new();
-    /// # let map = bus.add_inbox();
-    /// for tile in (0..10_000).chain(0..10_000) {
-    ///     bus.post(Letter::new(map, ("regrow", tile)).after(Duration::from_secs(60)).unique_hashed());
-    /// }
-    /// assert_eq!(bus.pending_timers(), 10_000);
-    /// ```
-    #[inline]
-    pub fn unique_hashed(mut self) -> Self
-    where
-        M: PartialEq + Hash,
-    {
-        self.options.equal = Some(M::eq);
-        self.options.hash = Some(|message| hash_of(message));
+    #[doc(alias = "ttl")]
+    pub fn expires_after(mut self, span: impl Into<Time>) -> Self {
+        (self.options.life_clock, self.options.life) = span.into().split();
         self
     }
 
@@ -295,8 +214,9 @@ impl<M> Letter<M> {
     ///
     /// It never fires once its owner is gone, and then counts as
     /// [`cancelled`](crate::Report::cancelled). It is freed at once when the bus removes a listener, or
-    /// is told by [`cancel_owned`](crate::Bus::cancel_owned), and otherwise when it is due. A topic is
-    /// never gone, so as an owner it only names a group to cancel. An immediate letter ignores this.
+    /// is told by [`cancel_owned`](crate::Bus::cancel_owned), and otherwise when it is due. A topic or a
+    /// local id is never gone, so as an owner it only names a group to cancel or to
+    /// [retime](crate::retime). An immediate letter ignores this.
     ///
     /// Until it is freed it is pending, so [`keep_first`](Self::keep_first) and
     /// [`unique`](Self::unique) can drop a new letter in its favour.
@@ -399,7 +319,21 @@ impl<M: fmt::Debug> fmt::Debug for Letter<M> {
             None => &mut letter,
             Some(Keep::First) => letter.field("keep_first", &options.key),
             Some(Keep::Latest) => letter.field("keep_latest", &options.key),
+            Some(Keep::Refresh) => letter.field("refresh", &options.key),
+            Some(Keep::Stack) => letter.field("stack", &options.key),
         };
+        if options.times != ENDLESS {
+            letter.field("times", &options.times);
+        }
+        if options.life != NEVER {
+            letter.field("expires_after", &Time::join(options.life_clock, options.life));
+        }
+        for (flag, _) in [("cooldown", options.is_cooldown()), ("urgent", options.is_urgent)]
+            .into_iter()
+            .filter(|&(_, is_set)| is_set)
+        {
+            letter.field(flag, &true);
+        }
         if let Some(owner) = options.owner {
             letter.field("owned_by", &owner);
         }

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use crate::time::NEVER;
 use crate::util::hash_of;
 use crate::{Address, Clock, Key};
 
@@ -10,6 +11,10 @@ use crate::{Address, Clock, Key};
 pub(crate) enum Keep {
     First,
     Latest,
+    /// A pending repeat stays, and starts its count again.
+    Refresh,
+    /// A pending timer stays, and lasts longer.
+    Stack,
 }
 
 /// What [`Options::when`] means.
@@ -41,7 +46,17 @@ pub(crate) struct Options<M> {
     pub(crate) window_clock: Option<Clock>,
     pub(crate) window: u64,
     pub(crate) owner: Option<Address>,
+    /// How often a repeat fires, or [`ENDLESS`].
+    pub(crate) times: u32,
+    /// Set for a cooldown, whose timer holds a copy of the message.
+    pub(crate) cooldown: Option<fn(&M) -> M>,
+    pub(crate) is_urgent: bool,
+    pub(crate) life_clock: Clock,
+    /// How late it may be, or [`NEVER`] if it does not expire.
+    pub(crate) life: u64,
 }
+
+pub(crate) const ENDLESS: u32 = u32::MAX;
 
 impl<M> Options<M> {
     pub(crate) const NONE: Self = Self {
@@ -58,6 +73,11 @@ impl<M> Options<M> {
         window_clock: None,
         window: 0,
         owner: None,
+        times: ENDLESS,
+        cooldown: None,
+        is_urgent: false,
+        life_clock: Clock::BUS,
+        life: NEVER,
     };
 
     const DEFAULT_WINDOW_NANOS: u64 = 100_000_000;
@@ -72,12 +92,39 @@ impl<M> Options<M> {
         self.start != Start::Unset || self.repeat.is_some()
     }
 
+    /// Whether it says nothing of its place in the queue. An immediate letter is then a plain send.
+    #[inline]
+    pub(crate) fn is_unmarked(&self) -> bool {
+        self.keep.is_none() && !self.is_urgent && self.life == NEVER
+    }
+
+    #[inline]
+    pub(crate) fn is_cooldown(&self) -> bool {
+        self.cooldown.is_some() && self.repeat.is_none()
+    }
+
+    /// False if a timer needs nothing but its due time, period, key and owner.
+    #[inline]
+    pub(crate) fn may_be_special(&self) -> bool {
+        self.times != ENDLESS || self.cooldown.is_some() || self.is_urgent || self.life != NEVER
+    }
+
+    /// Whether a one-shot timer with its key, that has come due meanwhile, should no longer arrive.
+    #[inline]
+    pub(crate) fn supersedes(&self) -> bool {
+        match self.keep {
+            None | Some(Keep::First) => false,
+            Some(Keep::Latest) => true,
+            Some(Keep::Refresh | Keep::Stack) => self.repeat.is_none(),
+        }
+    }
+
     /// The delay, if that is all there is: most timers.
     #[inline]
     pub(crate) fn only_delay(&self) -> Option<u64> {
         // A recording clears `equal` once it has the verdict, but a window must still be on this clock.
         let unique = self.equal.is_some() || self.window_clock.is_some();
-        let plain = self.repeat.is_none() && self.keep.is_none() && self.owner.is_none() && !unique;
+        let plain = self.repeat.is_none() && self.is_unmarked() && self.owner.is_none() && !unique;
         (plain && self.start == Start::After && self.start_clock == Clock::BUS).then_some(self.when)
     }
 
@@ -86,7 +133,8 @@ impl<M> Options<M> {
     pub(crate) fn clock(&self) -> Option<Clock> {
         let clock = if self.start == Start::Unset { self.period_clock } else { self.start_clock };
         let agreed = (self.repeat.is_none() || self.period_clock == clock)
-            && self.window_clock.is_none_or(|window| window == clock);
+            && self.window_clock.is_none_or(|window| window == clock)
+            && (self.life == NEVER || self.life_clock == clock);
         agreed.then_some(clock)
     }
 
@@ -124,10 +172,15 @@ impl<M> Options<M> {
             window_clock,
             window,
             owner,
+            times,
+            is_urgent,
+            life_clock,
+            life,
             ..
         } = self;
         Options {
             repeat: self.repeat.and(Some(N::clone)),
+            cooldown: self.cooldown.and(Some(N::clone)),
             equal: self.equal.and(Some(N::eq)),
             hash: self.hash.and(Some(|message| hash_of(message))),
             start,
@@ -140,6 +193,10 @@ impl<M> Options<M> {
             window_clock,
             window,
             owner,
+            times,
+            is_urgent,
+            life_clock,
+            life,
         }
     }
 }

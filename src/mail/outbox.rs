@@ -3,6 +3,7 @@
 use std::iter;
 
 use super::Envelope;
+use crate::retime::{Change, Select};
 use crate::util::clone_in_place;
 use crate::{Address, Key, Letter, ListenerId, TimerId, Topic};
 
@@ -15,6 +16,7 @@ pub(crate) enum Request<M> {
     Cancel(TimerId),
     CancelKey(Address, Key),
     CancelOwned(Address),
+    Retime(Select, Change),
     Subscribe(ListenerId, Topic, Option<i32>),
     Unsubscribe(ListenerId, Topic),
     Remove(ListenerId),
@@ -37,7 +39,7 @@ impl<M> Post<M> {
     /// Plain mail, if no option of the letter needs the bus's attention.
     #[inline]
     pub(crate) fn into_item(self) -> Item<M> {
-        if self.id.is_none() && self.letter.options.keep.is_none() {
+        if self.id.is_none() && self.letter.options.is_unmarked() {
             Item::Mail(self.letter.envelope)
         } else {
             Item::Request(Request::Post(self))

@@ -8,6 +8,7 @@ use super::Sink;
 use super::thread_lanes::WriterGuard;
 use crate::lane::{FlagWatch, Writer};
 use crate::mail::{BLOCK, Block, Envelope, Outbox, Post, Request};
+use crate::retime::{Change, Select};
 use crate::util::reserve_by_moving;
 use crate::{Address, Key, Letter, SendError, TimerId};
 
@@ -216,6 +217,30 @@ impl<'a, M> Batch<'a, M> {
     /// Hands the key back if the lane is full or the bus is gone.
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
         self.try_cancel_key(to.into(), key)
+    }
+
+    /// See [`Producer::retime`](crate::Producer::retime).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::retime::Change};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// producer.batch().retime(timeout, Change::extend(Duration::from_secs(5)))?;
+    /// assert_eq!(bus.drain(Duration::from_secs(9)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the change back if the lane is full or the bus is gone.
+    pub fn retime(
+        &mut self,
+        timers: impl Into<Select>,
+        change: Change,
+    ) -> Result<(), SendError<Change>> {
+        self.try_retime(timers.into(), change)
     }
 
     /// Like [`Producer::is_closed`](crate::Producer::is_closed).

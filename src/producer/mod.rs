@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crate::lane::Writer;
 use crate::mail::{Envelope, Item, Post, Request};
+use crate::retime::{Change, Select};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
 pub use batch::Batch;
@@ -77,6 +78,12 @@ trait Sink<M> {
     fn try_cancel_key(&mut self, to: Address, key: Key) -> Result<(), SendError<Key>> {
         self.reserve().map_err(|error| error.map(|()| key))?;
         self.put_request(Request::CancelKey(to, key));
+        Ok(())
+    }
+
+    fn try_retime(&mut self, timers: Select, change: Change) -> Result<(), SendError<Change>> {
+        self.reserve().map_err(|error| error.map(|()| change))?;
+        self.put_request(Request::Retime(timers, change));
         Ok(())
     }
 }

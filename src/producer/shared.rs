@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::thread_lanes::ThreadLanes;
 use super::{Batch, Producer, Sink, post_timeout};
 use crate::lane::Hub;
+use crate::retime::{Change, Select};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// A way into a bus that any thread can use through `&self`: for job systems and for a `static`.
@@ -205,6 +206,31 @@ impl<M> SharedProducer<M> {
     pub fn cancel_key(&self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
         let to = to.into();
         self.lanes.with(|writer| writer.try_cancel_key(to, key))
+    }
+
+    /// See [`Producer::retime`].
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::retime::Change};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let shared = bus.shared_producer();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// shared.retime(timeout, Change::extend(Duration::from_secs(5)))?;
+    /// assert_eq!(bus.drain(Duration::from_secs(9)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the change back if the lane is full or the bus is gone.
+    pub fn retime(
+        &self,
+        timers: impl Into<Select>,
+        change: Change,
+    ) -> Result<(), SendError<Change>> {
+        let timers = timers.into();
+        self.lanes.with(|writer| writer.try_retime(timers, change))
     }
 
     /// Whether the bus has been dropped. This takes no lock and opens no lane.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Batch, Sink, post_timeout};
 use crate::lane::{BoxedWriter, Hub, Writer};
+use crate::retime::{Change, Select};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// One thread's way into a bus: a lane of its own.
@@ -174,6 +175,31 @@ impl<M> Producer<M> {
     /// Hands the key back if the lane is full or the bus is gone.
     pub fn cancel_key(&mut self, to: impl Into<Address>, key: Key) -> Result<(), SendError<Key>> {
         self.writer.try_cancel_key(to.into(), key)
+    }
+
+    /// Moves, pauses or slows timers, like [`Bus::retime`](crate::Bus::retime), when a drain takes this
+    /// in. That covers this producer's earlier timers, but not one that is still in another lane.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::retime::Change};
+    /// # let mut bus = tickbus::Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// # let mut producer = bus.producer();
+    /// let timeout = bus.send_after(Duration::from_secs(5), inbox, "timed out");
+    /// producer.retime(timeout, Change::extend(Duration::from_secs(5)))?;
+    /// assert_eq!(bus.drain(Duration::from_secs(9)).inboxed, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Hands the change back if the lane is full or the bus is gone.
+    pub fn retime(
+        &mut self,
+        timers: impl Into<Select>,
+        change: Change,
+    ) -> Result<(), SendError<Change>> {
+        self.writer.try_retime(timers.into(), change)
     }
 
     /// Whether the bus has been dropped, so that every send fails.

@@ -101,7 +101,7 @@ impl Hasher for Portable {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::save::fields::Added;
+    use crate::save::fields::{Added, Number};
 
     fn hash(value: impl Hash) -> u64 {
         let mut hasher = Portable::default();
@@ -117,8 +117,9 @@ mod tests {
 
     #[test]
     fn an_added_field_counts_only_when_it_is_used() {
-        let with =
-            |first: u64, second: u64| hash((7_u8, Added::<1, _>(first), Added::<2, _>(second)));
+        let with = |first: u64, second: u64| {
+            hash((7_u8, Added::<1, _>(Number(first)), Added::<2, _>(Number(second))))
+        };
         assert_eq!(with(0, 0), hash(7_u8));
         assert_ne!(with(1, 0), with(0, 0));
         assert_ne!(with(1, 0), with(0, 1));

@@ -65,6 +65,12 @@ impl<T> List<T> {
     }
 }
 
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
 impl<T: Hash> Hash for List<T> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write_usize(self.0.len());
@@ -84,9 +90,39 @@ impl<T> FromIterator<T> for List<T> {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub(crate) struct Added<const TAG: u8, T>(pub(crate) T);
 
-impl<const TAG: u8, T: Default + PartialEq + Hash> Hash for Added<TAG, T> {
+/// The type of an [`Added`] field.
+pub(crate) trait Optional {
+    /// False for the default.
+    fn is_used(&self) -> bool;
+}
+
+impl Optional for bool {
+    fn is_used(&self) -> bool {
+        *self
+    }
+}
+
+impl Optional for Number {
+    fn is_used(&self) -> bool {
+        self.0 != 0
+    }
+}
+
+impl<T> Optional for Maybe<T> {
+    fn is_used(&self) -> bool {
+        matches!(self, Self::Some(_))
+    }
+}
+
+impl<T> Optional for List<T> {
+    fn is_used(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
+impl<const TAG: u8, T: Optional + Hash> Hash for Added<TAG, T> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        if self.0 != T::default() {
+        if self.0.is_used() {
             // Far from the lengths and variant numbers that could come next instead.
             hasher.write_u64(0xadde_d000_0000_0000 | u64::from(TAG));
             self.0.hash(hasher);

@@ -3,9 +3,13 @@
 use std::mem;
 use std::sync::OnceLock;
 
-use super::{DrainScratch, Ledger, build_round, due_timers, membership, requests, undelivered};
+use super::build_round::Budget;
+use super::{
+    DrainScratch, Ledger, Run, build_round, due_timers, membership, requests, undelivered,
+};
 use crate::deliver::{Delivered, Handlers, Room, Round, RoundKind, Shared, Spawner};
 use crate::lane::Lanes;
+use crate::local::Locals;
 use crate::mail::Envelope;
 use crate::state::BusState;
 use crate::util::span;
@@ -15,6 +19,7 @@ use crate::{Address, Clock, ListenerId, Report};
 pub(crate) struct Drain<'a, M, L> {
     pub(crate) state: &'a mut BusState<M, L>,
     pub(crate) lanes: &'a mut Lanes<M>,
+    pub(crate) locals: &'a mut Locals<M>,
     pub(crate) ledger: &'a mut Ledger<M>,
     pub(crate) scratch: &'a mut DrainScratch<M>,
     pub(crate) handlers: &'a mut dyn Handlers<M, L>,
@@ -22,20 +27,29 @@ pub(crate) struct Drain<'a, M, L> {
 }
 
 impl<M, L> Drain<'_, M, L> {
-    /// Counts a frame, adds `nanos` to the time, and delivers in rounds.
+    /// Counts a frame, adds `nanos` to the time, and delivers in rounds. With `is_exact`, it stops at
+    /// each due time on the way.
     #[inline]
-    pub(crate) fn run_stages(mut self, nanos: u64) -> Report {
-        let BusState { timers, queue, counters, .. } = self.state;
-        counters.frame += 1;
-        timers.advance(Clock::BUS, nanos);
-        let fired = due_timers::queue_all(timers, queue, self.ledger, self.scratch);
-        if queue.len() + self.scratch.blocks.len() > 0 {
-            self.rounds(fired);
+    pub(crate) fn run_stages(mut self, nanos: u64, is_exact: bool) -> Report {
+        self.state.counters.frame += 1;
+        self.ledger.is_draining = true;
+        if !self.locals.is_empty() {
+            self.locals.begin_drain(self.state, &mut self.ledger.tracer);
+            self.locals.flush(&mut self.ledger.faults);
         }
+        let limit = self.ledger.limits.budget;
+        let budget = &mut Budget { ordinary: limit, urgent: limit };
+        if is_exact {
+            self.step_exactly(nanos, budget);
+        } else {
+            self.step(nanos, budget, true);
+        }
+        self.ledger.is_draining = false;
         self.state.queue.collect_extras();
         if self.scratch.count_drain() {
             self.handlers.shrink();
             self.scratch.shrink(self.state, self.lanes);
+            self.locals.shrink();
         }
         self.ledger.count_panics();
         let results = &mut self.ledger.results;
@@ -61,24 +75,50 @@ impl<M, L> Drain<'_, M, L> {
         (delivered.handled_by, inboxed > 0)
     }
 
-    /// `fired` is how many timers in the queue came due in this drain.
-    fn rounds(&mut self, mut fired: usize) {
-        let (frame, mut budget) = (self.state.counters.frame, self.ledger.limits.budget);
-        for number in 1..=self.ledger.limits.max_rounds {
-            let (BusState { queue, timers, .. }, scratch) = (&mut *self.state, &mut *self.scratch);
-            self.ledger.set_moment(frame, number);
-            if self.ledger.limits.merges_waiting() && queue.has_keyed() {
-                build_round::merge_waiting(queue, self.ledger);
+    #[inline(never)]
+    fn step_exactly(&mut self, nanos: u64, budget: &mut Budget) {
+        let (mut run, mut is_new_frame) = (Run::new(self.state.timers.now(), nanos), true);
+        while let Some(nanos) = run.next {
+            self.step(nanos, budget, mem::take(&mut is_new_frame));
+            match budget.ordinary {
+                0 => run.plan_last(self.state.timers.now()),
+                _ => run.plan(&self.state.timers, self.ledger.limits.max_rounds),
             }
-            scratch.mail_usage.note(queue.len() + scratch.blocks.len());
-            fired += build_round::take(queue, timers, self.ledger, (&mut scratch.round, budget));
+        }
+    }
+
+    /// Adds `nanos` to the time, and delivers what is waiting or due by then.
+    #[inline(always)]
+    fn step(&mut self, nanos: u64, budget: &mut Budget, is_new_frame: bool) {
+        let BusState { timers, queue, .. } = self.state;
+        timers.advance(Clock::BUS, nanos);
+        let terms = (budget.ordinary, is_new_frame);
+        let fired = due_timers::queue_all(timers, queue, self.ledger, self.scratch, terms);
+        if self.state.has_mail() || self.scratch.blocks.len() > 0 {
+            self.rounds(fired, budget);
+        }
+    }
+
+    /// `fired` is how many timers in the queue have just come due.
+    fn rounds(&mut self, mut fired: usize, budget: &mut Budget) {
+        let frame = self.state.counters.frame;
+        for number in 1..=self.ledger.limits.max_rounds {
+            let (state, scratch) = (&mut *self.state, &mut *self.scratch);
+            // With exact timing, the trace counts on from the rounds of earlier steps.
+            let in_frame = self.ledger.results.next_report.rounds + 1;
+            self.ledger.set_moment(frame, in_frame as u32);
+            if self.ledger.limits.merges_waiting() && state.queue.has_keyed() {
+                build_round::merge_waiting(&mut state.queue, self.ledger);
+            }
+            scratch.mail_usage.note(state.queue.len() + scratch.blocks.len());
+            fired += build_round::take(state, self.ledger, scratch, budget);
+            let queue = &mut state.queue;
             if scratch.blocks.len() == 0 && scratch.round.is_empty() {
                 break;
             }
             if scratch.blocks.len() > 0 && (queue.has_keyed() || !self.handlers.takes_blocks()) {
                 scratch.blocks.splice(&mut scratch.round, &mut scratch.spare);
             }
-            budget -= scratch.round.len();
             if queue.has_keyed() {
                 build_round::merge_keyed(queue, self.ledger, scratch);
             }
@@ -91,7 +131,7 @@ impl<M, L> Drain<'_, M, L> {
             report.unhandled += self.scratch.log.unhandled;
             report.inboxed += inboxed;
             self.state.queue.collect_extras();
-            if self.state.queue.len() == 0 {
+            if !self.state.has_mail() {
                 break;
             }
         }
@@ -103,7 +143,7 @@ impl<M, L> Drain<'_, M, L> {
     /// it. Also returns how many messages went to inboxes.
     #[inline]
     fn round(&mut self, kind: RoundKind, timers: usize) -> (Delivered, u64) {
-        let Self { state, lanes, ledger, scratch, handlers, spawner } = self;
+        let Self { state, lanes, locals, ledger, scratch, handlers, spawner } = self;
         if let Some(tracer) = &mut ledger.tracer {
             build_round::tag_all(&mut scratch.round, &mut state.queue, tracer);
         }
@@ -128,7 +168,7 @@ impl<M, L> Drain<'_, M, L> {
         state.counters.positions += delivered.positions;
 
         span!("settle");
-        let inboxed = undelivered::empty_round(state, ledger, scratch);
+        let inboxed = undelivered::empty_round(state, locals, ledger, scratch, kind);
         if let Some(spawner) = spawner
             && let Some(spawned) = scratch.log.spawned.take()
         {

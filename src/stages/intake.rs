@@ -6,6 +6,7 @@ use super::DrainScratch;
 use crate::TimerId;
 use crate::lane::{Arrival, Lanes};
 use crate::mail::{Outbox, Post, Queue, Request};
+use crate::retime::{Select, Selection};
 use crate::state::{Counters, Limits};
 use crate::util::Map;
 
@@ -18,10 +19,11 @@ pub(crate) fn begin<M>(
     queue: &Queue<M>,
     scratch: &mut DrainScratch<M>,
     limits: &Limits,
+    round_follows: bool,
 ) {
     lanes.begin();
     // A budget cuts the queue, and so needs it in one piece.
-    scratch.blocks.open = limits.budget == usize::MAX && !queue.has_backlog();
+    scratch.blocks.open = round_follows && limits.budget == usize::MAX && !queue.has_backlog();
 }
 
 /// Empties one lane. If it held anything, returns the index of its first mail in the queue's end.
@@ -72,6 +74,7 @@ pub(crate) fn check_timer_ids<M>(
                 }
             },
             Request::Cancel(id) => *id = *renamed.get(id).unwrap_or(id),
+            Request::Retime(Select(Selection::Id(id)), _) => *id = *renamed.get(id).unwrap_or(id),
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use crate::mail::{Envelope, Extras, Tag};
 use crate::state::{Limits, Results};
 use crate::trace::Tracer;
 use crate::util::Faults;
-use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId};
+use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId, TimerId};
 
 /// The limits that messages are held to, and the account of what became of them.
 pub(crate) struct Ledger<M> {
@@ -12,6 +12,8 @@ pub(crate) struct Ledger<M> {
     pub(crate) limits: Limits,
     pub(crate) faults: Faults,
     pub(crate) tracer: Option<Box<Tracer<M>>>,
+    /// Whether a drain is past its intake, so that what is sent now can be delivered in this frame.
+    pub(super) is_draining: bool,
     /// False for a message whose `Hash` would only panic, on a bus of many types.
     pub(crate) is_hashable: fn(&M) -> bool,
 }
@@ -34,7 +36,7 @@ impl<M> Opened<M> {
 impl<M> Ledger<M> {
     pub(crate) fn new(limits: Limits) -> Self {
         let (results, faults) = Default::default();
-        Self { results, limits, faults, tracer: None, is_hashable: |_| true }
+        Self { results, limits, faults, tracer: None, is_draining: false, is_hashable: |_| true }
     }
 
     #[inline]
@@ -122,6 +124,14 @@ impl<M> Ledger<M> {
         self.count(fate);
         self.trace_opened(&opened, fate);
         self.faults.discard(opened.message);
+    }
+
+    /// Drops the message of a timer that has run its course without a last delivery.
+    pub(super) fn forget_timer(&mut self, id: TimerId, message: M) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.forget_timer(id);
+        }
+        self.faults.discard(message);
     }
 
     #[cold]

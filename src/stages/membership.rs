@@ -51,7 +51,7 @@ pub(crate) fn remove<M, L>(
 ) -> Option<L> {
     let slot = state.listeners.remove(id)?;
     state.topics.unsubscribe_all(id);
-    if !state.timers.owners.is_empty() {
+    if !state.timers.owners.is_empty() || state.timers.specials.speeds().len() > 0 {
         Scheduler::new(state, ledger).cancel_owned(id.into());
     }
     match slot {

@@ -2,20 +2,24 @@
 //!
 //! A drain is [`intake`], [`due_timers`], and then for each round [`build_round`], delivery,
 //! [`undelivered`] and [`requests`]. [`drain`] calls them in that order. Requests lead on to
-//! [`schedule`] and [`membership`], and every stage tells the [`ledger`] how messages end.
+//! [`schedule`], [`retime`] and [`membership`], and every stage tells the [`ledger`] how messages end.
 
 mod build_round;
 mod drain;
+pub(crate) mod dropping;
 mod due_timers;
 pub(crate) mod intake;
 mod ledger;
 pub(crate) mod membership;
 pub(crate) mod par_send;
 pub(crate) mod requests;
+mod retime;
 pub(crate) mod schedule;
 mod scratch;
+mod stepping;
 mod undelivered;
 
 pub(crate) use drain::Drain;
 pub(crate) use ledger::Ledger;
 pub(crate) use scratch::DrainScratch;
+pub(crate) use stepping::Run;

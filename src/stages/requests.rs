@@ -7,26 +7,56 @@ use super::ledger::Opened;
 use super::schedule::Scheduler;
 use super::{DrainScratch, Ledger, membership};
 use crate::lane::Lanes;
-use crate::mail::{Detail, Envelope, Extras, Item, Outbox, Post, Queue, Request};
+use crate::mail::{Deadline, Envelope, Extras, Item, Marks, Options, Outbox, Post, Queue, Request};
+use crate::retime::{Select, Selection};
 use crate::state::BusState;
-use crate::{Address, DeadReason, Fate};
+use crate::time::NEVER;
+use crate::{DeadReason, Fate, Letter, TimerId};
 
 /// Queues an immediate message, if there is room.
-pub(crate) fn enqueue<M>(
-    queue: &mut Queue<M>,
+pub(crate) fn enqueue<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>, envelope: Envelope<M>) {
+    match accept(queue, ledger, envelope) {
+        Some((envelope, Extras { tag: None, .. })) => queue.push(envelope),
+        Some((envelope, extras)) => queue.push_with(envelope, extras),
+        None => {}
+    }
+}
+
+/// Traces a message as sent, or makes it a dead letter if the queue is full.
+#[inline(always)]
+fn accept<M>(
+    queue: &Queue<M>,
     ledger: &mut Ledger<M>,
     envelope: Envelope<M>,
-    detail: Detail,
-) {
-    let extras = Extras { detail, ..ledger.first_extras(&envelope) };
+) -> Option<(Envelope<M>, Extras)> {
+    let extras = ledger.first_extras(&envelope);
     if queue.len() >= ledger.limits.max_queued {
-        return ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
+        ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
+        return None;
     }
     ledger.trace(&envelope, &extras, Fate::Sent);
-    match extras {
-        Extras { detail: Detail::None, tag: None, .. } => queue.push(envelope),
-        _ => queue.push_with(envelope, extras),
-    }
+    Some((envelope, extras))
+}
+
+/// Like [`enqueue`], with the letter's key, life and urgency.
+#[inline(never)]
+fn enqueue_letter<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, letter: Letter<M>) {
+    let Letter { envelope, options: Options { keep, key, life, life_clock: clock, is_urgent, .. } } =
+        letter;
+    let deadline = match state.timers.now_on(clock) {
+        _ if life == NEVER => None,
+        Some(now) => {
+            let frame = state.counters.frame + u64::from(!ledger.is_draining);
+            Some(Deadline { clock, at: now.saturating_add(life), frame })
+        }
+        None => {
+            let opened = ledger.open_new(envelope);
+            return ledger.dead_letter(opened, DeadReason::NoClock);
+        }
+    };
+    let Some((envelope, extras)) = accept(&state.queue, ledger, envelope) else { return };
+    let detail = Marks::new(keep.map(|keep| (key, keep)), deadline).detail();
+    state.queue.push_letter(envelope, Extras { detail, ..extras }, is_urgent);
 }
 
 /// Makes a timer of a letter, or queues it.
@@ -34,15 +64,26 @@ pub(crate) fn enqueue<M>(
 pub(crate) fn post<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, post: Post<M>) {
     let Post { letter, id } = post;
     match (id, letter.options.owner) {
-        (Some(_), Some(Address::Listener(owner))) if !state.listeners.contains(owner) => {
+        (Some(_), Some(owner)) if !state.listeners.may_own(owner) => {
             let opened = ledger.open_new(letter.envelope);
             ledger.discard(opened, Fate::Cancelled);
         }
+        (Some(id), _) if letter.options.is_cooldown() => post_cooldown(state, ledger, id, letter),
         (Some(id), _) => Scheduler::new(state, ledger).start(id, letter),
-        (None, _) => {
-            let keyed = letter.options.keep.map(|keep| Detail::Keyed(letter.options.key, keep));
-            enqueue(&mut state.queue, ledger, letter.envelope, keyed.unwrap_or(Detail::None));
-        }
+        (None, _) => enqueue_letter(state, ledger, letter),
+    }
+}
+
+#[inline(never)]
+fn post_cooldown<M, L>(
+    state: &mut BusState<M, L>,
+    ledger: &mut Ledger<M>,
+    id: TimerId,
+    letter: Letter<M>,
+) {
+    if let Some(mut letter) = Scheduler::new(state, ledger).start_cooldown(id, letter) {
+        letter.options.keep = None;
+        enqueue_letter(state, ledger, letter);
     }
 }
 
@@ -67,8 +108,14 @@ pub(crate) fn apply<M, L>(
             return Scheduler::new(state, ledger).discard(ended, Fate::Cancelled);
         }
         Request::CancelOwned(owner) => return Scheduler::new(state, ledger).cancel_owned(owner),
+        Request::Retime(Select(Selection::Owner(owner)), _) if !listeners.may_own(owner) => {
+            return false;
+        }
+        Request::Retime(timers, change) => {
+            return Scheduler::new(state, ledger).retime(timers, change);
+        }
         Request::Subscribe(id, topic, priority) => {
-            return listeners.get(id).is_some() && topics.subscribe(id, topic, priority);
+            return listeners.get(id).is_some() && state.subscribe(id, topic, priority);
         }
         Request::Unsubscribe(id, topic) => return topics.unsubscribe(id, topic),
         Request::Remove(id) => {
@@ -107,7 +154,7 @@ pub(crate) fn apply_added<M, L>(
     if mail_can_stay && outbox.requests.is_empty() {
         return;
     }
-    let is_mail = |(_, request): &(_, _)| matches!(request, Request::Post(Post { id: None, .. }));
+    let is_mail = |(_, request): &(_, Request<M>)| matches!(request, Request::Post(Post { id, letter }) if id.is_none() || letter.options.is_cooldown());
     if mail_can_stay && !outbox.requests.iter().any(is_mail) {
         let mut requests = mem::take(&mut outbox.requests);
         requests.drain(..).for_each(|(_, request)| _ = apply(state, lanes, ledger, request));
@@ -129,7 +176,7 @@ pub(crate) fn apply_added<M, L>(
                 let opened = ledger.open_new(envelope);
                 ledger.dead_letter(opened, DeadReason::QueueFull);
             }
-            Item::Mail(envelope) => enqueue(&mut state.queue, ledger, envelope, Detail::None),
+            Item::Mail(envelope) => enqueue(&mut state.queue, ledger, envelope),
             Item::Request(request) => _ = apply(state, lanes, ledger, request),
         }
     }

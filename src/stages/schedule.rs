@@ -3,16 +3,24 @@
 use super::Ledger;
 use super::ledger::Opened;
 use crate::lane::Lanes;
-use crate::mail::{Envelope, Extras, Keep, Queue};
+use crate::mail::{Envelope, Extras, Keep, Options, Queue, Start};
+use crate::retime::{Move, Select, Selection, Speed};
 use crate::state::BusState;
-use crate::timer::{Ended, Nearby, Place, Timers, Timing};
-use crate::{Address, Clock, DeadReason, Fate, Letter, Time, TimerId};
+use crate::timer::{Ended, Listed, Nearby, Place, Special, Timers, Timing};
+use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
-/// The parts that a timer's start or end can change.
+/// The parts that a timer's start, change or end can change.
 pub(crate) struct Scheduler<'a, M> {
-    timers: &'a mut Timers<M>,
-    queue: &'a mut Queue<M>,
-    ledger: &'a mut Ledger<M>,
+    pub(super) timers: &'a mut Timers<M>,
+    pub(super) queue: &'a mut Queue<M>,
+    pub(super) ledger: &'a mut Ledger<M>,
+}
+
+/// Why a delayed letter does not become a timer of its own.
+enum Refusal {
+    Ends(Fate),
+    /// It is to refresh or stack on the timer with its key. This is when it would have been due.
+    Joins(u64),
 }
 
 impl<'a, M> Scheduler<'a, M> {
@@ -38,56 +46,135 @@ impl<'a, M> Scheduler<'a, M> {
     #[inline(never)]
     fn start_checked(&mut self, id: TimerId, letter: Letter<M>) {
         let extras = self.ledger.first_extras(&letter.envelope);
-        let (clock, due) = match self.admit(&letter) {
+        match self.admit(&letter) {
+            Ok(when) => self.insert(id, when, letter, extras),
+            Err(refusal) => self.refuse(letter, extras, refusal),
+        }
+    }
+
+    /// Starts a timer with a copy of the message, and returns the letter if it is to be sent.
+    pub(super) fn start_cooldown(&mut self, id: TimerId, letter: Letter<M>) -> Option<Letter<M>> {
+        let extras = self.ledger.first_extras(&letter.envelope);
+        let when = match self.admit(&letter) {
             Ok(when) => when,
-            Err(Fate::Dead(reason)) => {
-                return self.ledger.dead_letter(Opened::new(letter.envelope, extras), reason);
+            Err(refusal) => {
+                self.refuse(letter, extras, refusal);
+                return None;
             }
-            Err(fate) => return self.ledger.discard(Opened::new(letter.envelope, extras), fate),
         };
-        let Letter { envelope, options } = letter;
-        if let (Some(tracer), Some(tag)) = (&mut self.ledger.tracer, extras.tag) {
-            tracer.remember_timer(id, tag);
-            self.ledger.trace(
-                &envelope,
-                &extras,
-                Fate::Scheduled { timer: id, due: Time::join(clock, due) },
+        let Letter { envelope: Envelope { header, ref message }, options } = letter;
+        if let Some(message) =
+            options.cooldown.and_then(|clone| self.ledger.faults.guard(|| clone(message)))
+        {
+            self.insert(
+                id,
+                when,
+                Letter { envelope: Envelope { header, message }, options },
+                extras,
             );
         }
+        Some(letter)
+    }
+
+    #[inline(always)]
+    fn insert(
+        &mut self,
+        id: TimerId,
+        (clock, due): (Clock, u64),
+        letter: Letter<M>,
+        extras: Extras,
+    ) {
+        let Letter { envelope, options } = letter;
         if options.repeat.is_some() {
             self.timers.clone_message = options.repeat;
         }
+        let (period, key) =
+            (options.repeat.map(|_| options.period), options.keep.map(|_| options.key));
+        let mut timing = Timing { id, clock, due, period, key };
         if let Some(owner) = options.owner {
             self.timers.owners.insert(id, owner);
         }
-        let period = options.repeat.map(|_| options.period);
-        let key = options.keep.map(|_| options.key);
-        self.timers.insert(Timing { id, clock, due, period, key }, Place::Wheel, envelope);
+        if options.may_be_special() || self.timers.specials.speeds().len() > 0 {
+            timing.due = self.note_special(timing, &options);
+        }
+        if let (Some(tracer), Some(tag)) = (&mut self.ledger.tracer, extras.tag) {
+            tracer.remember_timer(id, tag);
+            let fate = Fate::Scheduled { timer: id, due: Time::join(clock, timing.due) };
+            self.ledger.trace(&envelope, &extras, fate);
+        }
+        self.timers.insert(timing, Place::Wheel, envelope);
     }
 
-    /// Ends the timer that `letter` replaces, if any. Returns the letter's clock and due time, or its
-    /// fate if it cannot become a timer.
-    #[inline]
-    fn admit(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Fate> {
-        let when = when(self.timers, letter).map_err(Fate::Dead)?;
+    /// Notes what is special about a new timer. Returns its due time at its owner's speed.
+    #[inline(never)]
+    fn note_special(&mut self, timing: Timing, options: &Options<M>) -> u64 {
+        let (special, owner) = (Special::of(options), options.owner);
+        let mut new = Listed { timing, place: Place::Wheel, held: 0, owner, special };
+        let how = if options.start == Start::At { Move::At } else { Move::After };
+        new.start_at(how, self.now(timing.clock), self.timers.specials.speed_of(owner));
+        self.timers.specials.set(timing.id, new.special);
+        new.timing.due
+    }
+
+    #[inline(always)]
+    fn refuse(&mut self, letter: Letter<M>, extras: Extras, refusal: Refusal) {
+        match refusal {
+            Refusal::Ends(Fate::Dead(reason)) => {
+                self.ledger.dead_letter(Opened::new(letter.envelope, extras), reason);
+            }
+            Refusal::Ends(fate) => self.ledger.discard(Opened::new(letter.envelope, extras), fate),
+            Refusal::Joins(due) => self.join(letter, extras, due),
+        }
+    }
+
+    /// Ends the timer that `letter` replaces, if any. Returns the letter's clock and due time.
+    #[inline(always)]
+    fn admit(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Refusal> {
+        let when = when(self.timers, letter).map_err(|reason| Refusal::Ends(Fate::Dead(reason)))?;
         let options = &letter.options;
+        if options.times == 0 && options.repeat.is_some() {
+            return Err(Refusal::Ends(Fate::Cancelled));
+        }
         if options.equal.is_some() && is_duplicate(self.timers, self.ledger, letter) {
-            return Err(Fate::Merged);
+            return Err(Refusal::Ends(Fate::Merged));
         }
         match options.keep {
-            Some(Keep::First) if self.timers.key_due(letter.to(), options.key).is_some() => {
-                return Err(Fate::Merged);
+            Some(Keep::First) if self.is_key_taken(letter.to(), options.key) => {
+                return Err(Refusal::Ends(Fate::Merged));
             }
-            Some(Keep::Latest) => {
+            Some(Keep::First) | None => {}
+            Some(Keep::Refresh | Keep::Stack) if self.can_join(letter, when.0) => {
+                return Err(Refusal::Joins(when.1));
+            }
+            Some(Keep::Latest | Keep::Refresh | Keep::Stack) => {
                 let old = self.timers.end_key(letter.to(), options.key);
                 self.discard(old, Fate::Merged);
             }
-            Some(Keep::First) | None => {}
         }
         if self.timers.len() >= self.ledger.limits.max_timers {
-            return Err(Fate::Dead(DeadReason::TooManyTimers));
+            return Err(Refusal::Ends(Fate::Dead(DeadReason::TooManyTimers)));
         }
         Ok(when)
+    }
+
+    /// A cooldown whose span has passed is ended here, as no drain may have come by since.
+    #[inline]
+    fn is_key_taken(&mut self, to: Address, key: Key) -> bool {
+        if self.timers.specials.is_empty() {
+            return self.timers.key_due(to, key).is_some();
+        }
+        let Some(Listed { timing, special, .. }) = self.timers.get_by_key(to, key) else {
+            return false;
+        };
+        let is_over = special.is_cooldown && timing.due <= self.now(timing.clock);
+        if is_over && let Some(ended) = self.timers.end(timing.id) {
+            self.ledger.forget_timer(ended.id, ended.envelope.message);
+        }
+        !is_over
+    }
+
+    pub(super) fn now(&self, clock: Clock) -> u64 {
+        self.timers.now_on(clock).expect("a timer's clock exists")
     }
 
     /// Cancels a timer that is pending or still in its lane. False if it is neither.
@@ -97,14 +184,31 @@ impl<'a, M> Scheduler<'a, M> {
         self.discard(ended, Fate::Cancelled) || lanes.withdraw(id)
     }
 
-    /// False if `owner` has no timers.
+    /// Also forgets the owner's speed. False if it has no timers.
     pub(super) fn cancel_owned(&mut self, owner: Address) -> bool {
         let timers = self.timers.owners.timers_of(owner);
         for &id in &timers {
             let ended = self.timers.end(id);
             self.discard(ended, Fate::Cancelled);
         }
+        self.timers.specials.set_speed(owner, Speed::NORMAL);
         !timers.is_empty()
+    }
+
+    /// Cancels pending timers, and returns their messages in the order of intake.
+    pub(crate) fn take(&mut self, select: Select) -> Vec<M> {
+        let mut messages = Vec::new();
+        for id in self.timers.selected(select) {
+            let ended = self.timers.end(id).expect("it was just found");
+            let opened = self.open_ended(ended);
+            self.ledger.count(Fate::Cancelled);
+            self.ledger.trace_opened(&opened, Fate::Cancelled);
+            messages.push(opened.message);
+        }
+        if let Selection::Owner(owner) = select.0 {
+            self.timers.specials.set_speed(owner, Speed::NORMAL);
+        }
+        messages
     }
 
     /// Counts and drops a timer that was ended early. False if there was none.
@@ -125,7 +229,7 @@ impl<'a, M> Scheduler<'a, M> {
     #[inline(never)]
     pub(super) fn open_ended(&mut self, Ended { id, envelope, held }: Ended<M>) -> Opened<M> {
         if held > 0 {
-            self.queue.forget_held(held, |id| self.timers.is_held(id));
+            self.queue.forget_held(held, |hold| self.timers.is_held(hold));
         }
         let tag = self.ledger.tracer.as_mut().map(|tracer| tracer.timer_tag(id, false));
         let extras = Extras { tag, ..Extras::blank(envelope.header.sender()) };

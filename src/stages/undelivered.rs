@@ -1,4 +1,5 @@
 //! Emptying a round after its handlers have run: what they did not get goes to an inbox, or ends.
+//! This is also where local listeners and receivers hear it, and where topics keep their last value.
 
 use std::mem;
 use std::time::Duration;
@@ -6,8 +7,9 @@ use std::time::Duration;
 use super::ledger::Opened;
 use super::schedule::Scheduler;
 use super::{DrainScratch, Ledger};
-use crate::deliver::{Reason, Undelivered};
-use crate::mail::{Envelope, Extras, Firing, Header};
+use crate::deliver::{Reason, RoundKind, Undelivered};
+use crate::local::Locals;
+use crate::mail::{Detail, Envelope, Extras, Firing, Header};
 use crate::state::BusState;
 use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, TimerId, Topic};
 
@@ -15,8 +17,10 @@ use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, TimerId, T
 #[inline]
 pub(super) fn empty_round<M, L>(
     state: &mut BusState<M, L>,
+    locals: &mut Locals<M>,
     ledger: &mut Ledger<M>,
     scratch: &mut DrainScratch<M>,
+    kind: RoundKind,
 ) -> u64 {
     let log = &mut scratch.log;
     if let Some((_, panic)) = log.first_panic.take() {
@@ -32,7 +36,10 @@ pub(super) fn empty_round<M, L>(
         trace_calls(state.queue.extras(), ledger, scratch);
     }
     let DrainScratch { round, blocks, log, spare, mail_usage, .. } = scratch;
-    if log.undelivered.is_empty() {
+    // An offer is for the one listener that takes it.
+    let watches_topics = (!state.kept.is_empty() || locals.has_subscriptions())
+        && matches!(kind, RoundKind::Numbered(_));
+    if log.undelivered.is_empty() && !watches_topics {
         if blocks.len() > 0 {
             blocks.discard(round, &mut ledger.faults);
         }
@@ -45,7 +52,9 @@ pub(super) fn empty_round<M, L>(
     }
     mail_usage.note(log.undelivered.len());
     blocks.splice(round, spare);
-    Disposal { state, ledger }.all(round, &log.undelivered)
+    let inboxed = Disposal { state, locals, ledger, watches_topics }.all(round, &log.undelivered);
+    locals.flush(&mut ledger.faults);
+    inboxed
 }
 
 fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut DrainScratch<M>) {
@@ -72,47 +81,73 @@ fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut Drain
 /// The parts that undelivered mail can change.
 struct Disposal<'a, M, L> {
     state: &'a mut BusState<M, L>,
+    locals: &'a mut Locals<M>,
     ledger: &'a mut Ledger<M>,
+    /// Whether a topic's message may be wanted even after its subscribers have had it.
+    watches_topics: bool,
 }
 
-/// Each method returns how many messages it put in inboxes.
+/// A number that a method returns is how many messages it put in inboxes.
 impl<M, L> Disposal<'_, M, L> {
     /// Empties the round: drops what was delivered, and passes on the rest.
     fn all(&mut self, round: &mut Vec<Envelope<M>>, undelivered: &[Undelivered]) -> u64 {
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
         for &Undelivered { envelope: index, reason } in undelivered {
-            self.ledger.faults.discard_all(mail.by_ref().take(index - next));
+            self.delivered(mail.by_ref().take(index - next));
             next = index + 1;
             let envelope = mail.next().expect("the log is of this round");
             let (header, extras) =
                 (envelope.header, envelope.header.read(self.state.queue.extras()));
-            let (opened, firing) = (Opened::new(envelope, extras), extras.firing());
-            inboxed += self.one(opened, header, firing, reason);
+            inboxed += self.one(Opened::new(envelope, extras), header, &extras, reason);
         }
-        self.ledger.faults.discard_all(mail);
+        self.delivered(mail);
         inboxed
+    }
+
+    #[inline]
+    fn delivered(&mut self, mail: impl Iterator<Item = Envelope<M>>) {
+        if !self.watches_topics {
+            return self.ledger.faults.discard_all(mail);
+        }
+        for envelope in mail {
+            let Some(topic) = envelope.header.topic() else {
+                self.ledger.faults.discard(envelope);
+                continue;
+            };
+            let extras = envelope.header.read(self.state.queue.extras());
+            let opened = Opened::new(envelope, extras);
+            self.show_to_locals(&opened, extras.firing(), topic);
+            self.keep_or_drop(opened, topic);
+        }
     }
 
     /// Puts one message in its inboxes, or ends it for `reason`.
     #[inline]
     fn one(
         &mut self,
-        opened: Opened<M>,
+        mut opened: Opened<M>,
         header: Header,
-        firing: Option<&Firing>,
+        extras: &Extras,
         reason: Reason,
     ) -> u64 {
-        let Self { state, ledger } = self;
+        let firing = extras.firing();
         let repeat = firing.filter(|firing| firing.repeats).map(|firing| firing.id);
+        let ledger = &mut *self.ledger;
         match (reason, opened.to) {
             (Reason::Inbox(inbox), Address::Listener(id)) => {
+                if let Detail::LastValue(topic) = extras.detail {
+                    opened.to = topic.into();
+                }
                 return self.put_in_inbox(opened, firing, (id, inbox));
             }
-            (Reason::Subscribers { missed, inboxes }, Address::Topic(topic))
-                if (missed as usize) < state.topics.subscribers(topic).len() =>
-            {
-                return self.copy_to_inboxes(opened, firing, (topic, inboxes));
+            (Reason::Nobody, Address::Listener(id)) if id.is_local() => {
+                let mail = mail_of(self.state, (opened.to, opened.from), firing, opened.message);
+                self.locals.give(id, mail, (opened.tag, &mut ledger.tracer));
             }
+            (
+                Reason::Nobody | Reason::Subscribers { .. } | Reason::Dead(DeadReason::NoHandler),
+                Address::Topic(topic),
+            ) => return self.published(opened, header, firing, (topic, reason)),
             // A repeat is counted once, by the request that ends it.
             (Reason::Cancelled | Reason::Replaced, _) if repeat.is_some() => {
                 ledger.faults.discard(opened.message)
@@ -128,12 +163,58 @@ impl<M, L> Disposal<'_, M, L> {
                 found_nobody(ledger, opened, header, DeadReason::NoHandler)
             }
             (Reason::Dead(reason), _) => ledger.dead_letter(opened, reason),
-            (Reason::Nobody | Reason::Subscribers { .. }, Address::Topic(_)) => {
-                found_nobody(ledger, opened, header, DeadReason::NoSubscribers);
-            }
             _ => self.end_with_receiver_or_owner(opened, header, repeat, reason),
         }
         0
+    }
+
+    /// A topic's message that not every subscriber's handler got, or that has no subscriber.
+    fn published(
+        &mut self,
+        opened: Opened<M>,
+        header: Header,
+        firing: Option<&Firing>,
+        (topic, reason): (Topic, Reason),
+    ) -> u64 {
+        if self.watches_topics {
+            self.show_to_locals(&opened, firing, topic);
+        }
+        let inboxed = match reason {
+            Reason::Subscribers { missed, inboxes }
+                if (missed as usize) < self.state.topics.subscribers(topic).len() =>
+            {
+                self.copy_to_inboxes(&opened, firing, (topic, inboxes))
+            }
+            _ if self.keeps(topic) => 0,
+            _ => {
+                let why =
+                    if let Reason::Dead(why) = reason { why } else { DeadReason::NoSubscribers };
+                found_nobody(self.ledger, opened, header, why);
+                return 0;
+            }
+        };
+        self.keep_or_drop(opened, topic);
+        inboxed
+    }
+
+    fn show_to_locals(&mut self, opened: &Opened<M>, firing: Option<&Firing>, topic: Topic) {
+        if self.locals.has_subscriptions() {
+            let mail = mail_of(self.state, (opened.to, opened.from), firing, &opened.message);
+            self.locals.publish(topic, &mail, (opened.tag, &mut self.ledger.tracer));
+        }
+    }
+
+    fn keeps(&self, topic: Topic) -> bool {
+        self.watches_topics && self.state.kept.keeps(topic)
+    }
+
+    fn keep_or_drop(&mut self, opened: Opened<M>, topic: Topic) {
+        if !self.keeps(topic) {
+            return self.ledger.faults.discard(opened.message);
+        }
+        self.ledger.trace_opened(&opened, Fate::Kept);
+        let last = Envelope::new(opened.to, opened.from, opened.message);
+        self.ledger.faults.discard(self.state.kept.entry(topic).replace(last));
     }
 
     /// A repeat ends here, and only the first of its occurrences in the round is counted.
@@ -144,7 +225,7 @@ impl<M, L> Disposal<'_, M, L> {
         repeat: Option<TimerId>,
         reason: Reason,
     ) {
-        let Self { state, ledger } = self;
+        let Self { state, ledger, .. } = self;
         if let Some(id) = repeat {
             let Some(ended) = state.timers.end(id) else {
                 return ledger.faults.discard(opened.message);
@@ -162,7 +243,7 @@ impl<M, L> Disposal<'_, M, L> {
     /// Gives a clone to each of the topic's subscribers that is an inbox, as `left` of them are.
     fn copy_to_inboxes(
         &mut self,
-        opened: Opened<M>,
+        opened: &Opened<M>,
         firing: Option<&Firing>,
         (topic, mut left): (Topic, u32),
     ) -> u64 {
@@ -177,10 +258,9 @@ impl<M, L> Disposal<'_, M, L> {
             (left, place) = (left - 1, place + passed + 1);
             let clone = self.state.inboxes.clone_message.expect("set when an inbox subscribes");
             if let Some(message) = self.ledger.faults.guard(|| clone(&opened.message)) {
-                inboxed += self.put_in_inbox(Opened { message, ..opened }, firing, (id, inbox));
+                inboxed += self.put_in_inbox(Opened { message, ..*opened }, firing, (id, inbox));
             }
         }
-        self.ledger.faults.discard(opened.message);
         inboxed
     }
 
@@ -191,20 +271,29 @@ impl<M, L> Disposal<'_, M, L> {
         firing: Option<&Firing>,
         (id, inbox): (ListenerId, u32),
     ) -> u64 {
-        let BusState { inboxes, timers, counters, .. } = self.state;
-        if inboxes.mail(inbox).len() >= self.ledger.limits.max_mail {
+        if self.state.inboxes.mail(inbox).len() >= self.ledger.limits.max_mail {
             self.ledger.dead_letter(Opened { to: id.into(), ..opened }, DeadReason::InboxFull);
             return 0;
         }
         self.ledger.trace_opened(&opened, Fate::Inboxed { inbox: Inbox(id) });
-        let due = match firing {
-            Some(firing) => Time::join(firing.clock, firing.due),
-            None => Time::Bus(Duration::from_nanos(timers.now())),
-        };
-        let Opened { to, from, message, .. } = opened;
-        inboxes.push(inbox, Mail { to, from, due, frame: counters.frame, message });
+        let mail = mail_of(self.state, (opened.to, opened.from), firing, opened.message);
+        self.state.inboxes.push(inbox, mail);
         1
     }
+}
+
+#[inline]
+fn mail_of<M, L, T>(
+    state: &BusState<M, L>,
+    (to, from): (Address, Option<ListenerId>),
+    firing: Option<&Firing>,
+    message: T,
+) -> Mail<T> {
+    let due = match firing {
+        Some(firing) => Time::join(firing.clock, firing.due),
+        None => Time::Bus(Duration::from_nanos(state.timers.now())),
+    };
+    Mail { to, from, due, frame: state.counters.frame, message }
 }
 
 fn found_nobody<M>(ledger: &mut Ledger<M>, opened: Opened<M>, header: Header, reason: DeadReason) {

@@ -7,7 +7,7 @@ use super::Slot;
 use crate::util::{Faults, PeakUsage};
 use crate::{Address, Inbox, ListenerId, Time};
 
-/// A message taken from an [`Inbox`].
+/// A message taken from an [`Inbox`], or heard by something [local](crate::local).
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
@@ -31,6 +31,14 @@ pub struct Mail<M> {
     pub frame: u64,
     /// The message.
     pub message: M,
+}
+
+impl<M> Mail<M> {
+    /// The same mail around another message.
+    #[inline]
+    pub(crate) fn with<N>(&self, message: N) -> Mail<N> {
+        Mail { to: self.to, from: self.from, due: self.due, frame: self.frame, message }
+    }
 }
 
 /// The least that a `VecDeque` allocates, and so not worth giving back.
@@ -104,6 +112,19 @@ impl<M> Inboxes<M> {
     #[inline]
     pub(crate) fn pop(&mut self, inbox: u32) -> Option<Mail<M>> {
         self.mailboxes[inbox as usize].mail.pop_front()
+    }
+
+    /// Gives `removed` each mail that `is_chosen`, which is asked once for each, in order.
+    pub(crate) fn remove_mail(
+        &mut self,
+        inbox: u32,
+        mut is_chosen: impl FnMut() -> bool,
+        removed: impl FnMut(Mail<M>),
+    ) {
+        let mailbox = &mut self.mailboxes[inbox as usize];
+        let mut mail = Vec::from(mem::take(&mut mailbox.mail));
+        mail.extract_if(.., |_| is_chosen()).for_each(removed);
+        mailbox.mail = mail.into();
     }
 
     /// The inboxes that have mail, sorted.

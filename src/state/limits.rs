@@ -13,6 +13,7 @@ pub(crate) struct Limits {
     /// `usize::MAX` for none.
     pub(crate) budget: usize,
     pub(crate) merge_waiting: bool,
+    pub(crate) exact_timing: bool,
 }
 
 impl Limits {
@@ -29,6 +30,7 @@ impl Limits {
         max_dead_letters: 1024,
         budget: usize::MAX,
         merge_waiting: false,
+        exact_timing: false,
     };
 
     /// How many requests a round may make, on a bus with this many listeners and due timers. By
@@ -54,6 +56,8 @@ impl Limits {
             && self.max_queued <= allowed.max_queued
             && self.max_timers <= allowed.max_timers
             && requests_fit
+            // It lifts the limit on catching up.
+            && self.exact_timing <= allowed.exact_timing
             && self.max_mail <= allowed.max_mail
             && self.max_dead_letters <= allowed.max_dead_letters
     }

@@ -5,7 +5,7 @@ use std::mem;
 use rayon::prelude::*;
 
 use crate::util::{Faults, Map, clone_in_place, prefetch};
-use crate::{AddError, ListenerId};
+use crate::{AddError, Address, ListenerId};
 
 /// A slot's generation, and two flags that make it differ from every automatic id's.
 #[derive(Clone, Copy)]
@@ -223,6 +223,13 @@ impl<L> Listeners<L> {
             }
             _ => None,
         }
+    }
+
+    /// False for the id of a listener or an inbox that is not here. The simulation cannot tell
+    /// whether any other owner is.
+    #[inline]
+    pub(crate) fn may_own(&self, owner: Address) -> bool {
+        !matches!(owner, Address::Listener(id) if !id.is_local() && !self.contains(id))
     }
 
     pub(crate) fn contains(&self, id: ListenerId) -> bool {

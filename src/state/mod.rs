@@ -1,6 +1,7 @@
 //! What a bus is, between drains. Nothing here delivers, records or traces.
 
 mod inboxes;
+mod kept;
 mod limits;
 mod listeners;
 mod offer_order;
@@ -12,10 +13,11 @@ use crate::id::Issuer;
 use crate::mail::Queue;
 use crate::timer::Timers;
 use crate::util::clone_in_place;
-use crate::{DeadLetter, ListenerId, Report, TimerId};
+use crate::{DeadLetter, ListenerId, Report, TimerId, Topic};
 
 pub(crate) use inboxes::Inboxes;
 pub use inboxes::Mail;
+pub(crate) use kept::Kept;
 pub(crate) use limits::Limits;
 pub(crate) use listeners::{Directory, Listeners, Slot, Stamp};
 pub(crate) use overwrite::{discard_state, overwrite};
@@ -28,17 +30,40 @@ pub(crate) struct BusState<M, L> {
     pub(crate) queue: Queue<M>,
     pub(crate) timers: Timers<M>,
     pub(crate) topics: Topics,
+    pub(crate) kept: Kept<M>,
     pub(crate) inboxes: Inboxes<M>,
     pub(crate) listeners: Listeners<L>,
     pub(crate) counters: Counters,
 }
 
-clone_in_place!(BusState<M, L> { queue, timers, topics, inboxes, listeners, counters });
+clone_in_place!(BusState<M, L> { queue, timers, topics, kept, inboxes, listeners, counters });
 
 impl<M, L> Default for BusState<M, L> {
     fn default() -> Self {
-        let (queue, topics, inboxes, listeners, counters) = Default::default();
-        Self { queue, timers: Timers::new([0]), topics, inboxes, listeners, counters }
+        let (queue, topics, kept, inboxes, listeners, counters) = Default::default();
+        Self { queue, timers: Timers::new([0]), topics, kept, inboxes, listeners, counters }
+    }
+}
+
+impl<M, L> BusState<M, L> {
+    /// Subscribes a listener or an inbox, which is then owed the topic's last value, if it has one.
+    pub(crate) fn subscribe(
+        &mut self,
+        id: ListenerId,
+        topic: Topic,
+        priority: Option<i32>,
+    ) -> bool {
+        let is_new = self.topics.subscribe(id, topic, priority);
+        if is_new && self.kept.last(topic).is_some() {
+            self.topics.owe(id, topic);
+        }
+        is_new
+    }
+
+    /// Whether a round would have anything to deliver, timers aside.
+    #[inline]
+    pub(crate) fn has_mail(&self) -> bool {
+        self.queue.len() > 0 || self.topics.owes_any()
     }
 }
 
@@ -49,6 +74,7 @@ impl<M: Clone, L> BusState<M, L> {
             queue: self.queue.clone(),
             timers: self.timers.clone(),
             topics: self.topics.clone(),
+            kept: self.kept.clone(),
             inboxes: self.inboxes.clone(),
             listeners: self.listeners.map(convert),
             counters: self.counters,

@@ -21,10 +21,11 @@ pub(crate) fn overwrite<M: Clone, L: Clone>(
     let mut drops = Faults::default();
     let copied = panic::catch_unwind(AssertUnwindSafe(|| {
         discard_messages((state, results), source.0, &mut drops);
-        let BusState { queue, timers, topics, inboxes, listeners, counters } = source.0;
+        let BusState { queue, timers, topics, kept, inboxes, listeners, counters } = source.0;
         state.queue.clone_from(queue);
         state.timers.clone_from(timers);
         state.topics.clone_from(topics);
+        state.kept.clone_from(kept);
         state.inboxes.clone_from(inboxes);
         copy_listeners(&mut state.listeners, listeners, &mut drops);
         state.counters = *counters;
@@ -56,6 +57,7 @@ fn discard_messages<M, L>(
     if mem::needs_drop::<M>() {
         state.queue.discard_mail(drops);
         state.timers.discard_unshared(&source.timers, drops);
+        state.kept.discard_values(drops);
         state.inboxes.discard_mail(drops);
         drops.clear(&mut results.dead_letters);
     }

@@ -10,9 +10,10 @@ use crate::util::clone_in_place;
 
 /// The state of a bus at one moment, for [`Bus::restore`](crate::Bus::restore).
 ///
-/// It holds the listeners, inboxes and their mail, subscriptions, clocks, timers and their keys,
-/// queued mail, the counters behind ids, dead letters and the last report. It does not hold what is
-/// still in a lane, the builder's settings, the budget or the trace.
+/// It holds the listeners, inboxes and their mail, subscriptions, last values, clocks, timers with
+/// their keys and speeds, queued mail, the counters behind ids, dead letters and the last report. It
+/// does not hold what is still in a lane, anything [local](crate::local), the builder's settings, the
+/// budget or the trace.
 ///
 /// The default is the snapshot of an empty bus.
 ///

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::offer_order::OfferOrder;
-use crate::util::{Map, clone_in_place};
+use crate::util::{Map, Set, clone_in_place};
 use crate::{ListenerId, Topic};
 
 /// A topic's subscribers, in the order that they subscribed.
@@ -67,9 +67,11 @@ pub(crate) struct Topics {
     free_lists: Vec<usize>,
     subscriptions: Map<(ListenerId, Topic), Subscription>,
     first: Map<ListenerId, Topic>,
+    /// The subscriptions that have yet to be given their topic's last value.
+    owed: Set<(ListenerId, Topic)>,
 }
 
-clone_in_place!(Topics { by_topic, lists, free_lists, subscriptions, first });
+clone_in_place!(Topics { by_topic, lists, free_lists, subscriptions, first, owed });
 
 impl Topics {
     #[inline]
@@ -94,6 +96,29 @@ impl Topics {
     /// The priority of a subscriber.
     pub(crate) fn priority(&self, id: ListenerId, topic: Topic) -> i32 {
         self.subscriptions[&(id, topic)].priority
+    }
+
+    /// Notes that a subscriber is to get the topic's last value. False if that was noted already.
+    pub(crate) fn owe(&mut self, id: ListenerId, topic: Topic) -> bool {
+        self.owed.insert((id, topic))
+    }
+
+    #[inline]
+    pub(crate) fn owes_any(&self) -> bool {
+        !self.owed.is_empty()
+    }
+
+    /// By topic, and then in the order of subscription.
+    pub(crate) fn owed(&self) -> Vec<(ListenerId, Topic)> {
+        let mut owed: Vec<_> = self.owed.iter().copied().collect();
+        owed.sort_unstable_by_key(|&(id, topic)| (topic, self.subscriptions[&(id, topic)].place));
+        owed
+    }
+
+    pub(crate) fn take_owed(&mut self) -> Vec<(ListenerId, Topic)> {
+        let owed = self.owed();
+        self.owed = Set::default();
+        owed
     }
 
     /// Adds the subscribers that are new since the last offer to the order of offers.
@@ -154,6 +179,9 @@ impl Topics {
         }
         if let Some(next) = next {
             self.subscription(id, next).previous = previous;
+        }
+        if self.owes_any() {
+            self.owed.remove(&(id, topic));
         }
         self.vacate(topic, place);
         true

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::sort::Sorter;
-use super::{Entry, Record, Role, Store, Timers};
-use crate::mail::{Detail, Envelope, Extras, Firing, Header, Queue};
-use crate::util::Faults;
+use super::{Entry, Held, Record, Special, Store, Timers};
+use crate::mail::{Detail, Envelope, Extras, Firing, Header, Hold, Queue};
+use crate::util::{Faults, Map};
 use crate::{Address, Clock, EntityId, TimerId};
 
 /// The occurrences that one clock has due.
@@ -20,14 +20,9 @@ pub(crate) struct DueList {
     /// made one at a time, because there could be a thousand for each timer.
     later: BinaryHeap<Reverse<(Entry, u64)>>,
     /// Occurrences that were too many to catch up on.
-    pub(crate) skipped: u64,
-}
-
-impl DueList {
-    /// Forgets the later occurrences of the repeats met so far, and returns how many they are.
-    pub(crate) fn drop_later(&mut self) -> u64 {
-        self.later.drain().map(|Reverse((_, left))| left).sum()
-    }
+    pub(super) skipped: u64,
+    /// Those of each repeat with a pace, whose due times are counted back from its next.
+    pub(super) skipped_by_pace: Map<TimerId, u64>,
 }
 
 /// One occurrence, for [`Timers::fire`] or [`Timers::hold`].
@@ -37,19 +32,47 @@ pub(crate) struct Occurrence {
     entry: Entry,
 }
 
+impl Occurrence {
+    pub(crate) fn due(self) -> u64 {
+        self.entry.due
+    }
+}
+
+impl DueList {
+    /// Call once all its occurrences are taken. Returns how many were skipped.
+    pub(crate) fn finish(&mut self) -> u64 {
+        if self.skipped > 0 {
+            self.skipped_by_pace.clear();
+        }
+        std::mem::take(&mut self.skipped)
+    }
+}
+
 impl<M> Timers<M> {
     /// Fills `list` with what is due on `clock`, and says how many timers that is.
+    ///
+    /// Repeats with a zero period that have fired before are due only if `is_new_frame`.
     #[inline]
-    pub(crate) fn collect_due(&mut self, clock: Clock, list: &mut DueList) -> usize {
+    pub(crate) fn collect_due(
+        &mut self,
+        clock: Clock,
+        list: &mut DueList,
+        is_new_frame: bool,
+    ) -> usize {
         let state = &mut self.clocks[clock.index()];
         list.first.clear();
         list.taken = 0;
-        state.wheel.advance(state.now, &mut self.store, &mut list.sorter, &mut list.first);
+        state.wheel.advance(
+            (state.now, is_new_frame),
+            &mut self.store,
+            &mut list.sorter,
+            &mut list.first,
+        );
         list.first.len()
     }
 
     /// Fires up to `most` occurrences into `queue`, for as long as they are of one-shot timers without
-    /// a key, and no timer has an owner.
+    /// a key, and no timer has an owner or is special.
     ///
     /// It is the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in two
     /// tight loops.
@@ -61,7 +84,7 @@ impl<M> Timers<M> {
         most: usize,
         queue: &mut Queue<M>,
     ) {
-        if !self.owners.is_empty() {
+        if !self.owners.is_empty() || !self.specials.is_empty() {
             return;
         }
         let due = &list.first[list.taken..];
@@ -98,51 +121,57 @@ impl<M> Timers<M> {
         list: &mut DueList,
         max_catch_up: u32,
     ) -> Option<Occurrence> {
-        let first = list.first.get(list.taken).copied();
-        let (entry, left) = match list.later.peek() {
-            Some(&Reverse((later, left))) if first.is_none_or(|first| later < first) => {
+        let (entry, left) = loop {
+            let first = list.first.get(list.taken).copied();
+            if let Some(&Reverse((later, left))) = list.later.peek()
+                && first.is_none_or(|first| later < first)
+            {
                 list.later.pop();
-                (later, left)
+                break (later, left);
             }
-            _ => {
-                let entry = first?;
-                list.taken += 1;
-                if !self.store.get(entry.slot()).envelope.header.has(Header::REPEATS) {
-                    return Some(Occurrence { clock, entry });
-                }
-                let (slot, due_count) = self.rearm(clock, entry);
-                let delivered = due_count.min(max_catch_up.into());
-                list.skipped = list.skipped.saturating_add(due_count - delivered);
-                (Entry::new(entry.due, entry.sequence(), slot), delivered)
+            let entry = first?;
+            list.taken += 1;
+            if !self.store.get(entry.slot()).envelope.header.has(Header::REPEATS) {
+                return Some(Occurrence { clock, entry });
+            }
+            // None is left of a repeat with a zero period whose last occurrences are held over.
+            if let (slot, count @ 1..) = self.rearm(clock, entry, list, max_catch_up.into()) {
+                break (Entry::new(entry.due, entry.sequence(), slot), count);
             }
         };
         if left > 1 {
-            let due = entry.due + self.store.tables.periods[entry.slot() as usize];
+            let due = self.due_after(entry, left - 1, list);
             list.later.push(Reverse((Entry::new(due, entry.sequence(), entry.slot()), left - 1)));
         }
         Some(Occurrence { clock, entry })
     }
 
-    /// Moves a repeat on to its first occurrence after now. Returns its new slot, and how many
-    /// occurrences are due.
-    #[inline(never)]
-    fn rearm(&mut self, clock: Clock, entry: Entry) -> (u32, u64) {
-        let (slot, state, store) = (entry.slot(), &mut self.clocks[clock.index()], &mut self.store);
-        state.was_used = true;
-        let period = store.tables.periods[slot as usize];
-        let missed = (state.now - entry.due).checked_div(period).unwrap_or(0);
-        let due = (entry.due + missed * period).saturating_add(period);
-        let new = match (period, store.chunks.location(slot)) {
-            (_, (_, Role::EveryDrain)) => return (slot, 1),
-            (0, _) => state.wheel.claim_every_drain(due, entry.sequence(), store),
-            _ => state.wheel.claim(due, entry.sequence(), store),
+    pub(crate) fn special(&self, occurrence: Occurrence) -> Special {
+        self.specials.of(self.store.get(occurrence.entry.slot()).id())
+    }
+
+    /// Whether an occurrence is later than `life` allows.
+    pub(crate) fn is_expired(&self, clock: Clock, due: u64, life: Option<u64>) -> bool {
+        life.is_some_and(|life| self.clocks[clock.index()].now - due > life)
+    }
+
+    /// Forgets an occurrence of a repeat, and the later ones of all the repeats met so far. Returns how
+    /// many they are, and gives `ended` the timers that have no more.
+    pub(crate) fn drop_occurrences(
+        &mut self,
+        first: Occurrence,
+        list: &mut DueList,
+        mut ended: impl FnMut(TimerId, Envelope<M>),
+    ) -> u64 {
+        let later = list.later.drain().map(|Reverse(later)| later);
+        let drop = |(entry, count): (Entry, u64)| {
+            let id = self.store.get(entry.slot()).id();
+            if self.specials.spend(id, count) {
+                ended(id, self.take_loose(entry.slot(), id));
+            }
+            count
         };
-        store.set_due(slot, due);
-        store.relocate(slot, new);
-        store.chunks.release(slot);
-        store.tables.remove_duplicate(new);
-        self.add_duplicate(new, clock);
-        (new, missed + 1)
+        [(first.entry, 1)].into_iter().chain(later).map(drop).sum()
     }
 
     pub(crate) fn repeats(&self, occurrence: Occurrence) -> bool {
@@ -170,6 +199,9 @@ impl<M> Timers<M> {
         let record @ &Record { envelope: Envelope { header, ref message }, .. } =
             self.store.get(slot);
         let (id, key) = (record.id(), self.store.tables.key(slot, header));
+        // The last occurrence of a repeat is like a one-shot timer.
+        let repeats = header.has(Header::REPEATS)
+            && (self.specials.is_empty() || !self.specials.spend(id, 1));
         let owner = match self.owners.of(id) {
             Some(Address::Entity(owner)) => Some(owner),
             _ => None,
@@ -182,41 +214,54 @@ impl<M> Timers<M> {
             clock,
             due,
             key,
-            repeats: header.has(Header::REPEATS),
+            repeats,
         };
         if firing.repeats {
             let clone = self.clone_message.expect("a repeat brings its clone function");
             return faults.guard(|| (Envelope { header, message: clone(message) }, firing));
         }
+        Some((self.take_loose(slot, id), firing))
+    }
+
+    /// Ends a timer that is due, and so in a loose slot.
+    #[inline(always)]
+    fn take_loose(&mut self, slot: u32, id: TimerId) -> Envelope<M> {
         self.owners.remove(id);
+        self.specials.remove(id);
         let envelope = self.store.remove(slot).envelope;
         self.store.chunks.release(slot);
-        Some((envelope, firing))
+        envelope
     }
 
-    /// Keeps an occurrence's timer pending until [`fire_held`](Self::fire_held). Returns its id and
-    /// due time.
-    pub(crate) fn hold(&mut self, Occurrence { entry, .. }: Occurrence) -> (TimerId, u64) {
+    /// Keeps an occurrence's timer pending until [`fire_held`](Self::fire_held).
+    pub(crate) fn hold(&mut self, Occurrence { clock, entry }: Occurrence) -> Hold {
         let id = self.store.get(entry.slot()).id();
-        *self.held.entry(id).or_default() += 1;
-        (id, entry.due)
+        let held = self.held.entry(id).or_insert_with(|| {
+            self.last_ticket = self.last_ticket.wrapping_add(1);
+            Held { count: 0, ticket: self.last_ticket }
+        });
+        held.count += 1;
+        Hold { id, clock, due: entry.due, ticket: held.ticket }
     }
 
-    /// Returns false if the timer has ended since its occurrences were held.
-    pub(crate) fn is_held(&self, id: TimerId) -> bool {
-        self.held.contains_key(&id)
+    /// Returns false if the timer has ended or moved since this was held.
+    pub(crate) fn is_held(&self, hold: &Hold) -> bool {
+        self.held.get(&hold.id).is_some_and(|held| held.ticket == hold.ticket)
+    }
+
+    pub(super) fn held_count(&self, id: TimerId) -> usize {
+        self.held.get(&id).map_or(0, |held| held.count)
     }
 
     /// Like [`fire`](Self::fire), for the oldest occurrence of a timer that [`is_held`](Self::is_held).
     pub(crate) fn fire_held(
         &mut self,
-        id: TimerId,
-        (clock, due): (Clock, u64),
+        Hold { id, clock, due, .. }: Hold,
         faults: &mut Faults,
     ) -> Option<(Envelope<M>, Firing)> {
         let held = self.held.get_mut(&id)?;
-        *held -= 1;
-        if *held == 0 {
+        held.count -= 1;
+        if held.count == 0 {
             self.held.remove(&id);
         }
         let slot = self.find(id)?;

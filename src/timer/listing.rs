@@ -1,6 +1,6 @@
 //! The pending timers as a plain list, and a store built from one.
 
-use super::{Entry, Role, Timers, Timing};
+use super::{Entry, Held, Role, Special, Timers, Timing};
 use crate::mail::{Envelope, Header};
 use crate::util::Faults;
 use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
@@ -33,6 +33,11 @@ pub struct PendingTimer<'a, M> {
     pub key: Option<Key>,
     /// The listener or entity that it [ends with](crate::Letter::owned_by).
     pub owner: Option<Address>,
+    /// How many more times it will be delivered, if it has a [count](crate::Letter::times).
+    pub times: Option<u32>,
+    /// How much of its own time is left until it is next due, which stands still in a
+    /// [pause](crate::retime::Change::PAUSE).
+    pub left: Time,
     /// Its message.
     pub message: &'a M,
 }
@@ -51,17 +56,19 @@ pub(crate) enum Place {
     Wheel,
     /// A repeat with a zero period that has fired before.
     EveryDrain,
-    /// A one-shot timer that is due, and held over.
+    /// It is held over, and has no other occurrence to come.
     Queue,
 }
 
 impl Place {
     /// The place of a timer with `held` occurrences held over, in a chunk with this role.
     #[inline]
-    pub(super) fn of(role: Role, header: Header, held: usize) -> Self {
+    pub(super) fn of(role: Role, header: Header, held: usize, special: &Special) -> Self {
         match role {
             Role::EveryDrain => Self::EveryDrain,
-            _ if held > 0 && !header.has(Header::REPEATS) => Self::Queue,
+            _ if held > 0 && (!header.has(Header::REPEATS) || special.is_spent(held)) => {
+                Self::Queue
+            }
             _ => Self::Wheel,
         }
     }
@@ -72,9 +79,10 @@ impl Place {
 pub(crate) struct Listed {
     pub(crate) timing: Timing,
     pub(crate) place: Place,
-    /// How many of its occurrences are held over: exactly one in [`Place::Queue`].
+    /// How many of its occurrences are held over.
     pub(crate) held: usize,
     pub(crate) owner: Option<Address>,
+    pub(crate) special: Special,
 }
 
 impl<M> Timers<M> {
@@ -86,14 +94,15 @@ impl<M> Timers<M> {
         slots.into_iter().map(|(_, slot)| slot)
     }
 
-    fn describe(&self, slot: u32) -> Listed {
+    pub(super) fn describe(&self, slot: u32) -> Listed {
         let (record, tables) = (self.store.get(slot), &self.store.tables);
         let (id, header) = (record.id(), record.envelope.header);
         let (clock, role) = self.store.chunks.location(slot);
         let (period, key) = (tables.period(slot, header), tables.key(slot, header));
-        let held = self.held.get(&id).copied().unwrap_or(0);
+        let (held, special) = (self.held_count(id), self.specials.of(id));
         let timing = Timing { id, clock, due: record.due, period, key };
-        Listed { timing, place: Place::of(role, header, held), held, owner: self.owners.of(id) }
+        let place = Place::of(role, header, held, &special);
+        Listed { timing, place, held, owner: self.owners.of(id), special }
     }
 
     /// Every timer, in the order of intake.
@@ -106,8 +115,9 @@ impl<M> Timers<M> {
     pub(crate) fn insert_listed(&mut self, listed: Listed, envelope: Envelope<M>) {
         self.insert(listed.timing, listed.place, envelope);
         if listed.held > 0 {
-            self.held.insert(listed.timing.id, listed.held);
+            self.held.insert(listed.timing.id, Held { count: listed.held, ticket: 0 });
         }
+        self.specials.set(listed.timing.id, listed.special);
         if let Some(owner) = listed.owner {
             self.owners.insert(listed.timing.id, owner);
         }
@@ -126,6 +136,10 @@ impl<M> Timers<M> {
         for slot in self.slots() {
             compact.insert_listed(self.describe(slot), self.store.take_unindexed(slot));
         }
+        // The queue's entries name these tickets.
+        compact.held.iter_mut().for_each(|(id, held)| *held = self.held[id]);
+        compact.last_ticket = self.last_ticket;
+        self.specials.speeds().for_each(|(owner, speed)| compact.specials.set_speed(owner, speed));
         *self = compact;
     }
 
@@ -138,7 +152,7 @@ impl<M> Timers<M> {
         order
             .into_iter()
             .map(|(_, entry)| (self.describe(entry.slot()), &self.store.get(entry.slot()).envelope))
-            .map(|(Listed { timing, owner, .. }, envelope)| PendingTimer {
+            .map(|(listed @ Listed { timing, owner, .. }, envelope)| PendingTimer {
                 id: timing.id,
                 due: Time::join(timing.clock, timing.due),
                 to: envelope.header.to(),
@@ -146,9 +160,16 @@ impl<M> Timers<M> {
                 period: timing.period.map(|period| Time::join(timing.clock, period)),
                 key: timing.key,
                 owner,
+                times: listed.special.times,
+                left: Time::join(timing.clock, self.units_left(&listed)),
                 message: &envelope.message,
             })
             .collect()
+    }
+
+    fn units_left(&self, listed: &Listed) -> u64 {
+        let now = self.clocks[listed.timing.clock.index()].now;
+        listed.pace(now, self.specials.speed_of(listed.owner)).units_left()
     }
 }
 

@@ -10,14 +10,18 @@ mod chains;
 mod chunks;
 mod clocks;
 mod duplicates;
+mod edit;
 mod entry;
 mod fire;
 mod level;
 mod listing;
 mod near;
 mod owners;
+mod pace;
+mod repeat;
 mod search;
 mod sort;
+mod special;
 mod store;
 mod tables;
 mod version;
@@ -30,12 +34,15 @@ use chunks::Role;
 use clocks::ClockState;
 use entry::Entry;
 use owners::Owners;
+use special::Specials;
 use store::{Record, Store};
 
 pub(crate) use duplicates::Nearby;
-pub(crate) use fire::DueList;
+pub(crate) use fire::{DueList, Occurrence};
 pub use listing::PendingTimer;
 pub(crate) use listing::{Listed, Place};
+pub(crate) use pace::{Pace, parts};
+pub(crate) use special::Special;
 
 /// The end of a chain of slots or chunks.
 const NONE: u32 = u32::MAX;
@@ -62,6 +69,14 @@ pub(crate) struct Ended<M> {
     pub(crate) held: usize,
 }
 
+/// A timer's occurrences that are due, but wait in the queue.
+#[derive(Clone, Copy)]
+struct Held {
+    count: usize,
+    /// See [`Hold::ticket`](crate::mail::Hold::ticket). It is 0 after a load.
+    ticket: u32,
+}
+
 pub(crate) struct Timers<M> {
     store: Store<M>,
     /// By clock.
@@ -70,15 +85,16 @@ pub(crate) struct Timers<M> {
     active: Vec<Clock>,
     /// Where [`shrink_idle_clocks`](Self::shrink_idle_clocks) stopped.
     last_shrunk: usize,
-    /// How many of a timer's occurrences are due but wait in the queue.
-    held: Map<TimerId, usize>,
+    held: Map<TimerId, Held>,
+    last_ticket: u32,
     pub(crate) owners: Owners,
+    pub(crate) specials: Specials,
     next_sequence: u32,
     /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
-clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, owners, next_sequence, clone_message });
+clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, last_ticket, owners, specials, next_sequence, clone_message });
 
 impl<M> Timers<M> {
     /// Creates clocks with these readings, and no timers. The first is the bus's time.
@@ -92,7 +108,9 @@ impl<M> Timers<M> {
             active: Vec::new(),
             last_shrunk: 0,
             held: Map::default(),
+            last_ticket: 0,
             owners: Owners::default(),
+            specials: Specials::default(),
             next_sequence: 0,
             clone_message: None,
         }
@@ -107,6 +125,7 @@ impl<M> Timers<M> {
     pub(crate) fn take_usage(&mut self) -> (usize, usize) {
         self.shrink_idle_clocks();
         self.owners.shrink();
+        self.specials.shrink();
         self.store.take_usage()
     }
 
@@ -157,8 +176,15 @@ impl<M> Timers<M> {
         wheel.close_gap(slot, role, record.due, &mut self.store);
         let id = record.id();
         self.owners.remove(id);
-        let held = if self.held.is_empty() { 0 } else { self.held.remove(&id).unwrap_or(0) };
-        if role == Role::Loose && Place::of(role, record.envelope.header, held) == Place::Wheel {
+        let (mut held, mut place) = (0, Place::Wheel);
+        if !self.held.is_empty()
+            && let Some(Held { count, .. }) = self.held.remove(&id)
+        {
+            held = count;
+            place = Place::of(role, record.envelope.header, held, &self.specials.of(id));
+        }
+        self.specials.remove(id);
+        if role == Role::Loose && place == Place::Wheel {
             wheel.near.note_end(record.due, |entry| self.store.holds(entry));
         }
         Ended { id, envelope: record.envelope, held }

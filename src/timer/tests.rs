@@ -50,7 +50,7 @@ fn timers(dues: impl IntoIterator<Item = u64>) -> Timers<Counted> {
 /// Returns how many are due. They stay pending.
 fn advance(timers: &mut Timers<Counted>, nanos: u64) -> usize {
     timers.advance(Clock::BUS, nanos);
-    timers.collect_due(Clock::BUS, &mut DueList::default())
+    timers.collect_due(Clock::BUS, &mut DueList::default(), true)
 }
 
 fn chunks_in_use(timers: &Timers<Counted>) -> usize {
@@ -161,11 +161,15 @@ fn entries_of_cancelled_timers_are_swept_when_they_outnumber_the_live_by_the_sla
 fn a_held_timer_is_still_held_after_compacting_and_does_not_come_due_again() {
     let (mut timers, mut list) = (timers([1, SECOND]), DueList::default());
     timers.advance(Clock::BUS, 1);
-    timers.collect_due(Clock::BUS, &mut list);
+    timers.collect_due(Clock::BUS, &mut list, true);
     let occurrence = timers.next_occurrence(Clock::BUS, &mut list, 1).unwrap();
-    assert_eq!(timers.hold(occurrence), (id(0), 1));
+    let hold = timers.hold(occurrence);
+    assert_eq!((hold.id, hold.due), (id(0), 1));
     timers.compact();
-    assert_eq!([0, 1].map(|count| timers.is_held(id(count))), [true, false]);
+    assert_eq!(
+        [0, 1].map(|count| timers.is_held(&crate::mail::Hold { id: id(count), ..hold })),
+        [true, false]
+    );
     assert_eq!(advance(&mut timers, 1), 0);
 }
 

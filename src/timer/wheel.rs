@@ -131,7 +131,7 @@ impl Wheel {
     #[inline]
     pub(super) fn advance<M>(
         &mut self,
-        now: u64,
+        (now, is_new_frame): (u64, bool),
         store: &mut Store<M>,
         sorter: &mut Sorter,
         due: &mut Vec<Entry>,
@@ -147,9 +147,11 @@ impl Wheel {
             }
         }
         let in_order = self.near.take_due(now, due, |entry| store.holds(entry));
-        if !in_order || self.fires_every_drain() {
-            self.every_drain.retain(|&entry| store.holds(entry));
-            sorter.unsorted.extend_from_slice(&self.every_drain);
+        if !in_order || (self.fires_every_drain() && is_new_frame) {
+            if is_new_frame {
+                self.every_drain.retain(|&entry| store.holds(entry));
+                sorter.unsorted.extend_from_slice(&self.every_drain);
+            }
             sorter.unsorted.append(due);
             sorter.sort_into(due);
         }

@@ -59,7 +59,7 @@ pub enum Fate {
         /// When it is first due.
         due: Time,
     },
-    /// Its timer was cancelled.
+    /// Its timer was cancelled, or the owner dropped it from the queue or an inbox.
     Cancelled,
     /// It was dropped in favour of another, by a key or as a duplicate.
     Merged,
@@ -78,12 +78,12 @@ pub enum Fate {
         /// The listener.
         by: ListenerId,
     },
-    /// It was put in an inbox.
+    /// It was put in an inbox, or passed to a [receiver](crate::local::Receiver).
     Inboxed {
         /// The inbox.
         inbox: Inbox,
     },
-    /// It became a dead letter.
+    /// It became a dead letter, or was [local](crate::local) mail that nobody took.
     Dead(DeadReason),
     /// A handler or an interceptor of an [`Events`](crate::events::Events) got it.
     #[non_exhaustive]
@@ -95,6 +95,16 @@ pub enum Fate {
         /// How the call ended.
         outcome: Outcome,
     },
+    /// Its timer was [moved](crate::retime), paused, refreshed or stacked on.
+    #[non_exhaustive]
+    Retimed {
+        /// The timer.
+        timer: TimerId,
+        /// When it is now due. For a paused timer, the largest time there is.
+        due: Time,
+    },
+    /// It became its topic's [last value](crate::Bus::keep_last).
+    Kept,
 }
 
 /// How the call of a handler or an interceptor ended, in [`Fate::Called`].

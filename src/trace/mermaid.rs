@@ -138,7 +138,9 @@ impl fmt::Display for Mermaid<'_> {
             for event in frame {
                 let [from, to] = ends(event).map(|party| columns[&party]);
                 match event.fate {
-                    Fate::Scheduled { .. } => write!(f, "    Note over p{from},p{to}")?,
+                    Fate::Scheduled { .. } | Fate::Retimed { .. } | Fate::Kept => {
+                        write!(f, "    Note over p{from},p{to}")?
+                    }
                     fate if fate.is_call() || fate.receiver().is_some() => {
                         write!(f, "    p{from}->>p{to}")?
                     }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Fate, MessageId, Outcome, TraceEvent};
+use crate::time::NEVER;
 use crate::{Address, Time};
 
 /// One line, such as `frame 2, round 1: #5 Hit(3) from outside to listener 0v1: delivered`.
@@ -30,10 +31,10 @@ impl fmt::Display for Fate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Sent => f.write_str("sent"),
-            Self::Scheduled { due: Time::Bus(due), .. } => write!(f, "scheduled for {due:?}"),
-            Self::Scheduled { due: Time::Clock(clock, due), .. } => {
-                write!(f, "scheduled for {due} on clock {}", clock.0)
-            }
+            Self::Scheduled { due, .. } => write!(f, "scheduled for {}", Due(due)),
+            Self::Retimed { due, .. } if due.split().1 == NEVER => f.write_str("paused"),
+            Self::Retimed { due, .. } => write!(f, "moved to {}", Due(due)),
+            Self::Kept => f.write_str("kept"),
             Self::Cancelled => f.write_str("cancelled"),
             Self::Merged => f.write_str("merged"),
             Self::Delivered { .. } => f.write_str("delivered"),
@@ -56,6 +57,17 @@ impl fmt::Display for Fate {
     }
 }
 
+struct Due(Time);
+
+impl fmt::Display for Due {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Time::Bus(due) => write!(f, "{due:?}"),
+            Time::Clock(clock, due) => write!(f, "{due} on clock {}", clock.0),
+        }
+    }
+}
+
 impl fmt::Display for MessageId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "#{}", self.0)
@@ -73,6 +85,7 @@ impl fmt::Display for Party {
             Some(Address::Topic(topic)) => write!(f, "topic {:#x}", topic.0),
             Some(Address::Entity(id)) => write!(f, "entity {}v{}", id.index(), id.generation()),
             Some(Address::Listener(id)) if id.is_fixed() => write!(f, "fixed {}", id.index()),
+            Some(Address::Listener(id)) if id.is_local() => write!(f, "local {:#x}", id.index()),
             Some(Address::Listener(id)) => match id.spawn_number() {
                 Some(number) => write!(f, "spawned {number}"),
                 None => write!(f, "listener {}v{}", id.index(), id.generation()),

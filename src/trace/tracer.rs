@@ -111,6 +111,11 @@ impl<M> Tracer<M> {
         tag
     }
 
+    pub(crate) fn forget_timer(&mut self, id: TimerId) {
+        self.timers.remove(&id);
+        self.timers.shrink_to(4 * self.timers.len() + 1024);
+    }
+
     pub(crate) fn forget_timers(&mut self) {
         self.timers = Map::default();
     }

@@ -62,6 +62,15 @@ impl Faults {
         }
     }
 
+    /// Takes over the first panic of `other`, to resume it, but counts none.
+    #[inline]
+    pub(crate) fn adopt_uncounted(&mut self, other: &mut Self) {
+        if let Some(panic) = other.first.take() {
+            self.add(panic);
+            self.count -= 1;
+        }
+    }
+
     /// Counts panics that were caught, and will be resumed, elsewhere.
     pub(crate) fn add_count(&mut self, count: u64) {
         self.count += count;

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::mem;
 
 use super::{Queue, Waiting};
-use crate::mail::{Detail, Envelope, Extras, Keep};
+use crate::mail::{Envelope, Extras, Keep};
 use crate::util::{Map, clone_in_place};
 use crate::{Address, Key};
 
@@ -46,7 +46,7 @@ fn key_of<M>(
 ) -> Option<((Address, Key), Keep, usize)> {
     let Waiting::Mail(Envelope { header, .. }) = waiting else { return None };
     let index = header.extras_index()?;
-    let Detail::Keyed(key, keep) = extras[index].detail else { return None };
+    let (key, keep) = extras[index].marks().key?;
     Some(((header.to(), key), keep, index))
 }
 

@@ -1,9 +1,10 @@
 //! The messages that wait for a round.
 
 mod keys;
+mod removal;
 
 use std::collections::VecDeque;
-use std::mem;
+use std::{iter, mem};
 
 use super::{Detail, Envelope, Extras, Header, Outbox};
 use crate::util::{Faults, clone_in_place};
@@ -15,19 +16,27 @@ use keys::KeyIndex;
 pub(crate) enum Waiting<E> {
     Mail(E),
     /// A due timer. Its message stays among the timers, where a cancel can still reach it.
-    Timer {
-        id: TimerId,
-        clock: Clock,
-        due: u64,
-    },
+    Timer(Hold),
 }
 
-/// First in, first out: `backlog`, then `outbox.mail`.
+/// One occurrence of a timer, in the queue.
+#[derive(Clone, Copy)]
+pub(crate) struct Hold {
+    pub(crate) id: TimerId,
+    pub(crate) clock: Clock,
+    pub(crate) due: u64,
+    /// Tells it from what the same timer left in the queue before it was moved.
+    pub(crate) ticket: u32,
+}
+
+/// First in, first out: `backlog`, then `outbox.mail`. Urgent letters wait apart.
 ///
 /// Without a budget the backlog stays empty, and a round is made by swapping two vectors.
 pub(crate) struct Queue<M> {
     backlog: VecDeque<Waiting<Envelope<M>>>,
-    /// The length of the backlog, less its timers that have since ended.
+    /// These have their extras beside them, so that `extras` stays in the order of the backlog.
+    urgent: VecDeque<Waiting<(Envelope<M>, Extras)>>,
+    /// The lengths of `backlog` and `urgent`, less their timers that have since ended.
     backlog_live: usize,
     /// Its requests are empty except between a round or a lane's intake and their application.
     outbox: Outbox<M>,
@@ -35,14 +44,25 @@ pub(crate) struct Queue<M> {
     /// How many of the waiting letters have a key.
     keyed: usize,
     index: KeyIndex,
+    /// False if no waiting letter has a deadline.
+    may_expire: bool,
 }
 
-clone_in_place!(Queue<M> { backlog, backlog_live, outbox, extras, keyed, index });
+clone_in_place!(Queue<M> { backlog, urgent, backlog_live, outbox, extras, keyed, index, may_expire });
 
 impl<M> Default for Queue<M> {
     fn default() -> Self {
-        let (backlog, outbox, extras, index) = Default::default();
-        Self { backlog, backlog_live: 0, outbox, extras, keyed: 0, index }
+        let (backlog, urgent, outbox, extras, index) = Default::default();
+        Self {
+            backlog,
+            urgent,
+            backlog_live: 0,
+            outbox,
+            extras,
+            keyed: 0,
+            index,
+            may_expire: false,
+        }
     }
 }
 
@@ -54,7 +74,18 @@ impl<M> Queue<M> {
 
     #[inline]
     pub(crate) fn has_backlog(&self) -> bool {
-        !self.backlog.is_empty()
+        !self.backlog.is_empty() || !self.urgent.is_empty()
+    }
+
+    /// Whether a letter may be urgent, or have a deadline.
+    #[inline]
+    pub(crate) fn has_special(&self) -> bool {
+        self.may_expire || !self.urgent.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn may_expire(&self) -> bool {
+        self.may_expire
     }
 
     /// The extras of the waiting mail, and of the round that was taken from it.
@@ -74,14 +105,27 @@ impl<M> Queue<M> {
         self.outbox.mail.push(envelope);
     }
 
+    /// For extras with no marks.
     #[inline(always)]
     pub(crate) fn push_with(&mut self, mut envelope: Envelope<M>, extras: Extras) {
-        self.keyed += usize::from(matches!(extras.detail, Detail::Keyed(..)));
         envelope.header = self.attach(envelope.header, extras);
         self.push(envelope);
     }
 
-    /// Like [`push_with`](Self::push_with) for each of `mail`, none of which has a key.
+    pub(crate) fn push_letter(&mut self, envelope: Envelope<M>, extras: Extras, is_urgent: bool) {
+        self.keyed += usize::from(extras.marks().key.is_some());
+        self.may_expire |= extras.marks().deadline.is_some();
+        match extras {
+            _ if is_urgent => {
+                self.urgent.push_back(Waiting::Mail((envelope, extras)));
+                self.backlog_live += 1;
+            }
+            Extras { detail: Detail::None, tag: None, .. } => self.push(envelope),
+            _ => self.push_with(envelope, extras),
+        }
+    }
+
+    /// Like [`push_with`](Self::push_with) for each of `mail`.
     #[inline(always)]
     pub(crate) fn extend_with<S, I: Iterator<Item = Envelope<M>>>(
         &mut self,
@@ -98,9 +142,13 @@ impl<M> Queue<M> {
     }
 
     /// Queues a due timer that is held over.
-    pub(crate) fn push_held(&mut self, id: TimerId, clock: Clock, due: u64) {
-        self.move_to_backlog();
-        self.backlog.push_back(Waiting::Timer { id, clock, due });
+    pub(crate) fn push_held(&mut self, hold: Hold, is_urgent: bool) {
+        if is_urgent {
+            self.urgent.push_back(Waiting::Timer(hold));
+        } else {
+            self.move_to_backlog();
+            self.backlog.push_back(Waiting::Timer(hold));
+        }
         self.backlog_live += 1;
     }
 
@@ -126,12 +174,34 @@ impl<M> Queue<M> {
         fits
     }
 
-    /// The oldest entry, passing over the timers that are no longer `pending`.
-    #[inline]
-    pub(crate) fn pop(
+    /// Like [`take_all`](Self::take_all), to the end of a `round` that need not be empty. It refuses
+    /// if a letter may have expired.
+    pub(crate) fn append_all(&mut self, round: &mut Vec<Envelope<M>>, most: usize) -> bool {
+        let fits = self.backlog.is_empty() && self.outbox.mail.len() <= most && !self.may_expire;
+        if fits {
+            round.append(&mut self.outbox.mail);
+        }
+        fits
+    }
+
+    /// Like [`pop`](Self::pop), for the urgent entries.
+    pub(crate) fn pop_urgent(
         &mut self,
-        pending: impl Fn(TimerId) -> bool,
+        pending: impl Fn(&Hold) -> bool,
     ) -> Option<Waiting<Envelope<M>>> {
+        let waiting = iter::from_fn(|| self.urgent.pop_front()).find(|it| it.is_live(&pending))?;
+        self.backlog_live -= 1;
+        Some(match waiting {
+            Waiting::Mail((Envelope { header, message }, extras)) => {
+                Waiting::Mail(Envelope { header: self.attach(header, extras), message })
+            }
+            Waiting::Timer(hold) => Waiting::Timer(hold),
+        })
+    }
+
+    /// The oldest entry that is not urgent, passing over the timers that are no longer `pending`.
+    #[inline]
+    pub(crate) fn pop(&mut self, pending: impl Fn(&Hold) -> bool) -> Option<Waiting<Envelope<M>>> {
         loop {
             if self.backlog.is_empty() {
                 self.move_to_backlog();
@@ -145,25 +215,43 @@ impl<M> Queue<M> {
         }
     }
 
-    /// The entries in order, without the timers that are no longer `pending`.
+    /// The entries that are not urgent, in order, without the timers that are no longer `pending`.
     pub(crate) fn iter(
         &self,
-        pending: impl Fn(TimerId) -> bool,
-    ) -> impl Iterator<Item = Waiting<&Envelope<M>>> {
+        pending: impl Fn(&Hold) -> bool,
+    ) -> impl Iterator<Item = Waiting<(&Envelope<M>, Extras)>> {
+        let mail = |envelope| Waiting::Mail(self.with_extras(envelope));
         let live = self.backlog.iter().filter(move |waiting| waiting.is_live(&pending));
-        let backlog = live.map(|waiting| match *waiting {
-            Waiting::Mail(ref envelope) => Waiting::Mail(envelope),
-            Waiting::Timer { id, clock, due } => Waiting::Timer { id, clock, due },
+        let backlog = live.map(move |waiting| match waiting {
+            Waiting::Mail(envelope) => mail(envelope),
+            Waiting::Timer(hold) => Waiting::Timer(*hold),
         });
-        backlog.chain(self.outbox.mail.iter().map(Waiting::Mail))
+        backlog.chain(self.outbox.mail.iter().map(mail))
+    }
+
+    /// Like [`iter`](Self::iter), for the urgent entries.
+    pub(crate) fn iter_urgent(
+        &self,
+        pending: impl Fn(&Hold) -> bool,
+    ) -> impl Iterator<Item = Waiting<(&Envelope<M>, Extras)>> {
+        let live = self.urgent.iter().filter(move |waiting| waiting.is_live(&pending));
+        live.map(|waiting| match waiting {
+            Waiting::Mail((envelope, extras)) => Waiting::Mail((envelope, *extras)),
+            Waiting::Timer(hold) => Waiting::Timer(*hold),
+        })
+    }
+
+    fn with_extras<'a>(&self, envelope: &'a Envelope<M>) -> (&'a Envelope<M>, Extras) {
+        (envelope, envelope.header.read(&self.extras))
     }
 
     /// Notes that a timer with `occurrences` in the queue has ended. They stay, to be passed over,
     /// until such entries are the greater part.
     #[cold]
-    pub(crate) fn forget_held(&mut self, occurrences: usize, pending: impl Fn(TimerId) -> bool) {
+    pub(crate) fn forget_held(&mut self, occurrences: usize, pending: impl Fn(&Hold) -> bool) {
         self.backlog_live -= occurrences;
-        if self.backlog.len() > 2 * self.backlog_live {
+        if self.backlog.len() + self.urgent.len() > 2 * self.backlog_live {
+            self.urgent.retain(|waiting| waiting.is_live(&pending));
             self.backlog.retain(|waiting| waiting.is_live(&pending));
             self.index.clear();
         }
@@ -181,6 +269,11 @@ impl<M> Queue<M> {
 
     pub(crate) fn forget_tags(&mut self) {
         self.extras.iter_mut().for_each(|extras| extras.tag = None);
+        for waiting in &mut self.urgent {
+            if let Waiting::Mail((_, extras)) = waiting {
+                extras.tag = None;
+            }
+        }
     }
 
     /// Takes the empty buffer of a delivered round if it is the larger. It is also in the cache.
@@ -196,6 +289,7 @@ impl<M> Queue<M> {
     pub(crate) fn collect_extras(&mut self) {
         if self.len() == 0 {
             self.extras.clear();
+            self.may_expire = false;
         } else if self.extras.len() > 2 * self.len() {
             self.compact_extras();
         }
@@ -206,7 +300,7 @@ impl<M> Queue<M> {
     fn compact_extras(&mut self) {
         let backlog = self.backlog.iter_mut().filter_map(|waiting| match waiting {
             Waiting::Mail(envelope) => Some(envelope),
-            Waiting::Timer { .. } => None,
+            Waiting::Timer(_) => None,
         });
         let mut kept = 0;
         for Envelope { header, .. } in backlog.chain(&mut self.outbox.mail) {
@@ -222,12 +316,14 @@ impl<M> Queue<M> {
 
     /// Drops every message, for a queue that is about to be overwritten or dropped.
     pub(crate) fn discard_mail(&mut self, faults: &mut Faults) {
+        faults.discard_all(self.urgent.drain(..));
         faults.discard_all(self.backlog.drain(..));
         faults.clear(&mut self.outbox.mail);
     }
 
     pub(crate) fn shrink(&mut self) {
         self.backlog.shrink_to_fit();
+        self.urgent.shrink_to_fit();
         self.outbox.mail.shrink_to_fit();
         self.outbox.requests.shrink_to_fit();
         self.extras.shrink_to_fit();
@@ -237,46 +333,10 @@ impl<M> Queue<M> {
 
 impl<E> Waiting<E> {
     #[inline]
-    fn is_live(&self, pending: impl Fn(TimerId) -> bool) -> bool {
-        !matches!(*self, Self::Timer { id, .. } if !pending(id))
+    fn is_live(&self, pending: impl Fn(&Hold) -> bool) -> bool {
+        !matches!(self, Self::Timer(hold) if !pending(hold))
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{ListenerId, Topic};
-
-    /// The senders in the extras left, when only the last `waiting` of ten messages are.
-    fn extras_left(waiting: usize) -> Vec<u32> {
-        let mut queue = Queue::default();
-        for number in 0..10 {
-            let extras = Extras::blank(Some(ListenerId::fixed(number)));
-            queue.push_with(Envelope::new(Topic::new(0).into(), None, number), extras);
-        }
-        queue.outbox.mail.drain(..10 - waiting);
-        queue.collect_extras();
-        for Envelope { header, message } in &queue.outbox.mail {
-            assert_eq!(header.read(&queue.extras).from, Some(ListenerId::fixed(*message)));
-        }
-        queue.extras.iter().filter_map(|extras| extras.from).map(ListenerId::index).collect()
-    }
-
-    #[test]
-    fn extras_are_forgotten_once_most_are_of_delivered_mail() {
-        assert_eq!(extras_left(5).len(), 10);
-        assert_eq!(extras_left(4), [6, 7, 8, 9]);
-        assert!(extras_left(0).is_empty());
-    }
-
-    #[test]
-    fn ended_timers_leave_the_backlog_once_they_are_the_greater_part() {
-        let mut queue = Queue::<()>::default();
-        (0..10).for_each(|count| queue.push_held(TimerId { origin: 0, count }, Clock::BUS, 0));
-        let lengths = [1, 2, 3, 4, 5, 6].map(|ended| {
-            queue.forget_held(1, |id| id.count >= ended);
-            queue.backlog.len()
-        });
-        assert_eq!(lengths, [10, 10, 10, 10, 10, 4]);
-    }
-}
+mod tests;

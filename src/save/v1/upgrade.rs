@@ -46,6 +46,7 @@ fn limits(old: SavedLimits) -> v2::SavedLimits {
         max_dead_letters: Number(old.max_dead_letters),
         budget: Maybe::of_number(old.budget),
         merge_waiting: false,
+        exact_timing: false,
     }
 }
 
@@ -60,6 +61,9 @@ fn image<M, L>(old: Image<M, L>) -> v2::Image<M, L> {
         slots: old.slots.map(slot),
         free_slots: old.free_slots.map(Number),
         topics: old.topics.map(topic),
+        kept: Added::default(),
+        owed: Added::default(),
+        speeds: Added::default(),
         timers: old.timers.map(timer),
         queue: old.queue.map(queued),
     }
@@ -95,16 +99,22 @@ fn timer<M>(old: Timer<M>) -> v2::Timer<M> {
         },
         key: old.key.into(),
         owner: Added::default(),
+        special: Added::default(),
         letter: addressed(old.letter),
     }
 }
 
 fn queued<M>(old: Queued<M>) -> v2::Queued<M> {
     match old {
-        Queued::Mail { key, letter } => {
-            v2::Queued::Mail { key: key.map(keyed).into(), letter: addressed(letter) }
+        Queued::Mail { key, letter } => v2::Queued::Mail {
+            key: key.map(keyed).into(),
+            deadline: Added::default(),
+            urgent: Added(false),
+            letter: addressed(letter),
+        },
+        Queued::Occurrence { timer, due } => {
+            v2::Queued::Occurrence { timer, due: Number(due), urgent: Added(false) }
         }
-        Queued::Occurrence { timer, due } => v2::Queued::Occurrence { timer, due: Number(due) },
     }
 }
 
@@ -173,6 +183,8 @@ fn step<M, L>(old: SavedStep<M, L>) -> v2::SavedStep<M, L> {
         Old::Post { letter, key, timer } => New::Post {
             letter: addressed(letter),
             key: key.map(keyed).into(),
+            urgent: false,
+            life: Maybe::None,
             timer: timer.map(|timer| Box::new(schedule(timer))).into(),
         },
         Old::Withdrawn(letter) => New::Withdrawn(addressed(letter)),
@@ -208,6 +220,8 @@ fn schedule(old: Schedule) -> v2::Schedule {
             Some(First::At(due)) => v2::First::At(amount(due)),
         },
         every: old.every.map(amount).into(),
+        times: Maybe::None,
+        cooldown: false,
         window: old.window.map(amount).into(),
         owner: Maybe::None,
         duplicate: old.duplicate,

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::iter;
 
-use super::{Convert, Queued, SavedSlot, SavedTopic, Timer, slots, timers};
-use crate::ListenerId;
+use super::{Convert, KeptTopic, OwnerSpeed, Queued, SavedSlot, SavedTopic, Timer, slots, timers};
 use crate::save::error::{LoadError, check_counter, ensure};
 use crate::save::fields::{Added, List, Number};
 use crate::state::{BusState, Counters};
 use crate::time::NEVER;
 use crate::timer::Timers;
+use crate::{ListenerId, Topic};
 
 saved! {
     /// Everything that decides what a bus does next.
@@ -29,6 +29,11 @@ saved! {
         pub(crate) free_slots: List<Number<u32>>,
         /// Sorted by number.
         pub(crate) topics: List<SavedTopic>,
+        /// Sorted by topic.
+        pub(crate) kept: Added<6, List<KeptTopic<M>>>,
+        /// The subscriptions that have yet to be given a last value.
+        pub(crate) owed: Added<7, List<(ListenerId, Topic)>>,
+        pub(crate) speeds: Added<8, List<OwnerSpeed>>,
         /// In the order of intake, which settles ties.
         pub(crate) timers: List<Timer<M>>,
         pub(crate) queue: List<Queued<M>>,
@@ -61,6 +66,9 @@ impl<'a, M, S> Image<&'a M, S> {
                 .collect(),
             free_slots: listeners.free.iter().copied().map(Number).collect(),
             topics: SavedTopic::list(&state.topics),
+            kept: Added(KeptTopic::list(&state.kept)),
+            owed: Added(List(state.topics.owed())),
+            speeds: Added(OwnerSpeed::list(timers)),
             timers: timers.list().map(|(listed, envelope)| Timer::of(listed, envelope)).collect(),
             queue: Queued::list(state),
         }
@@ -73,6 +81,9 @@ impl<M, L> Image<M, L> {
         with: &mut C,
     ) -> Result<Image<C::Message, L>, C::Error> {
         let slots = self.slots.try_filter_map(|slot| slot.convert(with).map(Some))?;
+        let kept = self.kept.0.try_filter_map(|topic| topic.convert(with).map(Some))?;
+        let speeds =
+            self.speeds.0.map(|speed| OwnerSpeed { owner: with.address(speed.owner), ..speed });
         let mut dropped = BTreeSet::new();
         let timers = self.timers.try_filter_map(|timer| timer.convert(with, &mut dropped))?;
         let queue = self.queue.try_filter_map(|queued| queued.convert(with, &dropped))?;
@@ -87,6 +98,9 @@ impl<M, L> Image<M, L> {
             slots,
             free_slots,
             topics,
+            kept: Added(kept),
+            owed: self.owed,
+            speeds: Added(speeds),
             timers,
             queue,
         })
@@ -113,13 +127,20 @@ impl<M, L> Image<M, L> {
         let mut state = BusState { timers: Timers::new(readings), counters, ..BusState::default() };
         state.timers.clone_message = Some(M::clone);
         state.inboxes.clone_message = Some(M::clone);
+        state.kept.clone_message = Some(M::clone);
 
         state.listeners.free = self.free_slots.map(|index| index.0).0;
         self.slots.0.into_iter().try_for_each(|slot| slot.load(&mut state))?;
         slots::check_free_slots(&state.listeners)?;
         self.topics.0.into_iter().try_for_each(|topic| topic.load(&mut state))?;
+        self.kept.0.0.into_iter().try_for_each(|topic| topic.load(&mut state.kept))?;
+        for (id, topic) in self.owed.0.0 {
+            let is_owed = state.topics.has(id, topic) && state.topics.owe(id, topic);
+            ensure!(is_owed, "{id:?} is owed the value of {topic:?} twice, or does not subscribe");
+        }
+        self.speeds.0.0.into_iter().try_for_each(|speed| speed.load(&mut state))?;
         let clocks = timers::load_all(&mut state, self.timers.0, &self.queue.0, lane_bound)?;
-        self.queue.0.into_iter().try_for_each(|queued| queued.load(&mut state.queue, &clocks))?;
+        self.queue.0.into_iter().try_for_each(|queued| queued.load(&mut state, &clocks))?;
         Ok(state)
     }
 }

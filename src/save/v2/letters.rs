@@ -24,6 +24,8 @@ saved! {
     pub(crate) enum Keyed {
         KeepFirst(Key),
         KeepLatest(Key),
+        Refresh(Key),
+        Stack(Key),
     }
 
     #[derive(Hash)]
@@ -50,7 +52,7 @@ impl From<Option<ListenerId>> for Sender {
 }
 
 impl Sender {
-    fn convert<M>(self, with: &mut impl Convert<M>) -> Self {
+    pub(super) fn convert<M>(self, with: &mut impl Convert<M>) -> Self {
         let Self::Listener(id) = self else { return self };
         match with.address(id.into()) {
             Address::Listener(id) => Self::Listener(id),
@@ -71,6 +73,8 @@ impl Keyed {
         match keep {
             Keep::First => Self::KeepFirst(key),
             Keep::Latest => Self::KeepLatest(key),
+            Keep::Refresh => Self::Refresh(key),
+            Keep::Stack => Self::Stack(key),
         }
     }
 
@@ -78,6 +82,8 @@ impl Keyed {
         match self {
             Self::KeepFirst(key) => (key, Keep::First),
             Self::KeepLatest(key) => (key, Keep::Latest),
+            Self::Refresh(key) => (key, Keep::Refresh),
+            Self::Stack(key) => (key, Keep::Stack),
         }
     }
 }

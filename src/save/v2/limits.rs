@@ -16,6 +16,7 @@ saved! {
         pub(crate) max_dead_letters: Number,
         pub(crate) budget: Maybe<Number>,
         pub(crate) merge_waiting: bool,
+        pub(crate) exact_timing: bool,
     }
 }
 
@@ -31,6 +32,7 @@ impl SavedLimits {
             max_dead_letters: widen(limits.max_dead_letters),
             budget: save_budget(limits.budget),
             merge_waiting: limits.merge_waiting,
+            exact_timing: limits.exact_timing,
         }
     }
 
@@ -53,6 +55,7 @@ impl SavedLimits {
             max_dead_letters: narrow(self.max_dead_letters),
             budget: load_budget(self.budget)?,
             merge_waiting: self.merge_waiting,
+            exact_timing: self.exact_timing,
         })
     }
 }

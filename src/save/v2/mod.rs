@@ -11,12 +11,15 @@
 
 mod convert;
 mod image;
+mod kept;
 mod letters;
+mod queue;
 mod slots;
+mod special;
 mod timers;
 
 pub(crate) use convert::Convert;
-pub(super) use {image::*, letters::*, slots::*, timers::*};
+pub(super) use {image::*, kept::*, letters::*, queue::*, slots::*, special::*, timers::*};
 
 #[cfg(feature = "serde")]
 mod limits;
@@ -27,11 +30,13 @@ mod recording;
 #[cfg(feature = "serde")]
 pub(super) mod report;
 #[cfg(feature = "serde")]
+mod retime;
+#[cfg(feature = "serde")]
 mod snapshot;
 #[cfg(feature = "serde")]
 mod step;
 
 #[cfg(feature = "serde")]
-pub(super) use {limits::*, post::*, report::SavedReport, step::*};
+pub(super) use {limits::*, post::*, report::SavedReport, retime::*, step::*};
 #[cfg(feature = "serde")]
 pub(crate) use {recording::SavedRecording, snapshot::SavedSnapshot};

@@ -1,6 +1,6 @@
 //! The options of a letter that was posted during a recording.
 
-use crate::mail::{Options, Start};
+use crate::mail::{ENDLESS, Options, Start};
 use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{Maybe, Number};
 use crate::{Address, Clock, TimerId};
@@ -11,6 +11,8 @@ saved! {
         pub(crate) id: TimerId,
         pub(crate) first: First,
         pub(crate) every: Maybe<Amount>,
+        pub(crate) times: Maybe<Number<u32>>,
+        pub(crate) cooldown: bool,
         pub(crate) window: Maybe<Amount>,
         pub(crate) owner: Maybe<Address>,
         /// It was unique, and found to be a duplicate.
@@ -44,6 +46,8 @@ impl Schedule {
             id,
             first,
             every,
+            times: Maybe::of_number(Some(options.times).filter(|&times| times != ENDLESS)),
+            cooldown: options.cooldown.is_some(),
             window,
             owner: options.owner.into(),
             duplicate: options.equal.is_some(),
@@ -64,6 +68,8 @@ impl Schedule {
         if let Some((clock, window)) = self.window.get().map(Amount::load) {
             (options.window_clock, options.window) = (Some(clock), window);
         }
+        options.times = self.times.number().unwrap_or(ENDLESS);
+        options.cooldown = self.cooldown.then_some(M::clone);
         options.owner = self.owner.get();
         options.equal = self.duplicate.then_some(|_, _| true);
         ensure!(options.is_delayed(), "{:?} is posted with no due time or period", self.id);
@@ -72,11 +78,11 @@ impl Schedule {
 }
 
 impl Amount {
-    fn of(clock: Clock, units: u64) -> Self {
+    pub(super) fn of(clock: Clock, units: u64) -> Self {
         Self { clock: clock.added().into(), units: Number(units) }
     }
 
-    fn load(self) -> (Clock, u64) {
+    pub(super) fn load(self) -> (Clock, u64) {
         (self.clock.get().unwrap_or(Clock::BUS), self.units.0)
     }
 }

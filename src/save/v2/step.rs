@@ -1,11 +1,12 @@
 //! The steps of a recording.
 
 use super::limits::{load_budget, save_budget};
-use super::{Addressed, Convert, Keyed, SavedSnapshot, Schedule};
+use super::{Addressed, Amount, Convert, Keyed, SavedChange, SavedSelect, SavedSnapshot, Schedule};
 use crate::command::{Command, Step, Steps};
 use crate::mail::{Envelope, Options, Post, Request};
 use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{List, Maybe, Number};
+use crate::time::NEVER;
 use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, TimerId, Topic};
 
 saved! {
@@ -15,7 +16,7 @@ saved! {
         RunFor { nanos: Number },
         RunDrains { count: Number },
         Send(Addressed<M>),
-        Post { letter: Addressed<M>, key: Maybe<Keyed>, timer: Maybe<Box<Schedule>> },
+        Post { letter: Addressed<M>, key: Maybe<Keyed>, urgent: bool, life: Maybe<Amount>, timer: Maybe<Box<Schedule>> },
         /// A timer that was cancelled while it was in its lane.
         Withdrawn(Addressed<M>),
         Cancel(TimerId),
@@ -38,6 +39,12 @@ saved! {
         Restore(Box<SavedSnapshot<M, L>>),
         Mark(Number),
         Rewind(Number),
+        Retime { timers: SavedSelect, change: SavedChange },
+        TakeTimers(SavedSelect),
+        KeepLast { topic: Topic, keep: bool },
+        /// The letters with these indices, which ascend.
+        DropQueued(List<Number>),
+        DropMail { inbox: Inbox, indices: List<Number> },
     }
 }
 
@@ -87,6 +94,16 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
                 Step::Restore(ref snapshot) => Self::Restore(Box::new(SavedSnapshot::of(snapshot))),
                 Step::Mark(mark) => Self::Mark(Number(mark)),
                 Step::Rewind(mark) => Self::Rewind(Number(mark)),
+                Step::Retime(ref retime) => Self::Retime {
+                    timers: SavedSelect::of(retime.0),
+                    change: SavedChange::of(retime.1),
+                },
+                Step::TakeTimers(ref timers) => Self::TakeTimers(SavedSelect::of(**timers)),
+                Step::KeepLast(topic, keep) => Self::KeepLast { topic, keep },
+                Step::DropQueued(ref chosen) => Self::DropQueued(save_indices(chosen)),
+                Step::DropMail(inbox, ref chosen) => {
+                    Self::DropMail { inbox, indices: save_indices(chosen) }
+                }
             };
             list.push(saved);
         }
@@ -97,6 +114,10 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
         Self::Post {
             letter: Addressed::of(envelope),
             key: options.keep.map(|keep| Keyed::of(options.key, keep)).into(),
+            urgent: options.is_urgent,
+            life: (options.life != NEVER)
+                .then(|| Amount::of(options.life_clock, options.life))
+                .into(),
             timer: id.map(|id| Box::new(Schedule::of(id, options))).into(),
         }
     }
@@ -110,11 +131,17 @@ impl<M, L> SavedStep<M, L> {
         use SavedStep::*;
         Ok(Some(match self {
             Send(letter) => return Ok(letter.convert(with)?.map(Send)),
-            Post { letter, key, mut timer } => {
+            Post { letter, key, urgent, life, mut timer } => {
                 if let Maybe::Some(timer) = &mut timer {
                     timer.owner = timer.owner.map(|owner| with.address(owner));
                 }
-                return Ok(letter.convert(with)?.map(|letter| Post { letter, key, timer }));
+                return Ok(letter.convert(with)?.map(|letter| Post {
+                    letter,
+                    key,
+                    urgent,
+                    life,
+                    timer,
+                }));
             }
             Withdrawn(letter) => return Ok(letter.convert(with)?.map(Withdrawn)),
             Single { to, message } => {
@@ -124,6 +151,11 @@ impl<M, L> SavedStep<M, L> {
             Restore(snapshot) => Restore(Box::new(snapshot.convert(with)?)),
             CancelKey { to, key } => CancelKey { to: with.address(to), key },
             CancelOwned(owner) => CancelOwned(with.address(owner)),
+            Retime { timers, change } => Retime { timers: timers.convert(with), change },
+            TakeTimers(timers) => TakeTimers(timers.convert(with)),
+            KeepLast { topic, keep } => KeepLast { topic, keep },
+            DropQueued(indices) => DropQueued(indices),
+            DropMail { inbox, indices } => DropMail { inbox, indices },
             Drain { nanos } => Drain { nanos },
             RunFor { nanos } => RunFor { nanos },
             RunDrains { count } => RunDrains { count },
@@ -152,8 +184,12 @@ impl<M, L> SavedStep<M, L> {
         let id = |fixed: Maybe<Number<u32>>| fixed.number().map(ListenerId::fixed);
         let step = match self {
             Self::Send(letter) => steps.pack(Command::Send(letter.load())),
-            Self::Post { letter, key, timer } => {
-                let post = load_post(letter, key.get(), timer.get())?;
+            Self::Post { letter, key, urgent, life, timer } => {
+                let mut post = load_post(letter, key.get(), timer.get())?;
+                let options = &mut post.letter.options;
+                options.is_urgent = urgent;
+                (options.life_clock, options.life) =
+                    life.get().map_or((Clock::BUS, NEVER), Amount::load);
                 steps.pack(Command::Request(Request::Post(post)))
             }
             Self::Withdrawn(letter) => {
@@ -186,6 +222,13 @@ impl<M, L> SavedStep<M, L> {
             Self::Restore(snapshot) => Step::Restore(Box::new(snapshot.load()?)),
             Self::Mark(mark) => Step::Mark(mark.0),
             Self::Rewind(mark) => Step::Rewind(mark.0),
+            Self::Retime { timers, change } => {
+                Step::Retime(Box::new((timers.load(), change.load()?)))
+            }
+            Self::TakeTimers(timers) => Step::TakeTimers(Box::new(timers.load())),
+            Self::KeepLast { topic, keep } => Step::KeepLast(topic, keep),
+            Self::DropQueued(indices) => Step::DropQueued(load_indices(indices)?),
+            Self::DropMail { inbox, indices } => Step::DropMail(inbox, load_indices(indices)?),
         };
         steps.push(step);
         Ok(())
@@ -203,4 +246,14 @@ fn load_post<M: Clone>(
         (options.key, options.keep) = (key, Some(keep));
     }
     Ok(Post { letter: Letter { envelope: letter.load(), options }, id })
+}
+
+fn save_indices(indices: &[usize]) -> List<Number> {
+    indices.iter().map(|&index| Number(index as u64)).collect()
+}
+
+/// An index that is too large for this machine names no mail here.
+fn load_indices(List(indices): List<Number>) -> Result<Box<[usize]>, LoadError> {
+    ensure!(indices.is_sorted_by(|a, b| a.0 < b.0), "the indices of dropped mail do not ascend");
+    Ok(indices.into_iter().map_while(|index| index.0.try_into().ok()).collect())
 }

@@ -1,14 +1,14 @@
-//! The timers, and the queue, where a due timer can be held over.
+//! The timers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Addressed, Convert, Keyed};
+use super::{Addressed, Convert, Queued, SavedSpecial};
 use crate::id::Issuer;
-use crate::mail::{Detail, Envelope, Extras, Queue, Waiting};
+use crate::mail::Envelope;
 use crate::save::error::{LoadError, ensure, refuse};
-use crate::save::fields::{Added, List, Maybe, Number};
+use crate::save::fields::{Added, Maybe, Number};
 use crate::state::BusState;
-use crate::timer::{Listed, Place, Timers, Timing};
+use crate::timer::{Listed, Place, Special, Timers, Timing};
 use crate::{Address, Clock, Key, TimerId};
 
 saved! {
@@ -21,6 +21,7 @@ saved! {
         pub(crate) repeat: Repeat,
         pub(crate) key: Maybe<Key>,
         pub(crate) owner: Added<1, Maybe<Address>>,
+        pub(crate) special: Added<3, Maybe<Box<SavedSpecial>>>,
         pub(crate) letter: Addressed<M>,
     }
 
@@ -31,18 +32,11 @@ saved! {
         /// A zero period, after its first occurrence.
         EachDrain,
     }
-
-    #[derive(Hash)]
-    pub(crate) enum Queued<M> {
-        Mail { key: Maybe<Keyed>, letter: Addressed<M> },
-        /// A due timer that is held over.
-        Occurrence { timer: TimerId, due: Number },
-    }
 }
 
 impl<'a, M> Timer<&'a M> {
     pub(super) fn of(
-        Listed { timing, place, owner, .. }: Listed,
+        Listed { timing, place, owner, special, .. }: Listed,
         envelope: &'a Envelope<M>,
     ) -> Self {
         let repeat = match (place, timing.period) {
@@ -57,6 +51,7 @@ impl<'a, M> Timer<&'a M> {
             repeat,
             key: timing.key.into(),
             owner: Added(owner.into()),
+            special: Added(SavedSpecial::of(special)),
             letter: Addressed::of(envelope),
         }
     }
@@ -68,11 +63,11 @@ impl<M> Timer<M> {
         with: &mut C,
         dropped: &mut BTreeSet<TimerId>,
     ) -> Result<Option<Timer<C::Message>>, C::Error> {
-        let Self { id, clock, due, repeat, key, owner, letter } = self;
+        let Self { id, clock, due, repeat, key, owner, special, letter } = self;
         let owner = Added(owner.0.map(|owner| with.address(owner)));
         let letter = letter.convert(with)?;
         dropped.extend(letter.is_none().then_some(id));
-        Ok(letter.map(|letter| Timer { id, clock, due, repeat, key, owner, letter }))
+        Ok(letter.map(|letter| Timer { id, clock, due, repeat, key, owner, special, letter }))
     }
 
     /// `held` has the due times of its occurrences that are held over.
@@ -80,7 +75,14 @@ impl<M> Timer<M> {
         let (id, due, key) = (self.id, self.due.0, self.key.get());
         let clock = self.clock.get().unwrap_or(Clock::BUS);
         let Some(now) = timers.now_on(clock) else { refuse!("{id:?} is on unknown {clock:?}") };
+        let special = match &self.special.0 {
+            Maybe::Some(special) => special.load()?,
+            Maybe::None => Special::default(),
+        };
         let (period, place, held_fits) = match self.repeat {
+            Repeat::Every(Number(period)) if special.is_spent(held.len()) => {
+                (Some(period), Place::Queue, true)
+            }
             Repeat::Never if held.is_empty() => (None, Place::Wheel, true),
             Repeat::Never => (None, Place::Queue, held == [due]),
             // It has not fired yet, or it would be `EachDrain`.
@@ -93,13 +95,26 @@ impl<M> Timer<M> {
         ensure!(held_fits, "the held-over occurrences of {id:?} do not match it");
         let fired = (place == Place::EveryDrain).then_some(&due);
         ensure!(held.iter().chain(fired).all(|&at| at <= now), "{id:?} fired before it was due");
-        Ok(Listed {
-            timing: Timing { id, clock, due, period, key },
-            place,
-            held: held.len(),
-            owner: self.owner.0.get(),
-        })
+        let timing = Timing { id, clock, due, period, key };
+        let listed = Listed { timing, place, held: held.len(), owner: self.owner.0.get(), special };
+        check_special(&listed, now, timers)?;
+        Ok(listed)
     }
+}
+
+fn check_special<M>(listed: &Listed, now: u64, timers: &Timers<M>) -> Result<(), LoadError> {
+    let Listed { timing: Timing { id, due, period, .. }, place, held, owner, special } = *listed;
+    let count_fits = |times| period.is_some() && times as usize >= held.max(1);
+    ensure!(special.times.is_none_or(count_fits), "the count of {id:?} does not match it");
+    ensure!(!special.is_cooldown || period.is_none() && held == 0, "{id:?} cannot be a cooldown");
+    if let Some(pace) = special.pace {
+        let is_early = || due < pace.due(pace.speed.rate(timers.specials.speed_of(owner)));
+        ensure!(
+            pace.since <= now && !(place == Place::Wheel && is_early()),
+            "the pace of {id:?} does not match it"
+        );
+    }
+    Ok(())
 }
 
 /// Returns the clocks of the timers that are held over in `queue`.
@@ -111,7 +126,7 @@ pub(super) fn load_all<M, L>(
 ) -> Result<BTreeMap<TimerId, Clock>, LoadError> {
     let mut held: BTreeMap<TimerId, Vec<u64>> = BTreeMap::new();
     for queued in queue {
-        if let Queued::Occurrence { timer, due } = *queued {
+        if let Queued::Occurrence { timer, due, .. } = *queued {
             held.entry(timer).or_default().push(due.0);
         }
     }
@@ -128,8 +143,8 @@ pub(super) fn load_all<M, L>(
         if let Some(key) = timer.key.get() {
             ensure!(state.timers.key_due(to, key).is_none(), "two timers to {to:?} have {key:?}");
         }
-        if let Maybe::Some(Address::Listener(owner)) = timer.owner.0 {
-            ensure!(state.listeners.contains(owner), "{id:?} has outlived its owner, {owner:?}");
+        if let Maybe::Some(address @ Address::Listener(owner)) = timer.owner.0 {
+            ensure!(state.listeners.may_own(address), "{id:?} has outlived its owner, {owner:?}");
         }
         let listed = timer.listed(&state.timers, held.get(&id).map_or(&[], Vec::as_slice))?;
         if listed.held > 0 {
@@ -138,67 +153,4 @@ pub(super) fn load_all<M, L>(
         state.timers.insert_listed(listed, timer.letter.load());
     }
     Ok(clocks)
-}
-
-impl<'a, M> Queued<&'a M> {
-    pub(super) fn list<L>(BusState { queue, timers, .. }: &'a BusState<M, L>) -> List<Self> {
-        let mail = |envelope: &'a Envelope<M>| {
-            let extras = envelope.header.read(queue.extras());
-            let key = match extras.detail {
-                Detail::None => Maybe::None,
-                Detail::Keyed(key, keep) => Maybe::Some(Keyed::of(key, keep)),
-                Detail::Timer(_) => {
-                    unreachable!("a timer that has fired is in its drain's first round")
-                }
-            };
-            Self::Mail { key, letter: Addressed::sent_by(extras.from, envelope) }
-        };
-        let save = |waiting| match waiting {
-            Waiting::Mail(envelope) => mail(envelope),
-            Waiting::Timer { id, due, .. } => Self::Occurrence { timer: id, due: Number(due) },
-        };
-        queue.iter(|id| timers.is_held(id)).map(save).collect()
-    }
-}
-
-impl<M> Queued<M> {
-    pub(super) fn convert<C: Convert<M>>(
-        self,
-        with: &mut C,
-        dropped: &BTreeSet<TimerId>,
-    ) -> Result<Option<Queued<C::Message>>, C::Error> {
-        Ok(match self {
-            Self::Mail { key, letter } => {
-                letter.convert(with)?.map(|letter| Queued::Mail { key, letter })
-            }
-            Self::Occurrence { timer, due } => {
-                (!dropped.contains(&timer)).then_some(Queued::Occurrence { timer, due })
-            }
-        })
-    }
-
-    /// `clocks` has those of the timers that are held over.
-    pub(super) fn load(
-        self,
-        queue: &mut Queue<M>,
-        clocks: &BTreeMap<TimerId, Clock>,
-    ) -> Result<(), LoadError> {
-        match self {
-            Self::Mail { key, letter } => {
-                let (extras, envelope) = (Extras::blank(letter.from.load()), letter.load());
-                match key.get().map(Keyed::load) {
-                    Some((key, keep)) => queue
-                        .push_with(envelope, Extras { detail: Detail::Keyed(key, keep), ..extras }),
-                    None => queue.push(envelope),
-                }
-            }
-            Self::Occurrence { timer: id, due } => {
-                let Some(&clock) = clocks.get(&id) else {
-                    refuse!("{id:?} is held over, but is not pending");
-                };
-                queue.push_held(id, clock, due.0);
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,0 +1,299 @@
+//! The local listeners and receivers of a bus, as the owner sees them.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{mem, thread};
+
+use super::Receiver;
+use super::channel::{BusEnd, channel};
+use crate::lane::Hub;
+use crate::mail::Tag;
+use crate::state::{BusState, Kept, Topics};
+use crate::trace::Tracer;
+use crate::util::{Faults, Map};
+use crate::{AddError, DeadReason, Fate, Inbox, ListenerId, Mail, Topic};
+
+type Handler<M> = Box<dyn FnMut(Mail<&M>) + Send>;
+/// A message's tag, and the trace if one is under way.
+type Tracing<'a, M> = (Option<Tag>, &'a mut Option<Box<Tracer<M>>>);
+
+enum Kind<M> {
+    Listener(Handler<M>),
+    Receiver(BusEnd<M>),
+    /// A receiver that was dropped. Its mail is still counted.
+    Gone,
+}
+
+struct Member<M> {
+    kind: Kind<M>,
+    dropped: u64,
+}
+
+pub(crate) struct Locals<M> {
+    members: Map<ListenerId, Member<M>>,
+    topics: Topics,
+    /// Known from a receiver's first subscription on.
+    clone_message: Option<fn(&M) -> M>,
+    /// Every last value may have changed.
+    was_restored: bool,
+    /// Apart from the bus's, whose count is in the report.
+    faults: Faults,
+}
+
+impl<M> Default for Locals<M> {
+    fn default() -> Self {
+        let (members, topics, faults) = Default::default();
+        Self { members, topics, clone_message: None, was_restored: false, faults }
+    }
+}
+
+/// # Membership
+impl<M> Locals<M> {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    pub(crate) fn contains(&self, id: ListenerId) -> bool {
+        self.members.get(&id).is_some_and(|member| match &member.kind {
+            Kind::Listener(_) => true,
+            Kind::Receiver(end) => !end.is_abandoned(),
+            Kind::Gone => false,
+        })
+    }
+
+    pub(crate) fn add_listener<F>(&mut self, id: ListenerId, handler: F) -> Result<(), AddError<F>>
+    where
+        F: FnMut(Mail<&M>) + Send + 'static,
+    {
+        let handler = self.make_room(id, handler)?;
+        self.members.insert(id, Member { kind: Kind::Listener(Box::new(handler)), dropped: 0 });
+        Ok(())
+    }
+
+    pub(crate) fn add_receiver(
+        &mut self,
+        id: ListenerId,
+        capacity: usize,
+        hub: &Arc<Hub<M>>,
+    ) -> Result<Receiver<M>, AddError<()>> {
+        self.make_room(id, ())?;
+        let (ours, theirs) = channel(capacity);
+        self.members.insert(id, Member { kind: Kind::Receiver(ours), dropped: 0 });
+        Ok(Receiver::new(id, theirs, hub))
+    }
+
+    /// Forgets a dropped receiver with this id. Hands `newcomer` back as an error if it cannot have it.
+    fn make_room<T>(&mut self, id: ListenerId, newcomer: T) -> Result<T, AddError<T>> {
+        if !id.is_local() {
+            return Err(AddError::NotLocal(newcomer));
+        }
+        if self.contains(id) {
+            return Err(AddError::Taken(newcomer));
+        }
+        self.remove(id);
+        Ok(newcomer)
+    }
+
+    pub(crate) fn remove(&mut self, id: ListenerId) -> bool {
+        self.topics.unsubscribe_all(id);
+        self.members.remove(&id).is_some()
+    }
+
+    pub(crate) fn dropped(&self, id: ListenerId) -> u64 {
+        self.members.get(&id).map_or(0, |member| member.dropped)
+    }
+
+    /// For a listener. A receiver subscribes by itself, as that needs `Clone`.
+    pub(crate) fn subscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
+        let is_listener =
+            matches!(self.members.get(&id), Some(Member { kind: Kind::Listener(_), .. }));
+        is_listener && subscribe(&mut self.topics, id, topic)
+    }
+
+    pub(crate) fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
+        self.topics.unsubscribe(id, topic)
+    }
+
+    #[inline]
+    pub(crate) fn has_subscriptions(&self) -> bool {
+        self.topics.subscriptions() > 0
+    }
+
+    pub(crate) fn subscribers(&self, topic: Topic) -> impl Iterator<Item = ListenerId> {
+        self.topics.subscribers(topic).iter().filter(|&id| self.contains(id))
+    }
+
+    pub(crate) fn note_restore(&mut self) {
+        self.was_restored = self.has_subscriptions();
+    }
+
+    /// Whether the next drain may have last values to give out.
+    pub(crate) fn is_owed_any(&self, kept: &Kept<M>) -> bool {
+        !kept.is_empty()
+            && self.has_subscriptions()
+            && (self.was_restored || self.topics.owes_any())
+    }
+
+    /// Gives back the room of members that have mostly gone.
+    pub(crate) fn shrink(&mut self) {
+        self.members.shrink_to(4 * self.members.len());
+        self.topics.shrink();
+    }
+}
+
+fn subscribe(topics: &mut Topics, id: ListenerId, topic: Topic) -> bool {
+    topics.subscribe(id, topic, None) && topics.owe(id, topic)
+}
+
+/// # Delivery
+impl<M> Locals<M> {
+    /// Takes in what the receivers have done, and gives new subscribers the last values.
+    pub(crate) fn begin_drain<L>(
+        &mut self,
+        state: &BusState<M, L>,
+        tracer: &mut Option<Box<Tracer<M>>>,
+    ) {
+        self.look_at_receivers();
+        let Self { members, topics, clone_message, faults, .. } = self;
+        if mem::take(&mut self.was_restored) {
+            let all = topics
+                .iter()
+                .flat_map(|topic| topics.subscribers(topic).iter().map(move |id| (id, topic)));
+            Vec::from_iter(all).into_iter().for_each(|(id, topic)| _ = topics.owe(id, topic));
+        }
+        for (id, topic) in topics.take_owed() {
+            let Some(last) = state.kept.last(topic) else { continue };
+            let (due, frame) =
+                (Duration::from_nanos(state.timers.now()).into(), state.counters.frame);
+            let mail = Mail {
+                to: topic.into(),
+                from: last.header.sender(),
+                due,
+                frame,
+                message: &last.message,
+            };
+            let fate = subscriber(members, id).show(id, &mail, *clone_message, faults);
+            trace((None, tracer), &mail, fate, faults);
+        }
+    }
+
+    fn look_at_receivers(&mut self) {
+        for (&id, Member { kind, .. }) in &mut self.members {
+            let Kind::Receiver(end) = kind else { continue };
+            // Asked first, so that none of its changes is missed.
+            let is_gone = end.is_abandoned();
+            for (topic, clone) in end.changes() {
+                self.clone_message = clone.or(self.clone_message);
+                match clone {
+                    Some(_) => subscribe(&mut self.topics, id, topic),
+                    None => self.topics.unsubscribe(id, topic),
+                };
+            }
+            if is_gone {
+                self.faults.discard(mem::replace(kind, Kind::Gone));
+            }
+        }
+    }
+
+    /// Passes on mail that was sent to a local id.
+    #[inline]
+    pub(crate) fn give(&mut self, id: ListenerId, mail: Mail<M>, tracing: Tracing<'_, M>) {
+        let (faults, borrowed) = (&mut self.faults, mail.with(&mail.message));
+        let fate = match self.members.get_mut(&id) {
+            Some(Member { kind: Kind::Receiver(end), .. }) if !end.is_full() => {
+                trace(tracing, &borrowed, Some(Fate::Inboxed { inbox: Inbox(id) }), faults);
+                return end.push(mail, faults);
+            }
+            Some(member) => member.call_or_drop(id, &borrowed, faults),
+            None => Fate::Dead(DeadReason::NoListener),
+        };
+        trace(tracing, &borrowed, Some(fate), faults);
+        faults.discard(mail);
+    }
+
+    /// Shows a topic's message to its local subscribers.
+    #[inline]
+    pub(crate) fn publish(&mut self, topic: Topic, mail: &Mail<&M>, (tag, tracer): Tracing<'_, M>) {
+        let Self { members, topics, clone_message, faults, .. } = self;
+        for id in topics.subscribers(topic).iter() {
+            let fate = subscriber(members, id).show(id, mail, *clone_message, faults);
+            trace((tag, tracer), mail, fate, faults);
+        }
+    }
+
+    /// Lets the receivers have their mail, and hands any panic to the bus to resume.
+    #[inline]
+    pub(crate) fn flush(&mut self, bus_faults: &mut Faults) {
+        for member in self.members.values_mut() {
+            if let Kind::Receiver(end) = &mut member.kind {
+                end.flush(&mut self.faults);
+            }
+        }
+        bus_faults.adopt_uncounted(&mut self.faults);
+    }
+}
+
+fn subscriber<M>(members: &mut Map<ListenerId, Member<M>>, id: ListenerId) -> &mut Member<M> {
+    members.get_mut(&id).expect("a subscription ends with its member")
+}
+
+impl<M> Member<M> {
+    /// A receiver gets a clone. `None` if making that panics.
+    #[inline]
+    fn show(
+        &mut self,
+        id: ListenerId,
+        mail: &Mail<&M>,
+        clone: Option<fn(&M) -> M>,
+        faults: &mut Faults,
+    ) -> Option<Fate> {
+        match &mut self.kind {
+            Kind::Receiver(end) if !end.is_full() => {
+                let clone = clone.expect("a receiver's subscription brings it");
+                end.push(mail.with(faults.guard(|| clone(mail.message))?), faults);
+                Some(Fate::Inboxed { inbox: Inbox(id) })
+            }
+            _ => Some(self.call_or_drop(id, mail, faults)),
+        }
+    }
+
+    /// For a listener, or for a receiver that cannot take the mail.
+    fn call_or_drop(&mut self, by: ListenerId, mail: &Mail<&M>, faults: &mut Faults) -> Fate {
+        match &mut self.kind {
+            Kind::Listener(handler) => match faults.guard(|| handler(mail.clone())) {
+                Some(()) => Fate::Delivered { by },
+                None => Fate::Panicked { by },
+            },
+            Kind::Receiver(end) => {
+                self.dropped += 1;
+                end.set_dropped(self.dropped);
+                Fate::Dead(DeadReason::InboxFull)
+            }
+            Kind::Gone => {
+                self.dropped += 1;
+                Fate::Dead(DeadReason::NoListener)
+            }
+        }
+    }
+}
+
+#[inline]
+fn trace<M>(
+    (tag, tracer): Tracing<'_, M>,
+    mail: &Mail<&M>,
+    fate: Option<Fate>,
+    faults: &mut Faults,
+) {
+    if let (Some(tracer), Some(fate)) = (tracer, fate) {
+        tracer.record((tag, mail.from, mail.to), (mail.message, None), fate, faults);
+    }
+}
+
+impl<M> Drop for Locals<M> {
+    /// One at a time, so that every receiver is told even if a `Drop` panics.
+    fn drop(&mut self) {
+        self.faults.discard_all(self.members.drain());
+        self.faults.finish(thread::panicking());
+    }
+}
