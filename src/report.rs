@@ -131,7 +131,8 @@ pub enum DeadReason {
     QueueFull,
     /// [`max_timers`](crate::Builder::max_timers) timers were pending.
     TooManyTimers,
-    /// The inbox held [`max_mail`](crate::Builder::max_mail) messages.
+    /// The inbox held [`max_mail`](crate::Builder::max_mail) messages. In a trace, this is also a
+    /// [receiver](crate::local::Receiver) that was full.
     InboxFull,
     /// The letter's clock is not on this bus.
     NoClock,

@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::task::Waker;
 use std::time::Duration;
 
+use tickbus::retime::{Change, Select};
 use tickbus::{Inbox, Key, Letter, ListenerId, Replay, Topic};
 
 use crate::{Actor, BUSY, Game, HOUR, NEWS};
@@ -72,6 +73,44 @@ pub const ALL: &[(&str, Call)] = &[
     ("keep_first, key_due, cancel_key", |g| {
         g.bus.post(g.letter(0).after(HOUR).keep_first(KEY));
         keep((g.bus.key_due(g.id, KEY), g.bus.cancel_key(g.id, KEY)));
+    }),
+    ("retime: pause, resume, extend; take_timers", |g| {
+        let timer = g.bus.send_after(HOUR, g.id, 0);
+        for change in [Change::PAUSE, Change::RESUME, Change::extend(HOUR)] {
+            assert!(g.bus.retime(timer, change));
+        }
+        keep(g.bus.take_timers(timer));
+    }),
+    ("retime an owner, cancel_owned", |g| {
+        g.bus.post(g.letter(0).after(HOUR).owned_by(NEWS));
+        keep((g.bus.retime(Select::owned_by(NEWS), Change::speed(0.5)), g.bus.cancel_owned(NEWS)));
+    }),
+    ("times, refresh, stack, cancel_key", |g| {
+        let letter = g.letter(0).every(HOUR).times(2);
+        keep((g.bus.post(letter.clone().refresh(KEY)), g.bus.post(letter.stack(KEY))));
+        assert!(g.bus.cancel_key(g.id, KEY));
+    }),
+    ("cooldown, urgent, expires_after, drain", |g| {
+        let letter = g.letter(0).cooldown(KEY, Duration::ZERO).urgent().expires_after(HOUR);
+        keep((g.bus.post(letter), g.drain()));
+    }),
+    ("keep_last, last, drain", |g| {
+        let topic = Topic::named("other");
+        keep((g.bus.keep_last(topic, true), g.bus.send(topic, 0), g.drain()));
+        keep(g.bus.last(topic).copied());
+        g.bus.keep_last(topic, false);
+    }),
+    ("add_local, subscribe, drain, remove_local", |g| {
+        let id = ListenerId::local("hud");
+        keep((g.bus.add_local(id, |_| ()).is_ok(), g.bus.subscribe(id, NEWS), g.bus.send(id, 0)));
+        keep((g.drain(), g.bus.remove_local(id)));
+    }),
+    ("take_in, queued, drop_queued, mail, drop_mail", |g| {
+        keep((g.bus.take_in(), g.bus.queued().count(), g.bus.mail(g.inbox).len()));
+        keep((
+            g.bus.drop_queued(|_, &n| n == BUSY),
+            g.bus.drop_mail(g.inbox, |mail| mail.message == BUSY),
+        ));
     }),
     ("unique, cancel", |g| post_and_cancel(g, g.letter(BUSY).after(HOUR).unique())),
     ("unique_within, cancel", |g| {

@@ -6,6 +6,7 @@
 pub mod heavy;
 pub mod owner;
 pub mod pending;
+pub mod receiving;
 pub mod threads;
 pub mod timers;
 

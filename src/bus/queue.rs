@@ -51,7 +51,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// # use {std::time::Duration, tickbus::*};
     /// # let mut bus = Bus::<_>::new();
     /// # let inbox = bus.add_inbox();
-    /// ["spawn", "save", "spawn"].map(|order| bus.send(inbox, order));
+    /// for order in ["spawn", "save", "spawn"] {
+    ///     bus.send(inbox, order);
+    /// }
     /// assert_eq!(bus.drop_queued(|_, order| *order == "spawn"), 2);
     /// assert_eq!(bus.drain(Duration::ZERO).inboxed, 1);
     /// ```

@@ -18,6 +18,7 @@ mod frame_on_demand;
 mod frame_rig;
 mod frame_smoothing;
 mod frame_stepper;
+mod gameplay;
 mod inboxes;
 mod lanes;
 mod limits;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use arbitrary::{Result, Unstructured};
 use serde_json::Value;
+use tickbus::retime::{Change, Select};
 use tickbus::{Checked, Dispatch, Key, Letter, Replay};
 
 use crate::game::*;
@@ -19,12 +20,25 @@ const MAX_DRAINS: usize = 100;
 const EDGES: [u64; 10] =
     [0, 1, 1 << 26, 1 << 30, 1 << 31, 1 << 32, 1 << 38, 1 << 58, 1 << 63, u64::MAX];
 
-const BINARIES: [&[u8]; 4] =
-    [SNAPSHOT_POSTCARD, RECORDING_POSTCARD, V2_SNAPSHOT_POSTCARD, V2_RECORDING_POSTCARD];
+const BINARIES: [&[u8]; 6] = [
+    SNAPSHOT_POSTCARD,
+    RECORDING_POSTCARD,
+    V2_SNAPSHOT_POSTCARD,
+    V2_RECORDING_POSTCARD,
+    GAMEPLAY_SNAPSHOT_POSTCARD,
+    GAMEPLAY_RECORDING_POSTCARD,
+];
 
-static TREES: LazyLock<[Value; 4]> = LazyLock::new(|| {
-    [SNAPSHOT_JSON, RECORDING_JSON, V2_SNAPSHOT_JSON, V2_RECORDING_JSON]
-        .map(|file| file.parse().unwrap())
+static TREES: LazyLock<[Value; 6]> = LazyLock::new(|| {
+    [
+        SNAPSHOT_JSON,
+        RECORDING_JSON,
+        V2_SNAPSHOT_JSON,
+        V2_RECORDING_JSON,
+        GAMEPLAY_SNAPSHOT_JSON,
+        GAMEPLAY_RECORDING_JSON,
+    ]
+    .map(|file| file.parse().unwrap())
 });
 
 /// Makes a file from `dice` and tries it. True if it loaded.
@@ -151,6 +165,10 @@ fn play(bus: &mut Game) {
         }
         let (pending, new) = (bus.timers(), producer.send_after(SECOND, NEWS, Msg::Arm).unwrap());
         assert!(pending.iter().all(|timer| timer.id != new));
+        for id in Vec::from_iter(pending.iter().map(|timer| timer.id).step_by(2)) {
+            bus.retime(id, if budget.is_some() { Change::speed(7.0) } else { Change::RESUME });
+        }
+        bus.retime(Select::owned_by(BOSS), Change::speed(0.7));
         bus.offer(NEWS, Msg::Note(2));
         bus.set_budget(budget);
         bus.drain(dt);

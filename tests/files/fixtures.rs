@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use serde::Serialize;
 
-use crate::script::{busy_bus, recorded_run_v2};
+use crate::script::{busy_bus, recorded_gameplay, recorded_run_v2};
 
 fn assert_written_as(name: &str, value: &impl Serialize) {
     let text = serde_json::to_string_pretty(value).unwrap() + "\n";
@@ -27,4 +27,7 @@ fn assert_written_as(name: &str, value: &impl Serialize) {
 fn what_is_written_as_version_2_is_version_2_to_the_byte() {
     assert_written_as("snapshot", &busy_bus().snapshot());
     assert_written_as("recording", &recorded_run_v2().0);
+    let (recording, bus) = recorded_gameplay();
+    assert_written_as("gameplay_snapshot", &bus.snapshot());
+    assert_written_as("gameplay_recording", &recording);
 }

@@ -55,3 +55,7 @@ impl Listener<Msg> for Unit {
         true
     }
 }
+pub const GAMEPLAY_SNAPSHOT_JSON: &str = include_str!("v2/gameplay_snapshot.json");
+pub const GAMEPLAY_SNAPSHOT_POSTCARD: &[u8] = include_bytes!("v2/gameplay_snapshot.postcard");
+pub const GAMEPLAY_RECORDING_JSON: &str = include_str!("v2/gameplay_recording.json");
+pub const GAMEPLAY_RECORDING_POSTCARD: &[u8] = include_bytes!("v2/gameplay_recording.postcard");

@@ -3,6 +3,7 @@
 mod damage;
 mod fixtures;
 mod game;
+mod gameplay;
 mod loading;
 mod outcomes;
 mod recording_memory;

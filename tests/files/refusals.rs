@@ -12,7 +12,7 @@ fn error<T: DeserializeOwned>(text: &str) -> String {
 }
 
 /// Each case puts a value at a path in the file's body.
-fn assert_refused<T: DeserializeOwned>(file: &str, cases: &[(&str, Value, &str)]) {
+pub fn assert_refused<T: DeserializeOwned>(file: &str, cases: &[(&str, Value, &str)]) {
     for (path, value, cause) in cases {
         let mut tree: Value = file.parse().unwrap();
         let body = tree.as_object_mut().unwrap().values_mut().next().unwrap();

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use tickbus::{Key, Letter, ListenerId};
+use tickbus::retime::{Change, Select};
+use tickbus::{Key, Letter, ListenerId, Topic};
 
 use crate::game::Msg::{Arm, Disarm, Greet, Leave, Note};
 use crate::game::{BOSS, Game, NEWS, Recording, SECOND, TRAY, Unit};
@@ -69,6 +70,55 @@ pub fn recorded_run_v2() -> (Recording, Game) {
     bus.send_after(SECOND, BOSS, Note(31));
     bus.send_after(2 * SECOND, bus.get(BOSS).unwrap().friend.unwrap(), Leave);
     bus.run_for(3 * SECOND);
+    (bus.stop_recording().unwrap(), bus)
+}
+
+/// Leaves the bus with every kind of special timer, marked letter, speed and last value.
+fn play_gameplay(bus: &mut Game) {
+    let (turns, key) = (bus.add_clock(), Key::new);
+    let note = |n| Letter::new(TRAY, Note(n));
+    bus.add_fixed(BOSS, Unit::default()).unwrap();
+    bus.add_fixed_inbox(TRAY).unwrap();
+    bus.keep_last(NEWS, true);
+    bus.keep_last(Topic::new(1), true);
+    bus.post(Letter::new(NEWS, Note(1)).from(BOSS));
+    bus.send(TRAY, Note(2));
+    bus.post(note(3).every(SECOND).times(4).refresh(key(3)).owned_by(BOSS));
+    bus.post(note(4).every(turns.units(1)).times(3).urgent().expires_after(turns.units(9)));
+    bus.post(note(5).cooldown(key(5), 9 * SECOND));
+    let paused = bus.post(note(6).after(2 * SECOND).stack(key(6))).unwrap();
+    bus.retime(Select::owned_by(BOSS), Change::speed(1.0 / 3.0));
+    bus.drain(SECOND + Duration::from_nanos(1));
+
+    bus.post(note(7).every(SECOND).times(2).refresh(key(3)).owned_by(BOSS));
+    bus.post(note(8).after(SECOND).stack(key(6)));
+    for change in [Change::PAUSE, Change::RESUME, Change::at(9 * SECOND), Change::PAUSE] {
+        bus.retime(paused, change);
+    }
+    for change in [Change::after(5 * SECOND), Change::extend(SECOND), Change::shorten(SECOND)] {
+        bus.producer().retime((TRAY, key(5)), change).unwrap();
+    }
+    let taken = bus.send_after(SECOND, TRAY, Note(9));
+    bus.take_timers(taken);
+    bus.drop_mail(TRAY, |mail| mail.message == Note(2));
+    bus.advance(turns, 3);
+    bus.set_budget(Some(1));
+    bus.drain(SECOND);
+    bus.set_budget(None);
+
+    bus.post(note(10).urgent().keep_latest(key(10)));
+    bus.post(note(11).expires_after(turns.units(1)));
+    bus.send(TRAY, Note(12));
+    bus.send(ListenerId::local("hud"), Note(13));
+    bus.drop_queued(|_, message| *message == Note(12));
+    bus.subscribe_inbox(TRAY, NEWS);
+}
+
+/// [`play_gameplay`] as a recording, and the bus at its end.
+pub fn recorded_gameplay() -> (Recording, Game) {
+    let mut bus = Game::new();
+    bus.start_recording();
+    play_gameplay(&mut bus);
     (bus.stop_recording().unwrap(), bus)
 }
 

@@ -1,6 +1,7 @@
 //! What is compared with what, and the ratio that each row should reach.
 
 use tickbus::Dispatch::{Auto, Serial};
+use tickbus::Topic;
 
 use crate::peers::delay_queue::DelayQueue;
 use crate::peers::timers::{CancellableHashWheel, HashWheel, Heap, Tree, by_hand};
@@ -10,6 +11,7 @@ use crate::workloads::LISTENERS;
 use crate::workloads::heavy::Heavy;
 use crate::workloads::owner::{Boxed, Chains, FanOut, Recorded, Sends};
 use crate::workloads::pending::{Idle, Lookup, Lookups, Rollback};
+use crate::workloads::receiving::Receiving;
 use crate::workloads::threads::{Load, Threads};
 use crate::workloads::timers::{Plan, Timers};
 use crate::{ecs, studies};
@@ -20,6 +22,7 @@ pub fn tables() -> Vec<Table> {
         ecs::table(),
         other_work(),
         transports(),
+        receiving(),
         scaling(),
         history(),
         studies::tails::table(),
@@ -137,6 +140,24 @@ fn transports() -> Table {
         and `drain_into` (kanal). The disruptor's ring holds a whole run and is polled; its batches \
         are of 256. With more threads than cores, these rows also measure the scheduler.";
     versus("Sending while the owner drains", about, Charted::BestAndWorst, rows)
+}
+
+fn receiving() -> Table {
+    const N: usize = 100_000;
+    let direct = ours("receiver/direct", "To a `Receiver`", || Receiving::on_bus(N, None));
+    let topic =
+        ours("receiver/topic", "To its topic", || Receiving::on_bus(N, Some(Topic::new(0))));
+    let rows = [direct, topic].into_iter().flat_map(|ours| {
+        [("crossbeam, bounded", true), ("crossbeam, unbounded", false)].map(|(name, is_bounded)| {
+            ours.against(name, 1.0, move || channels::crossbeam_to_thread(N, is_bounded))
+        })
+    });
+    let about = "\
+        The owner sends 100,000 messages a frame, and another thread blocks in `recv`. The time runs \
+        from the first send until that thread has handled the last message. Ours includes the drain, \
+        before which nothing arrives; with a channel the two threads work at once. The receiver and \
+        the bounded channel each hold one frame.";
+    versus("Receiving on another thread", about, Charted::All, rows.collect())
 }
 
 fn scaling() -> Table {

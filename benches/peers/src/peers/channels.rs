@@ -4,6 +4,7 @@
 use disruptor::{BusySpin, Producer};
 
 use super::{Tallies, indices};
+use crate::workloads::receiving::Receiving;
 use crate::workloads::threads::{Crew, Load, Sink, Threads};
 use crate::workloads::{LISTENERS, Payload};
 
@@ -49,6 +50,18 @@ pub fn crossbeam(load: Load) -> Threads {
         one_at_a_time(move |mail| sender.send(mail).unwrap())
     };
     transport(load, new_sender, move |tallies| tallies.deliver_all(receiver.try_iter()))
+}
+
+/// The other way: the owner sends, and a thread blocks in `recv`. A bounded channel holds a frame.
+pub fn crossbeam_to_thread(messages: usize, is_bounded: bool) -> Receiving {
+    let (sender, receiver) = if is_bounded {
+        crossbeam_channel::bounded(messages)
+    } else {
+        crossbeam_channel::unbounded()
+    };
+    let send_frame =
+        move || (0..messages).for_each(|serial| sender.send(Payload::new(serial)).unwrap());
+    Receiving::new(messages, send_frame, move || receiver.recv().ok())
 }
 
 /// `drain` takes the whole queue under one lock.

@@ -1,0 +1,1 @@
+//! Rare meetings of these features with each other, and with the limits.
