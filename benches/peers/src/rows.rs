@@ -144,20 +144,22 @@ fn transports() -> Table {
 
 fn receiving() -> Table {
     const N: usize = 100_000;
-    let direct = ours("receiver/direct", "To a `Receiver`", || Receiving::on_bus(N, None));
-    let topic =
-        ours("receiver/topic", "To its topic", || Receiving::on_bus(N, Some(Topic::new(0))));
-    let rows = [direct, topic].into_iter().flat_map(|ours| {
-        [("crossbeam, bounded", true), ("crossbeam, unbounded", false)].map(|(name, is_bounded)| {
-            ours.against(name, 1.0, move || channels::crossbeam_to_thread(N, is_bounded))
-        })
-    });
+    let mut rows = Vec::new();
+    for (name, work, topic) in
+        [("direct", "To a `Receiver`", None), ("topic", "To its topic", Some(Topic::new(0)))]
+    {
+        let ours = ours(format!("receiver/{name}"), work, move || Receiving::on_bus(N, topic));
+        rows.extend([
+            ours.against("crossbeam, bounded", 1.0, || channels::crossbeam_to_thread(N, true)),
+            ours.against("crossbeam, unbounded", 1.0, || channels::crossbeam_to_thread(N, false)),
+        ]);
+    }
     let about = "\
         The owner sends 100,000 messages a frame, and another thread blocks in `recv`. The time runs \
         from the first send until that thread has handled the last message. Ours includes the drain, \
         before which nothing arrives; with a channel the two threads work at once. The receiver and \
         the bounded channel each hold one frame.";
-    versus("Receiving on another thread", about, Charted::All, rows.collect())
+    versus("Receiving on another thread", about, Charted::All, rows)
 }
 
 fn scaling() -> Table {
