@@ -31,7 +31,7 @@ mod garbage;
 mod hub;
 mod intake;
 #[cfg(all(test, tickbus_loom))]
-mod models;
+pub(crate) mod models;
 mod pipe;
 mod reader;
 mod shared;

@@ -1,4 +1,4 @@
-//! Everything that the lanes synchronise with, in one place so that loom can stand in for it.
+//! All that lanes and receivers synchronise with, in one place so that loom can stand in for it.
 
 #[cfg(all(test, tickbus_loom))]
 pub(crate) use super::models::stand_ins::*;

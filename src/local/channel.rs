@@ -1,28 +1,20 @@
 //! The way out to a receiver: a lane in reverse, of a fixed size.
 //!
-//! The bus pushes mail into a wait-free ring and then *publishes* how much, in one word that also
-//! says whether the receiver is waiting. Both ends change that word with read-modify-writes, so
-//! either the bus finds the receiver waiting, or the receiver finds the mail.
+//! The bus pushes mail into a wait-free ring, and then *publishes* how much through the
+//! [`Signals`]. Changes of subscription come back through a second ring.
 //!
-//! The bus allocates all of it, and is the last to let go unless it is dropped first. So a receiver
-//! never takes the lock of the owner's allocator for it.
+//! The owner allocates all of it, and keeps its end until the receiver has let go or the bus is
+//! dropped. So a receiver never holds the lock of the owner's allocator for it while a drain runs.
 
-use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::task::Waker;
-
-use crossbeam_utils::CachePadded;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{iter, mem, thread};
 
 use super::RecvError;
-use crate::lane::sync::{self, AtomicU64, Consumer, Producer, RingBuffer, Thread};
+use super::signals::{Signals, Waiter};
+use crate::lane::sync::{AtomicU64, Consumer, Producer, RingBuffer};
 use crate::util::{Faults, TryLock};
 use crate::{Mail, SendError, Topic};
-
-const CLOSED: u64 = 1;
-const WAITING: u64 = 2;
-/// The count of published mail is kept above the flags.
-const MAIL: u64 = 4;
 
 /// In a long round the receiver gets this much at a time, so that it can start early.
 const BATCH: u64 = if cfg!(tickbus_loom) { 2 } else { 4096 };
@@ -32,59 +24,67 @@ const CHANGES: usize = 1024;
 /// A topic, and the function that clones its mail or `None` to unsubscribe.
 pub(super) type Subscription<M> = (Topic, Option<fn(&M) -> M>);
 
-pub(super) enum Waiter {
-    Thread(Thread),
-    Task(Waker),
-}
-
-struct Shared {
-    state: CachePadded<AtomicU64>,
+struct Shared<M> {
+    signals: Signals,
     /// Relaxed throughout: it is a number, and guards no other data.
     dropped: AtomicU64,
-    /// The bus only borrows it, so never frees it.
-    waiter: sync::TryLock<Option<Waiter>>,
+    /// The ring of a dropped receiver, with any mail that raced with the drop.
+    unread: TryLock<Option<Consumer<Mail<M>>>>,
+}
+
+impl<M> Drop for Shared<M> {
+    /// Left to the ring, one message that panics would leak the rest.
+    fn drop(&mut self) {
+        let Some(ring) = self.unread.get_mut() else { return };
+        let mut faults = Faults::default();
+        faults.discard_all(iter::from_fn(|| ring.pop().ok()));
+        faults.finish(thread::panicking());
+    }
 }
 
 pub(super) fn channel<M>(capacity: usize) -> (BusEnd<M>, ReceiverEnd<M>) {
-    let (state, dropped) = (CachePadded::new(AtomicU64::new(0)), AtomicU64::new(0));
-    let shared = Arc::new(Shared { state, dropped, waiter: sync::TryLock::new(None) });
+    let (signals, dropped) = (Signals::new(), AtomicU64::new(0));
+    let shared = Arc::new(Shared { signals, dropped, unread: TryLock::new(None) });
     let (mail, mail_head) = RingBuffer::new(capacity);
     let (changes, changes_head) = RingBuffer::new(CHANGES);
     let receiver = ReceiverEnd {
         shared: Arc::clone(&shared),
-        changes: TryLock::new(changes),
-        mail: TryLock::new(mail_head),
+        mail: TryLock::new(Some(mail_head)),
         received: 0,
         published: 0,
+        changes: TryLock::new(changes),
     };
-    (BusEnd { shared, mail, changes: changes_head, unpublished: 0 }, receiver)
+    (BusEnd { shared, mail, changes: changes_head, unpublished: 0, is_closed: false }, receiver)
 }
 
 pub(super) struct BusEnd<M> {
-    shared: Arc<Shared>,
+    shared: Arc<Shared<M>>,
     mail: Producer<Mail<M>>,
     changes: Consumer<Subscription<M>>,
     unpublished: u64,
+    is_closed: bool,
 }
 
 impl<M> BusEnd<M> {
+    /// False if the receiver is full, or has been dropped.
     #[inline]
-    pub(super) fn is_full(&self) -> bool {
-        self.mail.is_full()
+    pub(super) fn takes_mail(&self) -> bool {
+        !self.mail.is_full() && !self.is_abandoned()
     }
 
-    /// Whether the receiver has been dropped.
+    /// Whether the receiver has been dropped. If so, all of its changes can be seen.
+    #[inline]
     pub(super) fn is_abandoned(&self) -> bool {
-        self.mail.is_abandoned()
+        self.changes.is_abandoned()
     }
 
-    /// It must not be [full](Self::is_full).
+    /// Ask [`takes_mail`](Self::takes_mail) first.
     #[inline]
     pub(super) fn push(&mut self, mail: Mail<M>, faults: &mut Faults) {
         assert!(self.mail.push(mail).is_ok(), "only this end fills the ring");
         self.unpublished += 1;
         if self.unpublished == BATCH {
-            self.publish(0, faults);
+            self.flush(faults);
         }
     }
 
@@ -96,26 +96,16 @@ impl<M> BusEnd<M> {
     #[inline]
     pub(super) fn flush(&mut self, faults: &mut Faults) {
         if self.unpublished > 0 {
-            self.publish(0, faults);
+            self.shared.signals.publish(mem::take(&mut self.unpublished), false, faults);
         }
     }
 
-    #[inline(never)]
-    fn publish(&mut self, flags: u64, faults: &mut Faults) {
-        let Shared { state, waiter, .. } = &*self.shared;
-        // Release: a receiver that counts the mail finds it in the ring.
-        if state.fetch_add(mem::take(&mut self.unpublished) * MAIL + flags, Release) & WAITING == 0
-        {
-            return;
-        }
-        // Acquire: pairs with `wait_as`, whose hold of the lock is then seen to be over.
-        state.fetch_and(!WAITING, Acquire);
-        // If it is locked, the receiver is about to wait anew, and will first look for mail.
-        match waiter.try_lock().as_deref() {
-            Some(Some(Waiter::Thread(thread))) => thread.unpark(),
-            Some(Some(Waiter::Task(waker))) => _ = faults.guard(|| waker.wake_by_ref()),
-            _ => {}
-        }
+    /// Tells the receiver that no more mail comes.
+    pub(super) fn close(&mut self) {
+        let (closes, mut faults) = (!mem::replace(&mut self.is_closed, true), Faults::default());
+        self.shared.signals.publish(mem::take(&mut self.unpublished), closes, &mut faults);
+        // The owner is done with this receiver, so its executor's panic does not concern it.
+        faults.finish(true);
     }
 
     /// The receiver's changes of subscription. There is an end to them, however fast it makes more.
@@ -126,54 +116,49 @@ impl<M> BusEnd<M> {
 
 impl<M> Drop for BusEnd<M> {
     fn drop(&mut self) {
+        self.close();
+        // A waker may own the task that owns the receiver. If its executor is gone, they would leak.
         let mut faults = Faults::default();
-        self.publish(CLOSED, &mut faults);
+        self.shared.signals.forget_waiters(&mut faults);
         faults.finish(true);
     }
 }
 
 /// The rings are never locked. The wrapper makes a receiver `Sync`, which engines require.
 pub(super) struct ReceiverEnd<M> {
-    shared: Arc<Shared>,
-    changes: TryLock<Producer<Subscription<M>>>,
-    /// Last, as its drop is what tells the bus.
-    mail: TryLock<Consumer<Mail<M>>>,
+    shared: Arc<Shared<M>>,
+    /// `None` only at the end of the drop.
+    mail: TryLock<Option<Consumer<Mail<M>>>>,
     received: u64,
     /// The count when it was last read.
     published: u64,
+    /// Last, as its drop tells the bus that this end has let go of everything.
+    changes: TryLock<Producer<Subscription<M>>>,
 }
 
 impl<M> ReceiverEnd<M> {
     #[inline]
     pub(super) fn pop(&mut self) -> Result<Mail<M>, RecvError> {
         if self.received == self.published {
-            // Acquire: pairs with `publish`.
-            let state = self.shared.state.load(Acquire);
-            self.published = state / MAIL;
-            if self.received == self.published {
-                return Err(if state & CLOSED == 0 { RecvError::Empty } else { RecvError::Closed });
+            let (published, is_closed) = self.shared.signals.read();
+            if published == self.received {
+                return Err(if is_closed { RecvError::Closed } else { RecvError::Empty });
             }
+            self.published = published;
         }
         self.received += 1;
-        Ok(self.mail.get_mut().pop().expect("published mail is in the ring"))
+        let mail = self.mail.get_mut().as_mut().and_then(|ring| ring.pop().ok());
+        Ok(mail.expect("published mail is in the ring"))
     }
 
-    /// Asks to be woken. The caller must look for mail once more before it sleeps.
-    ///
-    /// Returns false if the bus is waking the last waiter just now, and this must be tried again.
-    pub(super) fn wait_as(&mut self, waiter: Waiter) -> bool {
-        let Some(old) = self.shared.waiter.try_lock().map(|mut slot| slot.replace(waiter)) else {
-            return false;
-        };
-        // Release: pairs with `publish`.
-        self.shared.state.fetch_or(WAITING, Release);
-        drop(old);
-        true
+    /// Asks to be woken, and then looks for mail. After `Empty` it is safe to sleep.
+    pub(super) fn pop_or_wait_as(&mut self, waiter: Waiter) -> Result<Mail<M>, RecvError> {
+        self.shared.signals.wait_as(waiter);
+        self.pop()
     }
 
     pub(super) fn change(&mut self, change: Subscription<M>) -> Result<(), SendError<Topic>> {
-        // Relaxed: nothing else depends on the answer.
-        if self.shared.state.load(Relaxed) & CLOSED != 0 {
+        if self.shared.signals.is_closed() {
             return Err(SendError::Closed(change.0));
         }
         self.changes.get_mut().push(change).map_err(|_| SendError::Full(change.0))
@@ -188,10 +173,12 @@ impl<M> Drop for ReceiverEnd<M> {
     /// Leaves the drain as little as it can to free.
     fn drop(&mut self) {
         let mut faults = Faults::default();
-        faults.discard(self.shared.waiter.try_lock().and_then(|mut waiter| waiter.take()));
+        self.shared.signals.forget_waiters(&mut faults);
         // The count is read once, or a busy bus could keep this thread here.
-        faults.discard(self.pop());
+        (self.published, _) = self.shared.signals.read();
         faults.discard_all((self.received..self.published).map(|_| self.pop()));
-        faults.finish(std::thread::panicking());
+        *self.shared.unread.try_lock().expect("only this end locks it") =
+            self.mail.get_mut().take();
+        faults.finish(thread::panicking());
     }
 }

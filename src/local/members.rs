@@ -6,6 +6,7 @@ use std::{mem, thread};
 
 use super::Receiver;
 use super::channel::{BusEnd, channel};
+use super::member::{Kind, Member};
 use crate::lane::Hub;
 use crate::mail::Tag;
 use crate::state::{BusState, Kept, Topics};
@@ -13,24 +14,13 @@ use crate::trace::Tracer;
 use crate::util::{Faults, Map};
 use crate::{AddError, DeadReason, Fate, Inbox, ListenerId, Mail, Topic};
 
-type Handler<M> = Box<dyn FnMut(Mail<&M>) + Send>;
 /// A message's tag, and the trace if one is under way.
 type Tracing<'a, M> = (Option<Tag>, &'a mut Option<Box<Tracer<M>>>);
 
-enum Kind<M> {
-    Listener(Handler<M>),
-    Receiver(BusEnd<M>),
-    /// A receiver that was dropped. Its mail is still counted.
-    Gone,
-}
-
-struct Member<M> {
-    kind: Kind<M>,
-    dropped: u64,
-}
-
 pub(crate) struct Locals<M> {
     members: Map<ListenerId, Member<M>>,
+    /// The ends of receivers that were removed and still live. A drain frees each after its receiver.
+    removed: Vec<BusEnd<M>>,
     topics: Topics,
     /// Known from a receiver's first subscription on.
     clone_message: Option<fn(&M) -> M>,
@@ -42,8 +32,8 @@ pub(crate) struct Locals<M> {
 
 impl<M> Default for Locals<M> {
     fn default() -> Self {
-        let (members, topics, faults) = Default::default();
-        Self { members, topics, clone_message: None, was_restored: false, faults }
+        let (members, removed, topics, faults) = Default::default();
+        Self { members, removed, topics, clone_message: None, was_restored: false, faults }
     }
 }
 
@@ -51,7 +41,7 @@ impl<M> Default for Locals<M> {
 impl<M> Locals<M> {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.members.is_empty() && self.removed.is_empty()
     }
 
     pub(crate) fn contains(&self, id: ListenerId) -> bool {
@@ -97,7 +87,14 @@ impl<M> Locals<M> {
 
     pub(crate) fn remove(&mut self, id: ListenerId) -> bool {
         self.topics.unsubscribe_all(id);
-        self.members.remove(&id).is_some()
+        let Some(member) = self.members.remove(&id) else { return false };
+        if let Kind::Receiver(mut end) = member.kind
+            && !end.is_abandoned()
+        {
+            end.close();
+            self.removed.push(end);
+        }
+        true
     }
 
     pub(crate) fn dropped(&self, id: ListenerId) -> u64 {
@@ -138,6 +135,7 @@ impl<M> Locals<M> {
     /// Gives back the room of members that have mostly gone.
     pub(crate) fn shrink(&mut self) {
         self.members.shrink_to(4 * self.members.len());
+        self.removed.shrink_to(4 * self.removed.len());
         self.topics.shrink();
     }
 }
@@ -179,6 +177,7 @@ impl<M> Locals<M> {
     }
 
     fn look_at_receivers(&mut self) {
+        self.faults.discard_all(self.removed.extract_if(.., |end| end.is_abandoned()));
         for (&id, Member { kind, .. }) in &mut self.members {
             let Kind::Receiver(end) = kind else { continue };
             // Asked first, so that none of its changes is missed.
@@ -201,7 +200,7 @@ impl<M> Locals<M> {
     pub(crate) fn give(&mut self, id: ListenerId, mail: Mail<M>, tracing: Tracing<'_, M>) {
         let (faults, borrowed) = (&mut self.faults, mail.with(&mail.message));
         let fate = match self.members.get_mut(&id) {
-            Some(Member { kind: Kind::Receiver(end), .. }) if !end.is_full() => {
+            Some(Member { kind: Kind::Receiver(end), .. }) if end.takes_mail() => {
                 trace(tracing, &borrowed, Some(Fate::Inboxed { inbox: Inbox(id) }), faults);
                 return end.push(mail, faults);
             }
@@ -238,46 +237,6 @@ fn subscriber<M>(members: &mut Map<ListenerId, Member<M>>, id: ListenerId) -> &m
     members.get_mut(&id).expect("a subscription ends with its member")
 }
 
-impl<M> Member<M> {
-    /// A receiver gets a clone. `None` if making that panics.
-    #[inline]
-    fn show(
-        &mut self,
-        id: ListenerId,
-        mail: &Mail<&M>,
-        clone: Option<fn(&M) -> M>,
-        faults: &mut Faults,
-    ) -> Option<Fate> {
-        match &mut self.kind {
-            Kind::Receiver(end) if !end.is_full() => {
-                let clone = clone.expect("a receiver's subscription brings it");
-                end.push(mail.with(faults.guard(|| clone(mail.message))?), faults);
-                Some(Fate::Inboxed { inbox: Inbox(id) })
-            }
-            _ => Some(self.call_or_drop(id, mail, faults)),
-        }
-    }
-
-    /// For a listener, or for a receiver that cannot take the mail.
-    fn call_or_drop(&mut self, by: ListenerId, mail: &Mail<&M>, faults: &mut Faults) -> Fate {
-        match &mut self.kind {
-            Kind::Listener(handler) => match faults.guard(|| handler(mail.clone())) {
-                Some(()) => Fate::Delivered { by },
-                None => Fate::Panicked { by },
-            },
-            Kind::Receiver(end) => {
-                self.dropped += 1;
-                end.set_dropped(self.dropped);
-                Fate::Dead(DeadReason::InboxFull)
-            }
-            Kind::Gone => {
-                self.dropped += 1;
-                Fate::Dead(DeadReason::NoListener)
-            }
-        }
-    }
-}
-
 #[inline]
 fn trace<M>(
     (tag, tracer): Tracing<'_, M>,
@@ -291,8 +250,14 @@ fn trace<M>(
 }
 
 impl<M> Drop for Locals<M> {
-    /// One at a time, so that every receiver is told even if a `Drop` panics.
+    /// Receivers are told first, as a listener's `Drop` may join the thread of one.
     fn drop(&mut self) {
+        for member in self.members.values_mut() {
+            if let Kind::Receiver(end) = &mut member.kind {
+                end.close();
+            }
+        }
+        self.faults.clear(&mut self.removed);
         self.faults.discard_all(self.members.drain());
         self.faults.finish(thread::panicking());
     }

@@ -39,8 +39,14 @@
 //! - An [`offer`](crate::Bus::offer) is not heard.
 
 mod channel;
+mod member;
 mod members;
+#[cfg(all(test, tickbus_loom))]
+mod models;
 mod receiver;
+mod signals;
+#[cfg(all(test, not(tickbus_loom)))]
+mod tests;
 
 pub(crate) use members::Locals;
 pub use receiver::{Receiver, RecvError};

@@ -6,7 +6,8 @@ use std::task::{self, Poll};
 use std::time::{Duration, Instant};
 use std::{fmt, future};
 
-use super::channel::{ReceiverEnd, Waiter};
+use super::channel::ReceiverEnd;
+use super::signals::Waiter;
 use crate::lane::{Hub, sync};
 use crate::{Address, Letter, ListenerId, Mail, Producer, SendError, Topic};
 
@@ -102,7 +103,7 @@ impl<M> Receiver<M> {
     #[inline]
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Mail<M>, RecvError> {
         match self.end.pop() {
-            Err(RecvError::Empty) => self.sleep_for_mail(timeout),
+            Err(RecvError::Empty) if !timeout.is_zero() => self.sleep_for_mail(timeout),
             result => result,
         }
     }
@@ -111,13 +112,9 @@ impl<M> Receiver<M> {
     fn sleep_for_mail(&mut self, timeout: Duration) -> Result<Mail<M>, RecvError> {
         let start = Instant::now();
         loop {
-            let will_be_woken = self.end.wait_as(Waiter::Thread(sync::current()));
             let left = timeout.saturating_sub(start.elapsed());
-            match self.end.pop() {
-                Err(RecvError::Empty) if !left.is_zero() && will_be_woken => {
-                    sync::park_timeout(left)
-                }
-                Err(RecvError::Empty) if !left.is_zero() => sync::yield_now(),
+            match self.end.pop_or_wait_as(Waiter::Thread(sync::current())) {
+                Err(RecvError::Empty) if !left.is_zero() => sync::park_timeout(left),
                 result => return result,
             }
         }
@@ -125,7 +122,8 @@ impl<M> Receiver<M> {
 
     /// Like [`recv`](Self::recv), on any executor. If the future is dropped early, no mail is lost.
     ///
-    /// The drain calls the task's waker, and so waits for whatever the executor does in it.
+    /// The drain calls the task's waker, and so waits for whatever the executor does in it. If the
+    /// waker panics, the drain resumes that like a handler's panic, and the next mail calls it again.
     ///
     /// ```
     /// # use tickbus::local::Receiver;
@@ -146,10 +144,7 @@ impl<M> Receiver<M> {
     fn poll_recv(&mut self, cx: &mut task::Context<'_>) -> Poll<Result<Mail<M>, RecvError>> {
         let mut result = self.end.pop();
         if matches!(result, Err(RecvError::Empty)) {
-            if !self.end.wait_as(Waiter::Task(cx.waker().clone())) {
-                cx.waker().wake_by_ref();
-            }
-            result = self.end.pop();
+            result = self.end.pop_or_wait_as(Waiter::Task(cx.waker().clone()));
         }
         if matches!(result, Err(RecvError::Empty)) { Poll::Pending } else { Poll::Ready(result) }
     }
@@ -174,6 +169,8 @@ impl<M> Receiver<M> {
 
     /// Subscribes to a topic, from the next drain on. That drain first brings the topic's
     /// [last value](crate::Bus::keep_last), if it has one. [`Receiver`] has an example.
+    ///
+    /// This is not a send, so it does not wake an owner that [sleeps](crate::Bus::prepare_to_sleep).
     ///
     /// # Errors
     ///

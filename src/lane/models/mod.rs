@@ -2,6 +2,7 @@
 //! with the stale values that weak memory allows. `scripts/loom.sh` runs them.
 
 mod closing;
+mod queues;
 mod sending;
 pub(super) mod stand_ins;
 mod waking;
@@ -19,7 +20,7 @@ const ROOMY: usize = 100;
 const FOREVER: Duration = Duration::MAX;
 
 /// Explores up to three preemptions in a run, unless `LOOM_MAX_PREEMPTIONS` says otherwise.
-fn model(test: fn()) {
+pub(crate) fn model(test: fn()) {
     explore(3, test);
 }
 
@@ -61,7 +62,7 @@ fn take_in<M>(lanes: &mut Lanes<M>) -> Outbox<M> {
     outbox
 }
 
-fn drain<M>(lanes: &mut Lanes<M>) -> Vec<M> {
+pub(crate) fn drain<M>(lanes: &mut Lanes<M>) -> Vec<M> {
     take_in(lanes).mail.into_iter().map(|envelope| envelope.message).collect()
 }
 

@@ -1,9 +1,8 @@
-//! What the lanes synchronise with under loom. None of these orders more than the real thing does.
+//! What lanes and receivers synchronise with under loom. None of these orders more than the real thing does.
 //!
 //! Values sit behind real locks, which loom does not see, so they add no happens-before. No two
 //! threads ever contend for one, which would stop loom.
 
-use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
@@ -12,11 +11,11 @@ use std::time::Duration;
 use std::{env, mem};
 
 use loom::cell::UnsafeCell;
-use loom::sync::atomic::{AtomicBool, AtomicUsize};
+use loom::sync::atomic::AtomicBool;
 use loom::sync::{MutexGuard, Notify};
 use parking_lot::Mutex as Unseen;
-use rtrb::PushError;
 
+pub(crate) use super::queues::{Consumer, Producer, Receiver, RingBuffer, Sender, bounded};
 pub(crate) use loom::thread::yield_now;
 
 /// Loom's atomic, except that `TICKBUS_WEAKEN=src/lane/hub.rs:90:Release` takes that half away from
@@ -64,101 +63,6 @@ impl AtomicU64 {
         fetch_add(value) -> u64;
         fetch_and(value) -> u64;
         fetch_or(value) -> u64;
-    }
-}
-
-/// A bounded channel that orders nothing, and fails wherever crossbeam's could spin.
-///
-/// Crossbeam spins when one end reaches a slot that the other is still using. Here each use of a
-/// slot is an access to a loom cell, so loom objects unless the lane's own atomics put the two in
-/// order.
-pub(crate) struct Channel<T> {
-    sent: AtomicUsize,
-    inner: Unseen<Slots<T>>,
-}
-
-struct Slots<T> {
-    cells: Vec<UnsafeCell<()>>,
-    items: VecDeque<T>,
-    received: usize,
-}
-
-pub(crate) type Sender<T> = Arc<Channel<T>>;
-pub(crate) type Receiver<T> = Arc<Channel<T>>;
-
-pub(crate) fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    let cells = (0..capacity).map(|_| UnsafeCell::new(())).collect();
-    let inner = Unseen::new(Slots { cells, items: VecDeque::new(), received: 0 });
-    let channel = Arc::new(Channel { sent: AtomicUsize::new(0), inner });
-    (Arc::clone(&channel), channel)
-}
-
-impl<T> Channel<T> {
-    pub(crate) fn try_send(&self, item: T) -> Result<(), T> {
-        let sent = self.sent.fetch_add(1, Relaxed);
-        let mut slots = self.inner.lock();
-        if slots.items.len() == slots.cells.len() {
-            return Err(item);
-        }
-        slots.cells[sent % slots.cells.len()].with_mut(|_| ());
-        slots.items.push_back(item);
-        Ok(())
-    }
-
-    pub(crate) fn try_recv(&self) -> Result<T, ()> {
-        let mut slots = self.inner.lock();
-        // Even a look at an empty slot spins, if a send has claimed it.
-        slots.cells[slots.received % slots.cells.len()].with_mut(|_| ());
-        let item = slots.items.pop_front().ok_or(())?;
-        slots.received += 1;
-        Ok(item)
-    }
-}
-
-/// A ring that orders nothing, so the bus finds a message only if the lane's own atomics say so.
-pub(crate) struct RingBuffer<T> {
-    pushed: AtomicUsize,
-    capacity: usize,
-    /// How many items have been read, and the rest.
-    inner: Unseen<(usize, VecDeque<T>)>,
-}
-
-pub(crate) type Producer<T> = Arc<RingBuffer<T>>;
-pub(crate) type Consumer<T> = Arc<RingBuffer<T>>;
-
-impl<T> RingBuffer<T> {
-    pub(crate) fn new(capacity: usize) -> (Producer<T>, Consumer<T>) {
-        let inner = Unseen::new((0, VecDeque::new()));
-        let ring = Arc::new(Self { pushed: AtomicUsize::new(0), capacity, inner });
-        (Arc::clone(&ring), ring)
-    }
-
-    pub(crate) fn is_abandoned(self: &Arc<Self>) -> bool {
-        Arc::strong_count(self) == 1
-    }
-
-    pub(crate) fn buffer(&self) -> &Self {
-        self
-    }
-
-    pub(crate) fn capacity(&self) -> usize {
-        self.capacity
-    }
-
-    pub(crate) fn push(&self, item: T) -> Result<(), PushError<T>> {
-        match &mut self.inner.lock().1 {
-            items if items.len() == self.capacity => return Err(PushError::Full(item)),
-            items => items.push_back(item),
-        }
-        self.pushed.fetch_add(1, Relaxed);
-        Ok(())
-    }
-
-    pub(crate) fn read_chunk(&self, count: usize) -> Result<Vec<T>, ()> {
-        let pushed = self.pushed.load(Relaxed);
-        let (read, items) = &mut *self.inner.lock();
-        *read += count;
-        if *read <= pushed { Ok(items.drain(..count).collect()) } else { Err(()) }
     }
 }
 
