@@ -1,17 +1,20 @@
-//! Which thread frees the memory of lanes, and when. A binary of its own, as its allocator notes the
-//! thread that made each allocation.
+//! Which thread frees the memory of lanes and receivers, and when. A binary of its own, as its
+//! allocator notes the thread that made each allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::pin::pin;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Barrier, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
+use std::task::{self, Wake};
 use std::time::Duration;
 use std::{ptr, thread};
 
 use tickbus::{Bus, Context, Dispatch, Listener, ListenerId, Producer};
 
 const TO: ListenerId = ListenerId::fixed(0);
+const WORKER: ListenerId = ListenerId::local("worker");
 const BURST: u64 = 20_000;
 /// What may be left of a burst, which takes megabytes.
 const SLACK: usize = 100_000;
@@ -238,5 +241,39 @@ fn with_no_producer_left_the_drain_frees_a_burst_but_not_a_small_lane() {
         (0..180).for_each(|_| game.drain());
         assert_eq!(game.worker.freed_elsewhere.load(SeqCst) > 0, is_freed);
         assert!(game.workers_bytes() < SLACK);
+    }
+}
+
+#[test]
+fn the_owner_frees_a_receiver_and_the_worker_frees_its_wakers() {
+    struct Task(AtomicUsize);
+
+    impl Wake for Task {
+        fn wake(self: Arc<Self>) {
+            self.0.fetch_add(1, SeqCst);
+        }
+    }
+
+    for is_removed in [false, true] {
+        let mut game = Game::new(1 << 20);
+        let mut receiver = on(game.owner, || game.bus.add_receiver(WORKER, BURST as usize).ok());
+        assert!(game.owner.bytes.load(SeqCst) > SLACK);
+        let mut producer = game.producer();
+        let wait = |_| {
+            let receiver = receiver.as_mut().unwrap();
+            let waker = Arc::new(Task(AtomicUsize::new(0))).into();
+            while pin!(receiver.recv_async())
+                .poll(&mut task::Context::from_waker(&waker))
+                .is_ready()
+            {}
+            producer.send(WORKER, 0).unwrap();
+        };
+        game.play(10, |_| (), wait);
+        if is_removed {
+            assert!(on(game.owner, || game.bus.remove_local(WORKER)));
+        }
+        game.play(1, |_| (), |_| receiver = None);
+        game.assert_each_freed_its_own();
+        assert!(game.owner.bytes.load(SeqCst) < SLACK);
     }
 }

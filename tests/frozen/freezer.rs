@@ -4,6 +4,8 @@
 //! as waiting if it spins through an allowance of processor time, or if it is serial and yields the
 //! processor, as parking_lot does before it sleeps. Load on the machine changes neither. A watchdog
 //! fails the test on any other kind of wait, such as one for the allocator's lock.
+//!
+//! A receiver is frozen in the same way, and takes the producer's place in all of this.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

@@ -1,5 +1,8 @@
 //! Steady frames allocate nothing, with or without rollback.
 
+use std::pin::pin;
+use std::task::{self, Poll, Waker};
+
 use super::*;
 
 #[test]
@@ -95,6 +98,35 @@ fn with_inboxes() {
         bus.send(inbox, PLAIN);
         bus.send(NEWS, PLAIN);
     });
+}
+
+#[test]
+fn with_a_receiver_that_subscribes_waits_and_replies() {
+    const WORKER: ListenerId = ListenerId::local("worker");
+    let mut game = Game::new();
+    let mut worker = game.bus.add_receiver(WORKER, 64).unwrap();
+    worker.subscribe(NEWS).unwrap();
+    let mut cx = task::Context::from_waker(Waker::noop());
+    game.stays_steady(2, |bus, id| {
+        loop {
+            let Poll::Ready(mail) = pin!(worker.recv_async()).poll(&mut cx) else { break };
+            worker.reply(&mail.unwrap(), PLAIN).unwrap();
+        }
+        bus.post(Letter::new(WORKER, PLAIN).from(id));
+        bus.post(Letter::new(NEWS, PLAIN).from(id).harmless());
+    });
+}
+
+#[test]
+fn with_a_receiver_that_overflows() {
+    const LOG: ListenerId = ListenerId::local("log");
+    let mut game = Game::new();
+    let mut log = game.bus.add_receiver(LOG, 4).unwrap();
+    game.stays_steady(0, |bus, _| {
+        _ = log.try_recv();
+        bus.send(LOG, PLAIN);
+    });
+    assert!(log.dropped() > 0);
 }
 
 #[test]

@@ -1,108 +1,26 @@
 //! What the frozen producer was doing, and on which queue.
 
 use std::hint::black_box;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::task::Waker;
-use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tickbus::{Bus, Context, Dispatch, Listener, ListenerId, Producer, SharedProducer};
+use tickbus::{Producer, SharedProducer};
 
 use crate::freezer::Aim::{Anywhere, OnceItAllocates};
-use crate::freezer::{self, Rules, aimed};
+use crate::freezer::{Rules, aimed};
+use crate::game::{DRAINS, LANE_CAPACITY, Sequence, TO, UNCACHED, never_waits, waits};
 
-const TRIALS: usize = 1000;
-/// A drain needs a few milliseconds of processor time, and one that is stuck needs for ever.
-/// So the bus, where one wait fails the test, can be given far more than it could ever use.
-const SERIAL: Rules = Rules { allowance: Duration::from_secs(2), may_yield: false };
-const PARALLEL: Rules = Rules { may_yield: true, ..SERIAL };
-/// The other queues spin through all of theirs hundreds of times.
+/// The other queues spin through all of their allowance hundreds of times.
 const OTHER: Rules = Rules { allowance: Duration::from_millis(10), may_yield: false };
-const LANE_CAPACITY: usize = 8192;
-/// Too large for glibc's per-thread cache, so allocating this much takes the arena's lock.
-const UNCACHED: usize = 4096;
-const TO: ListenerId = ListenerId::fixed(0);
 
-/// Expects 0, 1, 2 and so on.
-#[derive(Default)]
-struct Sequence(u64);
-
-impl Sequence {
-    fn check(&mut self, number: u64) {
-        assert_eq!(number, self.0, "a message was lost, doubled or reordered");
-        self.0 += 1;
-    }
-}
-
-impl Listener<u64> for Sequence {
-    fn on_message(&mut self, &number: &u64, _: &mut Context<'_, u64>) -> bool {
-        self.check(number);
-        true
-    }
-}
-
-/// `send` sends from the number that it is given, and returns how many it sent. Each call of `drain`
-/// returns how many have arrived in all, which must cover every call of `send` that has returned.
-fn waits(
-    (name, rules): (&str, Rules),
-    mut send: impl FnMut(u64) -> u64 + Send,
-    mut drain: impl FnMut() -> u64,
-) -> usize {
-    let sent = AtomicU64::new(0);
-    let waits = freezer::count_waits(
-        TRIALS,
-        rules,
-        || _ = sent.fetch_add(send(sent.load(SeqCst)), SeqCst),
-        || assert!(sent.load(SeqCst) <= drain(), "a finished send was left behind"),
-    );
-    assert_eq!(drain(), sent.load(SeqCst));
-    println!("{name:<44} {waits:>4} of {TRIALS} drains waited");
-    waits
-}
-
-/// Counts the bus's drains.
-static DRAINS: AtomicU64 = AtomicU64::new(0);
-
-/// Tries a serial bus with small lanes, and a parallel one. Each has new threads, whose caches hold
-/// no memory from the arenas of earlier producers.
 fn bus_never_waits<S: FnMut(u64) -> u64 + Send>(name: &str, sender: fn(SharedProducer<u64>) -> S) {
-    let serial = Bus::builder().dispatch(Dispatch::Serial).lane_capacity(LANE_CAPACITY);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    let parallel = Bus::builder().dispatch(Dispatch::Parallel).pool(pool);
-    for (mode, rules, builder) in [("serial", SERIAL, serial), ("parallel", PARALLEL, parallel)] {
-        let name = format!("{name}, {mode}");
-        let run = || count_bus_waits((&name, rules), builder.build(), sender);
-        assert_eq!(thread::scope(|scope| scope.spawn(run).join().unwrap()), 0);
-    }
-}
-
-fn count_bus_waits<S: FnMut(u64) -> u64 + Send>(
-    case: (&str, Rules),
-    mut bus: Bus<u64, Sequence>,
-    sender: fn(SharedProducer<u64>) -> S,
-) -> usize {
-    bus.add_fixed(TO, Sequence::default()).unwrap();
-    // A round is shared out only if it has several receivers.
-    let others = [(); 4].map(|()| bus.add(Sequence::default()));
-    bus.set_waker(Waker::noop().clone());
-    let mut frame = 0;
-    waits(case, sender(bus.shared_producer()), || {
-        others.iter().for_each(|&other| bus.send(other, frame));
-        frame += 1;
-        bus.drain(Duration::ZERO);
-        // Must not wait either, and sends the producer through the code that wakes.
-        _ = bus.prepare_to_sleep();
-        // Waits if the producer was stopped as it freed this thread's memory.
-        black_box(Vec::<u8>::with_capacity(UNCACHED));
-        DRAINS.fetch_add(1, SeqCst);
-        bus.get(TO).unwrap().0
-    })
+    never_waits(name, |case, mut game| {
+        waits(case, sender(game.bus.shared_producer()), || game.drain())
+    });
 }
 
 pub fn drains_finish_while_a_producer_is_frozen() {
-    freezer::install();
     in_sends();
     in_growth_and_creation();
     in_the_allocator();
