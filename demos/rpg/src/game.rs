@@ -4,23 +4,19 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use hecs::World;
-use serde::{Deserialize, Serialize};
 use tickbus::{Bus, Dispatch};
 use tickbus_hecs::{Components, Events};
 
-use crate::recruiter::Recruiter;
+use crate::recruiter::{self, Recruiter};
 
 const FRAME: Duration = Duration::from_millis(50);
-const FRAMES_PER_WAVE: u64 = 200;
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Seed(u64);
 
 /// All the state is in `world` and `events`.
 pub struct Game {
     pub world: World,
     pub events: Events,
     pub components: Components,
+    recruiter: Recruiter,
 }
 
 impl Game {
@@ -28,15 +24,15 @@ impl Game {
     pub fn new(dispatch: Dispatch) -> Self {
         let mut events = Events::from(Bus::builder().dispatch(dispatch).build());
         let mut components = Components::new();
-        components.register::<Seed>("rpg/seed");
         for install in [combat::install, quests::install, ui::install, eclipse::install] {
             install(&mut events, &mut components);
         }
-        Self { world: World::new(), events, components }
+        let recruiter = Recruiter::install(&mut events, &mut components);
+        Self { world: World::new(), events, components, recruiter }
     }
 
     pub fn start(&mut self, seed: u64) {
-        self.world.spawn((Seed(seed),));
+        recruiter::start(&mut self.world, &mut self.events, seed);
         combat::start(&mut self.world, seed);
         quests::start(&mut self.world);
         ui::start(&mut self.world);
@@ -44,7 +40,7 @@ impl Game {
     }
 
     pub fn seed(&self) -> u64 {
-        self.world.query::<&Seed>().iter().next().expect("`start` spawned it").0
+        recruiter::seed(&self.world)
     }
 
     pub fn checksum(&self) -> u64 {
@@ -53,29 +49,25 @@ impl Game {
 
     /// After each frame it rewinds `rollback` frames, or all that it has, and plays them again.
     pub fn play_until(&mut self, last_frame: u64, rollback: usize) {
-        let recruiter = Recruiter::spawn(self.seed(), self.events.producer());
         let mut history = VecDeque::new();
         for frame in self.events.frame()..last_frame {
             if rollback > 0 {
                 history.push_front(self.components.snapshot(&mut self.world, &self.events));
                 history.truncate(rollback);
             }
-            self.play_frame(&recruiter);
+            self.play_frame();
 
             if let Some(oldest) = history.back() {
                 oldest.restore(&mut self.world, &mut self.events);
                 while self.events.frame() <= frame {
-                    self.play_frame(&recruiter);
+                    self.play_frame();
                 }
             }
         }
     }
 
-    fn play_frame(&mut self, recruiter: &Recruiter) {
-        let frame = self.events.frame();
-        if frame.is_multiple_of(FRAMES_PER_WAVE) {
-            recruiter.call_up(frame / FRAMES_PER_WAVE);
-        }
+    fn play_frame(&mut self) {
         self.events.drain(FRAME, &mut self.world);
+        self.recruiter.wait_for_reply(&self.world, &mut self.events);
     }
 }

@@ -48,7 +48,7 @@ impl Shell {
 fn every_dispatch_gives_the_same_fight_and_every_crate_has_a_part_in_it() {
     let shell = Shell::new();
     let serial = shell.account("--frames 400 --dispatch serial");
-    for news in ["raiders march", "Quest done", "The sun goes dark"] {
+    for news in ["raiders march", "Quest done", "The sun goes dark", "The bell tolls"] {
         assert!(serial.contains(news), "{serial}");
     }
     assert_eq!(shell.account("--frames 400 --dispatch parallel"), serial);
@@ -78,12 +78,25 @@ fn rollback_changes_nothing_from_the_start_or_through_a_wave_and_an_eclipse() {
 fn a_game_saved_and_loaded_on_the_way_ends_as_one_played_through() {
     let shell = Shell::new();
     shell.account("--seed 7 --frames 0 --save game");
-    // Just before a wave, and with curses waiting to be lifted.
-    for frame in [200, 290] {
+    // Before a wave is ordered, with the reply in the queue, and with villagers cursed and slowed.
+    for frame in [199, 200, 290] {
         let saved = shell.account(&format!("--load game --frames {frame} --save game"));
         assert_eq!(shell.account(&format!("--load game --frames {frame}")), saved);
     }
     assert_eq!(shell.account("--load game --frames 410"), shell.account("--seed 7 --frames 410"));
+}
+
+#[test]
+fn each_wave_marches_in_the_frame_after_its_order_and_the_bell_tolls_once_in_10_seconds() {
+    let account = Shell::new().account("--frames 420");
+    let times = |news| -> Vec<f32> {
+        let lines = account.lines().filter(|line| line.contains(news));
+        lines.map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect()
+    };
+    // Frames are 0.05 s apart, and the account rounds to a tenth.
+    assert_eq!(times("raiders march"), [0.1, 10.1, 20.0], "{account}");
+    let [first, second] = times("The bell tolls")[..] else { panic!("{account}") };
+    assert!(second - first > 9.9, "{account}");
 }
 
 #[test]

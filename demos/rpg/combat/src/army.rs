@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use hecs::{Entity, EntityBuilder, World};
 use serde::{Deserialize, Serialize};
-use tickbus::Letter;
 use tickbus::events::{Engine, message};
+use tickbus::{Key, Letter};
 use tickbus_hecs::{Components, Context, Despawn, Events, Hecs};
 
 use crate::attack::Turn;
@@ -14,6 +14,8 @@ use crate::damage::{Armour, Health, Shield};
 /// The most fighters that one side has room for.
 const ROOM: usize = 2000;
 const TURN: Duration = Duration::from_secs(2);
+/// The key of a fighter's repeating [`Turn`].
+pub(crate) const TURNS: Key = Key::named("combat/turns");
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub enum Side {
@@ -118,13 +120,13 @@ fn enlist(class: Class, world: &mut World, cx: &mut Context) {
     field.armies[class.side() as usize].push(fighter);
     let first_turn = TURN * field.roll(100) / 100;
     let id = Hecs::id(fighter);
-    cx.post(Letter::new(id, Turn).after(first_turn).every(TURN).owned_by(id));
+    cx.post(Letter::new(id, Turn).after(first_turn).every(TURN).keep_first(TURNS).owned_by(id));
 }
 
 fn fall(_: &Fall, world: &mut World, cx: &mut Context) {
     let Ok(&class) = world.query_one_mut::<&Class>(cx.me()) else { return };
     Field::of(world).armies[class.side() as usize].retain(|&fighter| fighter != cx.me());
-    // Its turns and its poison end with it.
+    // The timers that it owns end with it, and so does any change to their speed.
     _ = cx.despawn(world, cx.me());
     cx.publish(Died(class));
 }

@@ -2,16 +2,19 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::time::Duration;
 
-use combat::{Died, Field, Muster, Side};
+use combat::{Class, Died, Field, Muster, Side};
 use hecs::World;
 use quests::Completed;
 use serde::{Deserialize, Serialize};
-use tickbus::events::message;
+use tickbus::events::{Message, message};
+use tickbus::{Key, Letter};
 use tickbus_hecs::{Components, Context, Events};
 
 /// How many of the latest lines are kept.
 const LINES: usize = 20;
+const BELL: Key = Key::named("ui/bell");
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Journal {
@@ -35,6 +38,7 @@ pub fn install(events: &mut Events, components: &mut Components) {
     components.register::<Journal>("ui/journal");
     events.on(write_down);
     events.on(|died: &Died, world, _| Journal::of(world).fallen[died.0.side() as usize] += 1);
+    events.on(mourn);
     events.on(|muster: &Muster, _, cx| {
         let horde = muster.0.iter().filter(|class| class.side() == Side::Horde).count();
         let village = muster.0.len() - horde;
@@ -47,6 +51,14 @@ pub fn install(events: &mut Events, components: &mut Components) {
 
 pub fn start(world: &mut World) {
     world.spawn((Journal::default(),));
+}
+
+/// Knights fall by the hundred, which would crowd out the other news.
+fn mourn(died: &Died, _: &mut World, cx: &mut Context) {
+    if died.0 == Class::Knight {
+        let news = News("The bell tolls for a fallen knight.".into());
+        cx.post(Letter::new(News::TOPIC, news).cooldown(BELL, Duration::from_secs(10)));
+    }
 }
 
 fn write_down(news: &News, world: &mut World, cx: &mut Context) {
