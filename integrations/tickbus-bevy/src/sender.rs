@@ -5,6 +5,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bevy_platform::cell::SyncCell;
+use tickbus::retime::{Change, Select};
 use tickbus::{
     Address, Inbox, Letter, ListenerId, Producer, SendError, SharedProducer, TimerId, Topic,
 };
@@ -122,6 +123,29 @@ impl<M: Send + Sync + 'static> BusSender<'_, '_, M> {
     /// Cancels a timer, whoever set it, as of the next drain.
     pub fn cancel(&mut self, timer: TimerId) -> Result<(), SendError<TimerId>> {
         self.producer().cancel(timer)
+    }
+
+    /// Moves, pauses or slows timers, as of the next drain: see [`tickbus::retime`].
+    ///
+    /// It does not find a timer that is still in the lane of a system that Bevy initialised later. An
+    /// owner's pause or speed applies to that too, and ends with the owner's mailbox.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use tickbus_bevy::BusSender;
+    /// use tickbus::retime::{Change, Select};
+    ///
+    /// fn freeze(sender: &mut BusSender<u32>, orc: Entity) -> Result {
+    ///     sender.retime(Select::owned_by(sender.inbox(orc)), Change::PAUSE)?;
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn retime(
+        &mut self,
+        timers: impl Into<Select>,
+        change: Change,
+    ) -> Result<(), SendError<Change>> {
+        self.producer().retime(timers, change)
     }
 
     /// A producer for sending from the closure of a parallel query. Its threads have no fixed order.

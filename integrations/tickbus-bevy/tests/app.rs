@@ -11,6 +11,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemOnce;
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy, Virtual};
+use tickbus::retime::{Change, Select};
 use tickbus::{DeadReason, DynBus, Letter, Topic};
 use tickbus_bevy::{BusOwner, BusSender, DrainSystems, Mailbox, TickbusPlugin};
 
@@ -382,4 +383,44 @@ fn a_mailbox_can_be_despawned_while_the_bus_is_in_a_resource_scope() {
     pass(&mut app, 0);
     assert_eq!(bus(&mut app).pending_timers(), 0);
     assert!(!bus(&mut app).send_now(inbox.id(), 2));
+}
+
+#[test]
+fn a_system_pauses_and_resumes_the_timers_that_an_entity_owns() {
+    let mut app = app();
+    let orc = spawn(&mut app);
+    with_sender(&mut app, move |sender| {
+        let inbox = sender.inbox(orc);
+        sender.post(Letter::new(inbox, 1).after(ms(100)).owned_by(inbox)).unwrap();
+        sender.retime(Select::owned_by(inbox), Change::PAUSE).unwrap();
+    });
+    pass(&mut app, 200);
+    with_sender(&mut app, move |sender| {
+        sender.retime(Select::owned_by(sender.inbox(orc)), Change::RESUME).unwrap();
+    });
+    pass(&mut app, 99);
+    assert_eq!(mail(&mut app, orc), []);
+    pass(&mut app, 1);
+    assert_eq!(mail(&mut app, orc), [1]);
+}
+
+#[test]
+fn a_despawn_frees_paused_timers_and_the_room_that_the_owner_s_speed_took() {
+    // There is room for two owners with a speed.
+    let mut app = app_with(TickbusPlugin::new().configure(|builder| builder.max_timers(2)));
+    for _ in 0..3 {
+        let orc = spawn(&mut app);
+        with_sender(&mut app, move |sender| {
+            let inbox = sender.inbox(orc);
+            sender.retime(Select::owned_by(inbox), Change::PAUSE).unwrap();
+            sender.post(Letter::new(Topic::new(0), 1).after(ms(100)).owned_by(inbox)).unwrap();
+            let unowned = sender.send_after(ms(100), orc, 2).unwrap();
+            sender.retime(unowned, Change::PAUSE).unwrap();
+        });
+        pass(&mut app, 200);
+        assert_eq!(bus(&mut app).pending_timers(), 2);
+        app.world_mut().despawn(orc);
+        pass(&mut app, 0);
+        assert_eq!(bus(&mut app).pending_timers(), 0);
+    }
 }

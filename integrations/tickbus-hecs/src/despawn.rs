@@ -7,7 +7,8 @@ use crate::{Context, Events};
 /// Adds `despawn` to [`Events`] and to a handler's [`Context`].
 ///
 /// [`World::despawn`] is as correct: a timer never fires once its owner is gone. But then the bus
-/// keeps each timer until it is due.
+/// keeps each timer until it is due, which a paused one never is, and keeps the entity's
+/// [pause or speed](tickbus::retime::Select::owned_by) for good.
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::Letter, tickbus::events::*};
@@ -26,7 +27,8 @@ use crate::{Context, Events};
 /// ```
 pub trait Despawn {
     /// Despawns an entity and frees the timers that it [owns](tickbus::Letter::owned_by), at a cost
-    /// in proportion to their number. In a handler, they are freed when the round ends.
+    /// in proportion to their number. It also ends the entity's pause or speed. In a handler, both
+    /// happen when the round ends.
     ///
     /// # Errors
     ///

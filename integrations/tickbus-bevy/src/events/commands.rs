@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use tickbus::events::{AnyMessage, Message, To};
+use tickbus::retime::{Change, Select};
 use tickbus::{Key, Letter, TimerId};
 
 use super::Bevy;
@@ -17,7 +18,7 @@ use super::slot::{Slot, Via};
 /// at once. The first drain after the commands are applied delivers it. Commands that a handler
 /// causes, in an observer too, count as sent by that handler, and arrive in the same drain.
 ///
-/// A command returns no [`TimerId`]. To cancel its timer, give it a key or an owner.
+/// A command returns no [`TimerId`]. To cancel or retime its timer, give it a key or an owner.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, std::time::Duration, tickbus_bevy::events::*};
@@ -76,6 +77,26 @@ pub trait SendCommands: Sealed {
 
     /// Cancels the timers that `owner` [owns](Letter::owned_by).
     fn cancel_owned<K>(&mut self, owner: impl To<Bevy, K>);
+
+    /// Moves, pauses or slows timers: see [`tickbus::retime`]. Give an entity that may be paused or
+    /// slowed a [`TimerOwner`](super::TimerOwner).
+    ///
+    /// ```
+    /// # use {bevy_ecs::prelude::*, tickbus_bevy::events::*};
+    /// use tickbus::retime::{Change, Select};
+    ///
+    /// #[derive(Component)]
+    /// #[require(TimerOwner)]
+    /// struct Frozen;
+    ///
+    /// fn freeze(frozen: Query<Entity, Added<Frozen>>, mut commands: Commands) {
+    ///     for entity in &frozen {
+    ///         commands.retime(Select::owned_by(Bevy::id(entity)), Change::PAUSE);
+    ///     }
+    /// }
+    /// # bevy_ecs::system::assert_is_system(freeze);
+    /// ```
+    fn retime(&mut self, timers: impl Into<Select>, change: Change);
 }
 
 /// Queues a call of a method that `Events` and `Context` both have.
@@ -113,5 +134,10 @@ impl SendCommands for Commands<'_, '_> {
     fn cancel_owned<K>(&mut self, owner: impl To<Bevy, K>) {
         let owner = owner.address();
         queue!(self.cancel_owned(owner));
+    }
+
+    fn retime(&mut self, timers: impl Into<Select>, change: Change) {
+        let timers: Select = timers.into();
+        queue!(self.retime(timers, change));
     }
 }

@@ -42,6 +42,7 @@
 //! | Handle or intercept with a system | [`SystemHandlers`] |
 //! | Send from any system, observer or hook | [`SendCommands`] |
 //! | Pass unhandled mail to the parent | [`child_of`] |
+//! | Pause, slow or move an entity's timers | [`SendCommands::retime`], [`Context::retime`] |
 //! | Free an entity's timers when it is despawned | [`TimerOwner`] |
 //! | Reach dead letters, producers, the trace and snapshots | [`WorldEvents::events`] |
 //! | Drain by hand, or replay | [`WorldEvents::with_events`] |

@@ -7,11 +7,12 @@ use bevy_ecs::world::DeferredWorld;
 use super::slot::{Slot, Via};
 
 /// Frees the timers that its entity [owns](tickbus::Letter::owned_by) when that is despawned: at once,
-/// or at the end of the round if a handler did it.
+/// or at the end of the round if a handler did it. That also ends the entity's
+/// [pause or speed](tickbus::retime::Select::owned_by).
 ///
 /// Bevy reports a despawn only to an entity's components, hence this one. Without it those timers
-/// still never fire, but are kept until they are due. `#[require(TimerOwner)]` on a component of your
-/// own adds it to every entity that has that.
+/// still never fire, but are kept until they are due, which a paused one never is.
+/// `#[require(TimerOwner)]` on a component of your own adds it to every entity that has that.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, std::time::Duration, tickbus::Letter, tickbus_bevy::events::*};

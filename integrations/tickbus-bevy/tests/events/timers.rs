@@ -1,6 +1,7 @@
 //! Timers, their owners, and Bevy's clocks.
 
-use tickbus::Topic;
+use tickbus::retime::{Change, Select};
+use tickbus::{Key, Topic};
 
 use super::*;
 
@@ -75,6 +76,64 @@ fn removing_the_marker_keeps_the_timers() {
     app.world_mut().entity_mut(orc).remove::<TimerOwner>();
     pass(&mut app, 200);
     assert_eq!(health(&app, orc), 7);
+}
+
+fn timers_of(entity: Entity) -> Select {
+    Select::owned_by(Bevy::id(entity))
+}
+
+#[test]
+fn a_command_retimes_a_timer_that_the_command_before_it_set() {
+    const FUSE: Key = Key::named("fuse");
+    let mut app = app();
+    let orc = spawn(&mut app, Health(9));
+    let mut commands = app.world_mut().commands();
+    commands.post(Letter::new(Bevy::id(orc), Hit(5)).after(ms(100)).keep_first(FUSE));
+    commands.retime((Bevy::id(orc), FUSE), Change::extend(ms(50)));
+    assert_eq!([149, 1].map(|millis| pass(&mut app, millis).delivered), [0, 1]);
+}
+
+#[test]
+fn a_system_handler_pauses_its_receiver_s_timers_through_commands_or_its_context() {
+    for by_command in [false, true] {
+        let mut app = app();
+        app.events().on_system(move |mut ping: Heard<Ping>, mut commands: Commands| {
+            let timers = timers_of(ping.cx.me());
+            match by_command {
+                true => commands.retime(timers, Change::PAUSE),
+                false => ping.cx.retime(timers, Change::PAUSE),
+            }
+        });
+        let [orc, other] = [(); 2].map(|()| spawn(&mut app, Health(9)));
+        poison(&mut app, orc);
+        poison(&mut app, other);
+        app.events().send(orc, Ping);
+        pass(&mut app, 40);
+        pass(&mut app, 200);
+        assert_eq!((health(&app, orc), health(&app, other)), (9, 7));
+        app.world_mut().commands().retime(timers_of(orc), Change::RESUME);
+        pass(&mut app, 60);
+        assert_eq!(health(&app, orc), 8);
+    }
+}
+
+#[test]
+fn a_despawn_frees_paused_timers_and_the_room_that_the_owner_s_speed_took() {
+    for by_handler in [false, true] {
+        // There is room for one owner with a speed.
+        let mut app = app_with(EventsPlugin::new().configure(|builder| builder.max_timers(1)));
+        app.events().on(|_: &Ping, world, cx| world.despawn(cx.me()));
+        for change in [Change::PAUSE, Change::speed(0.5), Change::PAUSE] {
+            let orc = spawn(&mut app, TimerOwner);
+            assert!(app.events().retime(timers_of(orc), change));
+            poison(&mut app, orc);
+            match by_handler {
+                true => app.events().send(orc, Ping),
+                false => _ = app.world_mut().despawn(orc),
+            }
+            assert_eq!((pass(&mut app, 16).cancelled, app.events().pending_timers()), (1, 0));
+        }
+    }
 }
 
 #[test]

@@ -1,8 +1,9 @@
-//! Timers whose receiver or owner is despawned.
+//! Timers whose receiver or owner is despawned, or paused.
 
 use hecs::NoSuchEntity;
 use tickbus::Letter;
 use tickbus::events::{Engine, Message};
+use tickbus::retime::{Change, Select};
 use tickbus_hecs::{Despawn, Hecs};
 
 use super::*;
@@ -73,4 +74,52 @@ fn despawning_again_is_an_error_that_still_frees_the_timers() {
     world.despawn(orc).unwrap();
     assert_eq!(events.despawn(&mut world, orc), Err(NoSuchEntity));
     assert_eq!(events.pending_timers(), 0);
+}
+
+#[test]
+fn a_stun_from_a_parallel_handler_stops_what_its_receiver_owns_until_it_ends() {
+    struct Stun(Change);
+    message!(Stun = "stun");
+
+    for dispatch in [Dispatch::Serial, Dispatch::Parallel] {
+        let (mut world, mut events) = game(dispatch);
+        events.each::<&Health>().on(|stun: &Stun, _, cx| {
+            cx.retime(Select::owned_by(Hecs::id(cx.me())), stun.0);
+        });
+        let orcs: Vec<_> = (0..200).map(|_| world.spawn((Health(10),))).collect();
+        orcs.iter().for_each(|&orc| _ = events.post(poison(orc).owned_by(Hecs::id(orc))));
+        for &orc in orcs.iter().step_by(2) {
+            events.send(orc, Stun(Change::PAUSE));
+            events.send_after(3 * SECOND, orc, Stun(Change::RESUME));
+        }
+        events.run_for(5 * SECOND, &mut world);
+        assert!(orcs.iter().map(|&orc| health(&world, orc)).eq([8, 5].repeat(100)));
+    }
+}
+
+#[test]
+fn a_despawn_frees_paused_timers_and_the_room_that_the_owners_speed_took() {
+    struct Die;
+    message!(Die = "die");
+
+    for (change, by_handler) in [Change::PAUSE, Change::speed(0.5)]
+        .into_iter()
+        .flat_map(|change| [(change, false), (change, true)])
+    {
+        // There is room for one owner with a speed.
+        let (mut world, mut events) =
+            (World::new(), Events::from(Bus::builder().max_timers(1).build()));
+        events.on(|_: &Die, world, cx| cx.despawn(world, cx.me()).unwrap());
+        for timers in [1, 0, 1] {
+            let orc = world.spawn(());
+            assert!(events.retime(Select::owned_by(Hecs::id(orc)), change));
+            (0..timers).for_each(|_| _ = events.post(poison(orc).owned_by(Hecs::id(orc))));
+            match by_handler {
+                true => events.send(orc, Die),
+                false => events.despawn(&mut world, orc).unwrap(),
+            }
+            assert_eq!(events.drain(NOW, &mut world).cancelled, timers);
+            assert_eq!(events.pending_timers(), 0);
+        }
+    }
 }
