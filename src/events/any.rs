@@ -173,7 +173,7 @@ impl<T: Message> Payload for T {
     }
 
     fn clone_message(&self) -> AnyMessage {
-        let needs = "a repeat, an inbox's subscription, a snapshot or a recording";
+        let needs = "a repeat, a subscription of an inbox or a receiver, a snapshot or a recording";
         T::TRAITS.clone.unwrap_or_else(|| missing::<T>("Clone", needs))(self).into()
     }
 

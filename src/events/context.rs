@@ -209,7 +209,8 @@ impl<E: Engine> Context<'_, E> {
     }
 
     /// Cancels the timers that `owner` [owns](Letter::owned_by), when the round ends. Call it on
-    /// despawning an entity, to free them before they are due.
+    /// despawning an entity, to free them before they are due and to end its
+    /// [pause or speed](Select::owned_by).
     pub fn cancel_owned<K>(&mut self, owner: impl To<E, K>) {
         self.call.request(Request::CancelOwned(owner.address()));
     }

@@ -16,9 +16,9 @@ use crate::{Bus, Key, Letter, Report, Time, TimerId};
 /// A bus whose messages are of any [declared](super::message) type, whose addresses are the entities
 /// of the engine `E`, and whose handlers are functions. See the [module](super) for an example.
 ///
-/// It dereferences to its [`Bus`], which has the rest: producers, inboxes, cancels, clocks, dead
-/// letters, the trace, snapshots, checksums and recordings. For settings other than the defaults,
-/// build that first:
+/// It dereferences to its [`Bus`], which has the rest: producers, inboxes, cancels, changes of
+/// timers, last values, local mail, clocks, dead letters, the trace, snapshots, checksums and
+/// recordings. For settings other than the defaults, build that first:
 ///
 /// ```
 /// use tickbus::events::Events;
@@ -128,7 +128,7 @@ impl<E: Engine> Events<E> {
     }
 
     /// [`Bus::cancel_owned`], for an entity too. Call it on despawning one, to free its timers before
-    /// they are due.
+    /// they are due and to end its [pause or speed](crate::retime::Select::owned_by).
     pub fn cancel_owned<K>(&mut self, owner: impl To<E, K>) -> bool {
         self.bus.cancel_owned(owner.address())
     }

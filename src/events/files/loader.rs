@@ -6,7 +6,9 @@ use std::fmt;
 use super::{RecordingFile, SavedMessage, SnapshotFile};
 use crate::events::routes::Routes;
 use crate::events::{AnyMessage, Engine, Events, NoListener};
+use crate::retime::Speed;
 use crate::save::v2::Convert;
+use crate::state::BusState;
 use crate::{Address, EntityId, LoadError, Recording, Snapshot};
 
 impl<E: Engine> Events<E> {
@@ -53,7 +55,8 @@ impl<'a, E: Engine> Loader<'a, E> {
     /// [`MapEntities`](crate::events::MapEntities).
     ///
     /// `None` says that the entity was gone. It gets a generation near `u32::MAX`, or such an index if
-    /// the engine has no such generation, so that it is not taken for whoever has its old id now.
+    /// the engine has no such generation, so that it is not taken for whoever has its old id now. If it
+    /// was paused or slowed, a snapshot loses that, and its timers are cancelled.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::events::*};
@@ -109,7 +112,9 @@ impl<'a, E: Engine> Loader<'a, E> {
         mut self,
         file: SnapshotFile,
     ) -> Result<Snapshot<AnyMessage, NoListener>, LoadError> {
-        file.0?.convert(&mut self)?.load()
+        let mut snapshot = file.0?.convert(&mut self)?.load()?;
+        self.gone.values().for_each(|&gone| end_speed(&mut snapshot, gone.into()));
+        Ok(snapshot)
     }
 
     /// Checks a saved recording, and rebuilds it.
@@ -129,6 +134,21 @@ impl<'a, E: Engine> Loader<'a, E> {
         let nth = self.gone.len() as u32;
         map(entity).map_or_else(|| *self.gone.entry(old).or_insert(unused_id::<E>(old, nth)), E::id)
     }
+}
+
+/// Does what `cancel_owned` would, for an owner with a speed. A paused one's timers are never due, and
+/// the game does not know the id by which to cancel them.
+fn end_speed(snapshot: &mut Snapshot<AnyMessage, NoListener>, owner: Address) {
+    let BusState { timers, queue, .. } = &mut snapshot.state;
+    if timers.specials.speed_of(Some(owner)) == Speed::NORMAL {
+        return;
+    }
+    for id in timers.owners.timers_of(owner) {
+        let held = timers.end(id).map_or(0, |ended| ended.held);
+        queue.forget_held(held, |hold| timers.is_held(hold));
+        snapshot.results.next_report.cancelled += 1;
+    }
+    timers.specials.set_speed(owner, Speed::NORMAL);
 }
 
 /// The id for the `nth` entity that is gone. Each has its own, or their timers' keys would clash. If
