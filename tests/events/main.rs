@@ -8,6 +8,7 @@ mod entities;
 #[cfg(feature = "serde")]
 mod files;
 mod game;
+mod gameplay;
 mod handlers;
 mod interceptors;
 mod letters;

@@ -32,6 +32,7 @@ fn whole_and_sharded_rounds_do_what_the_model_does() {
 
     // A generator that stopped reaching these would pass while proving little.
     let situations = [
+        "Expired",
         "InboxFull",
         "NoEntity",
         "NoHandler",
@@ -42,16 +43,27 @@ fn whole_and_sharded_rounds_do_what_the_model_does() {
         "TooManyTimers",
         "despawned between two handlers",
         "duplicate",
+        "exact step",
+        "expired in the queue",
         "handled by a grandparent",
+        "last value for the inbox",
         "merged in a round",
         "muted by a cancel",
         "muted by a refresh",
         "owned timer held over",
         "owner gone",
+        "pause ended by a cancel",
+        "paused with its owner",
         "repeat ended twice",
         "repeat muted",
+        "repeat renewed",
+        "resumed with its owner",
         "rollback",
-        "timer refreshed",
+        "still cooling down",
+        "stopped before it was kept",
+        "taken back from the queue",
+        "timer replaced",
+        "timer stacked",
         "timer throttled",
     ];
     let outcomes = ["Handled", "Unhandled", "Passed", "Changed", "Stopped", "Panicked"];

@@ -31,6 +31,7 @@ impl Desk<TimerId> for Context<'_, Real> {
             Request::Cancel(id) => self.cancel(id),
             Request::CancelKey(to, key) => self.cancel_key(to, key),
             Request::CancelOwned(owner) => self.cancel_owned(owner),
+            Request::Retime(which, shift) => self.retime(which.select(), shift.change()),
         }
         None
     }

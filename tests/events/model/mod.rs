@@ -1,18 +1,22 @@
 //! Random programs for `Events`, shared by the tests and the `ordering` fuzz target.
 //!
-//! Each runs on a plain one-thread model (`reference`, `rounds`) and on real buses, with and without a
-//! trace. All must do the same, and so must a replay.
+//! Each runs on a plain one-thread model (`reference`, `timers`, `drain`, `rounds`, `requests`) and on
+//! real buses, with and without a trace and local mail. All must do the same, and so must a replay.
 
 #[allow(dead_code, clippy::duplicate_mod, reason = "it is shared with the model of listeners")]
 #[path = "../../model/dice.rs"]
 mod dice;
+mod drain;
 mod handlers;
 mod post;
 mod program;
 mod reference;
+mod requests;
+mod retime;
 mod rounds;
 mod rule;
 mod subject;
+mod timers;
 mod world;
 
 use std::fmt::Debug;
@@ -24,7 +28,7 @@ use dice::Dice;
 use program::{Call, Setup, View};
 use reference::Model;
 pub use reference::Reached;
-use subject::Subject;
+use subject::{Local, Subject};
 
 /// Sets a bus's dispatch and pool.
 pub type Configure<'a> =
@@ -63,8 +67,12 @@ impl<'a> Run<'a> {
 
     fn new(setup: Setup, other: Configure<'a>) -> Self {
         let serial: Configure<'_> = &|builder| builder.dispatch(Dispatch::Serial);
-        let mut subjects = [(serial, false), (other, false), (serial, true), (other, true)]
-            .map(|(configure, traced)| Subject::new(setup, configure, traced));
+        let mut subjects = [
+            Subject::new(setup, serial, false, Local::Receiver),
+            Subject::new(setup, other, false, Local::Nobody),
+            Subject::new(setup, serial, true, Local::Listener),
+            Subject::new(setup, other, true, Local::Listener),
+        ];
         subjects[0].start_recording();
         Self { model: Model::new(setup), subjects, other }
     }
@@ -108,11 +116,17 @@ impl<'a> Run<'a> {
 
 /// Names the first difference.
 fn compare(left: &View, right: &View) -> Result<(), String> {
-    same("report", &[left.report], &[right.report])?;
     same("unit", &left.units, &right.units)?;
     same("timer", &left.timers, &right.timers)?;
+    same("queued message", &left.queued, &right.queued)?;
+    same("last value", &left.last, &right.last)?;
+    same("timer taken", &left.taken, &right.taken)?;
+    if let Some((left, right)) = left.heard.as_ref().zip(right.heard.as_ref()) {
+        same("local mail", left, right)?;
+    }
     same("mail", &left.mail, &right.mail)?;
     same("dead letter", &left.dead, &right.dead)?;
+    same("report", &[left.report], &[right.report])?;
     same("answer", &[left.answer], &[right.answer])
 }
 

@@ -1,12 +1,16 @@
 //! The owner's calls, and choosing them.
 
 use tickbus::events::EntityId;
-use tickbus::{Address, DeadReason, Key, Report};
+use tickbus::{Address, DeadReason, Key, Report, Topic};
 
 use super::dice::Dice;
-use super::post::{Kind, Note, Post, random_address, random_key};
+use super::post::{Kind, Note, Post, TOPICS, random_address, random_key};
+use super::retime::{Shift, Which};
 use super::rule::{Request, Rule, Scope};
 use super::world::Edit;
+
+/// How much of a drain's local mail is compared, which is what a receiver has room for.
+pub const MAX_HEARD: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -18,6 +22,7 @@ pub struct Setup {
     pub max_requests: usize,
     pub max_mail: usize,
     pub max_dead_letters: usize,
+    pub exact_timing: bool,
     /// The capacity, for the buses that are traced.
     pub trace: usize,
     /// One rule in so many gets the whole world.
@@ -31,9 +36,17 @@ pub enum Call {
     Off(usize),
     Bubble(Kind),
     Edit(Edit),
-    /// A cancel is of the last timer that the owner or a whole-world handler set.
+    /// An id is that of the last timer that the owner or a whole-world handler set.
     Ask(Request<()>),
     Burst(Vec<Post>),
+    TakeTimers(Which<()>),
+    /// A producer sends these, and the owner takes them in.
+    TakeIn(Vec<Post>),
+    /// Drops the messages of this type from the queue and the inbox.
+    Drop(Kind),
+    KeepLast(Topic, bool),
+    /// Whether the inbox is to get the news.
+    Subscribe(bool),
     SetBudget(Option<usize>),
     Drain {
         millis: u64,
@@ -54,6 +67,11 @@ pub struct View {
     pub report: Report,
     pub units: Vec<(EntityId, bool, Option<EntityId>, u64)>,
     pub timers: Vec<Listed>,
+    pub taken: Vec<Note>,
+    pub queued: Vec<(Address, Note)>,
+    pub last: [Option<Note>; 2],
+    /// `None` if nothing local listens.
+    pub heard: Option<Vec<(Address, Note)>>,
     pub mail: Vec<(Address, Note)>,
     pub dead: Vec<(Address, Note, DeadReason)>,
 }
@@ -64,6 +82,7 @@ pub struct Listed {
     pub to: Address,
     pub note: Note,
     pub due: u64,
+    pub times: Option<u32>,
     pub key: Option<Key>,
     pub owner: Option<Address>,
 }
@@ -79,6 +98,7 @@ impl Setup {
             max_requests: dice.pick(&[1000, 1000, 12, 2]),
             max_mail: dice.pick(&[100, 2]),
             max_dead_letters: dice.pick(&[200, 200, 3, 0]),
+            exact_timing: dice.one_in(4),
             trace: dice.pick(&[20_000, 20_000, 30, 3]),
             barriers: dice.pick(&[3, 2, 6, 200]),
         }
@@ -97,7 +117,7 @@ impl Call {
             Post::random(dice, known, life)
         };
         // A program starts with some rules, or most of its mail would be dead.
-        match if rules < 5 { 0 } else { dice.below(40) } {
+        match if rules < 5 { 0 } else { dice.below(52) } {
             0..=1 => Self::Add(Rule {
                 number: rules,
                 kind: dice.pick(Kind::ALL),
@@ -129,6 +149,15 @@ impl Call {
             26 => Self::Save,
             27 => Self::Restore,
             28 => Self::Reload,
+            29..=31 => Self::Ask(Request::Retime(
+                Which::random(dice, known, Some(())),
+                Shift::random(dice),
+            )),
+            32 => Self::TakeTimers(Which::random(dice, known, Some(()))),
+            33 if dice.one_in(2) => Self::Drop(dice.pick(Kind::ALL)),
+            33 => Self::TakeIn(vec![post(dice), post(dice)]),
+            34..=35 => Self::KeepLast(dice.pick(&TOPICS), !dice.one_in(4)),
+            36..=37 => Self::Subscribe(dice.one_in(2)),
             _ => Self::Drain {
                 millis: dice.pick(&[50, 0, 100, 350]),
                 from_producer: (0..dice.pick(&[0, 0, 3])).map(|_| post(dice)).collect(),

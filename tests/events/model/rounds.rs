@@ -5,22 +5,14 @@ use std::cmp::Reverse;
 use tickbus::events::{EntityId, Outcome};
 use tickbus::{Address, DeadReason};
 
-use super::post::{INBOX, Keep, NEWS, Note, Post};
+use super::post::{HUD, INBOX, Keep, NEWS, Post};
 use super::reference::{Model, Queued};
-use super::rule::{Desk, Ending, Heading, Request, Rule, Scope};
+use super::requests::{Asked, ModelDesk, muted};
+use super::retime::Which;
+use super::rule::{Ending, Heading, Rule, Scope};
 
 /// A call as the trace shows it: its round, its entity, how it ended, and the message's value.
 pub type Called = (u32, Option<EntityId>, Outcome, u32);
-
-/// A request, and the call that made it.
-struct Asked {
-    request: Request<u64>,
-    /// For a delayed letter.
-    id: u64,
-    me: Option<EntityId>,
-    /// The message that was being delivered.
-    cause: Post,
-}
 
 struct Round {
     number: u32,
@@ -29,7 +21,7 @@ struct Round {
 
 /// What has become of a message so far.
 #[derive(Clone, Copy, PartialEq)]
-enum End {
+pub enum End {
     Handled,
     /// Every handler that got it returned `false`.
     Declined,
@@ -42,35 +34,13 @@ enum End {
     ReceiverGone,
 }
 
-struct ModelDesk<'a> {
-    heading: Heading,
-    cause: Post,
-    last_id: &'a mut u64,
-    asked: &'a mut Vec<Asked>,
-}
-
-impl Desk<u64> for ModelDesk<'_> {
-    fn heading(&self) -> Heading {
-        self.heading
-    }
-
-    fn ask(&mut self, mut request: Request<u64>) -> Option<u64> {
-        if let Request::Post(Post { note, .. }) | Request::Reply(note) = &mut request {
-            note.sender = note.sender.or(self.heading.me);
-        }
-        *self.last_id += 1;
-        let id = *self.last_id;
-        self.asked.push(Asked { request, id, me: self.heading.me, cause: self.cause });
-        matches!(request, Request::Post(post) if post.is_delayed()).then_some(id)
-    }
-}
-
-fn entity(address: Address) -> Option<EntityId> {
+pub fn entity(address: Address) -> Option<EntityId> {
     if let Address::Entity(id) = address { Some(id) } else { None }
 }
 
 impl Model {
-    pub fn round(&mut self, number: u32, mail: Vec<Queued>) {
+    pub fn round(&mut self, mail: Vec<Queued>) {
+        let number = self.state.counts.rounds as u32 + 1;
         let round = &mut Round { number, asked: Vec::new() };
         let mut mail = self.merge_keys(mail);
         let mut ends: Vec<_> = mail.iter_mut().map(|queued| self.deliver(queued, round)).collect();
@@ -111,7 +81,7 @@ impl Model {
             End::OwnerGone
         } else if self.is_gone(to) {
             End::ReceiverGone
-        } else if to == INBOX.into() {
+        } else if to == INBOX.into() || to == HUD.into() {
             End::Unheard
         } else if let Some(end) = muted(queued, &round.asked) {
             end
@@ -152,7 +122,7 @@ impl Model {
     fn call(
         &mut self,
         rule: Rule,
-        Queued { post, firing }: &mut Queued,
+        Queued { post, firing, .. }: &mut Queued,
         me: Option<EntityId>,
         round: &mut Round,
     ) -> Option<Ending> {
@@ -210,15 +180,21 @@ impl Model {
         }
     }
 
-    fn dispose(&mut self, Queued { post, firing }: Queued, end: End) {
-        let repeat = firing.filter(|_| post.every.is_some()).map(|(id, _)| id);
+    fn dispose(&mut self, queued: Queued, end: End) {
+        let (post, repeat) = (queued.post, queued.timer().filter(|_| queued.repeats));
         let ends_repeat = matches!(end, End::OwnerGone | End::ReceiverGone);
-        if ends_repeat && repeat.is_some() && self.end(|id, _| Some(id) == repeat) == 0 {
+        if ends_repeat && repeat.is_some_and(|id| self.end(Which::Id(id)).is_empty()) {
             return self.note("repeat ended twice");
         }
-        let is_stored = post.to == INBOX.into() || post.to == NEWS.into();
+        let is_taken =
+            matches!(end, End::Handled | End::Declined | End::Unheard) && self.pass_on(queued);
+        if end == End::Stopped
+            && matches!(post.to, Address::Topic(topic) if self.state.kept.contains_key(&topic))
+        {
+            self.note("stopped before it was kept");
+        }
         match end {
-            End::Handled | End::Declined | End::Unheard if is_stored => self.store(post),
+            End::Unheard if is_taken => {}
             End::Handled | End::Declined => {}
             // The request that ends a repeat counts it.
             End::Cancelled | End::Replaced if repeat.is_some() => self.note("repeat muted"),
@@ -232,6 +208,25 @@ impl Model {
         }
     }
 
+    /// Gives it to the HUD, the inbox and its topic, where they want it. False if it is still lost.
+    fn pass_on(&mut self, Queued { post, is_last_value, .. }: Queued) -> bool {
+        let Address::Topic(topic) = post.to else {
+            if post.to == HUD.into() {
+                self.heard.push((post.to, post.note));
+            } else if post.to == INBOX.into() {
+                self.store(if is_last_value { Post { to: NEWS.into(), ..post } } else { post });
+            }
+            return entity(post.to).is_none();
+        };
+        self.heard.push((post.to, post.note));
+        let is_stored = topic == NEWS && self.state.is_subscribed;
+        if is_stored {
+            self.store(post);
+        }
+        let is_kept = self.state.kept.get_mut(&topic).map(|last| *last = Some(post.note)).is_some();
+        is_stored || is_kept
+    }
+
     fn count_cancelled(&mut self, situation: &str) {
         self.note(situation);
         self.state.counts.cancelled += 1;
@@ -243,61 +238,5 @@ impl Model {
         }
         self.state.mail.push((post.to, post.note));
         self.state.counts.inboxed += 1;
-    }
-
-    fn settle(&mut self, asked: &[Asked]) {
-        let mut counted = 0;
-        for &Asked { request, id, me, cause } in asked {
-            let (post, answerable) = match request {
-                Request::Post(post) => (post, true),
-                Request::Reply(note) => reply(note, me, cause),
-                _ => {
-                    counted += 1;
-                    self.cancel(|id, post| ends(request, id, post));
-                    continue;
-                }
-            };
-            let is_counted = post.is_delayed() || post.key.is_some() || !answerable;
-            counted += usize::from(is_counted);
-            if is_counted && counted > self.setup.max_requests {
-                self.state.counts.refused += 1;
-                self.bury(post, DeadReason::TooManyRequests);
-            } else if answerable {
-                self.take_in(post, id);
-            } else {
-                self.bury(post, DeadReason::NoSender);
-            }
-        }
-    }
-}
-
-/// The letter, and whether there is a sender to take it.
-fn reply(note: Note, me: Option<EntityId>, cause: Post) -> (Post, bool) {
-    let sender = cause.from_inbox.then(|| INBOX.into()).or(cause.note.sender.map(Address::from));
-    (Post::plain(sender.or(me.map(Address::from)).unwrap_or(cause.to), note), sender.is_some())
-}
-
-/// Whether a request cancels the timer with this id and letter.
-fn ends(request: Request<u64>, id: u64, post: &Post) -> bool {
-    match request {
-        Request::Cancel(timer) => timer == id,
-        Request::CancelKey(to, key) => post.has_key(to, key),
-        Request::CancelOwned(owner) => post.owner == Some(owner),
-        Request::Post(_) | Request::Reply(_) => false,
-    }
-}
-
-/// Whether this is a timer that its receiver has cancelled or replaced earlier in the round.
-fn muted(&Queued { ref post, firing }: &Queued, asked: &[Asked]) -> Option<End> {
-    let ((id, _), me) = firing.zip(entity(post.to))?;
-    let mut requests = asked.iter().filter(|asked| asked.me == Some(me)).map(|asked| asked.request);
-    let cancels = |request| !matches!(request, Request::CancelOwned(_)) && ends(request, id, post);
-    let replaces = |request| {
-        matches!(request, Request::Post(new @ Post { key: Some((Keep::Latest, key)), .. })
-            if new.is_delayed() && post.has_key(new.to, key))
-    };
-    match requests.clone().any(cancels) {
-        true => Some(End::Cancelled),
-        false => requests.any(replaces).then_some(End::Replaced),
     }
 }

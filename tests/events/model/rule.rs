@@ -6,6 +6,7 @@ use tickbus::{Address, Key};
 
 use super::dice::Dice;
 use super::post::{Body, Keep, Kind, Note, Post, random_address, random_key};
+use super::retime::{Shift, Which};
 use super::world::{Edit, Unit, World, hash};
 
 /// What a rule is lent.
@@ -45,6 +46,7 @@ pub enum Request<T> {
     Cancel(T),
     CancelKey(Address, Key),
     CancelOwned(Address),
+    Retime(Which<T>, Shift),
 }
 
 /// A call's context.
@@ -118,7 +120,7 @@ impl Rule {
         desk: &mut dyn Desk<T>,
     ) -> Ending {
         unit.digest = hash((unit.digest, self.number, *body, desk.heading()));
-        let bytes = [0, 1, 2, 3, 4].map(|word| hash((unit.digest, word)).to_le_bytes());
+        let bytes = [0, 1, 2, 3, 4, 5, 6].map(|word| hash((unit.digest, word)).to_le_bytes());
         let dice = &mut Dice::new(bytes.as_flattened());
         let ending = match self.priority {
             Some(_) => dice.weighted(&[(24, Ending::Accept), (4, Ending::Decline)]),
@@ -130,7 +132,7 @@ impl Rule {
         }
         for _ in 0..dice.pick(&[0, 1, 1, 2]) {
             let post = body.life.checked_sub(1).map(|life| Post::random(dice, known, life));
-            let request = match (dice.below(10), post) {
+            let request = match (dice.below(12), post) {
                 (0, _) => unit.timer.map(Request::Cancel),
                 (1, _) => Some(Request::CancelKey(random_address(dice, known), random_key(dice))),
                 (2, _) if dice.one_in(3) => Some(Request::CancelOwned(random_address(dice, known))),
@@ -138,10 +140,17 @@ impl Rule {
                 // Chance alone seldom refreshes a timer that is due in this very round.
                 (4, Some(post)) => Some(Request::Post(Post {
                     to: known[0].into(),
-                    after: Some(0),
-                    key: Some((Keep::Latest, Key::new(0))),
+                    after: Some(post.every.unwrap_or(0)),
+                    key: Some((
+                        dice.pick(&[Keep::Latest, Keep::Refresh, Keep::Stack]),
+                        Key::new(0),
+                    )),
                     ..post
                 })),
+                (5 | 6, _) => Some(Request::Retime(
+                    Which::random(dice, known, unit.timer),
+                    Shift::random(dice),
+                )),
                 _ => post.map(Request::Post),
             };
             unit.timer = request.and_then(|request| desk.ask(request)).or(unit.timer);

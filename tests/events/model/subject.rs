@@ -1,12 +1,13 @@
 //! A real bus under a program, and the replay of what it did.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
 use tickbus::events::{AnyMessage, Events, HandlerId, NoListener};
-use tickbus::{Builder, Bus, Fate, PendingTimer, Producer, Report, Snapshot, Time};
+use tickbus::{Address, Builder, Bus, Fate, PendingTimer, Producer, Report, Snapshot, Time};
 
-use super::post::{INBOX, Kind, NEWS, Note, Post};
-use super::program::{Call, Listed, Setup, View};
+use super::post::{HUD, INBOX, Kind, NEWS, Note, Post, TOPICS};
+use super::program::{Call, Listed, MAX_HEARD, Setup, View};
 use super::rounds::Called;
 use super::rule::Request;
 use super::world::Real;
@@ -18,10 +19,22 @@ struct Frame {
     after: (Report, u64, u64),
 }
 
+/// What has the id [`HUD`].
+#[derive(Clone, Copy)]
+pub enum Local {
+    Nobody,
+    Listener,
+    Receiver,
+}
+
+/// Takes what it has heard.
+type Hearing = Box<dyn FnMut() -> Vec<(Address, Note)>>;
+
 pub struct Subject {
     pub events: Events<Real>,
     world: Real,
     producer: Producer<AnyMessage>,
+    hearing: Option<Hearing>,
     handlers: Vec<HandlerId>,
     saved: Option<(Snapshot<AnyMessage, NoListener>, Real)>,
     /// The calls that added or removed code, for a replay's bus.
@@ -31,7 +44,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(setup: Setup, configure: Configure<'_>, traced: bool) -> Self {
+    pub fn new(setup: Setup, configure: Configure<'_>, traced: bool, local: Local) -> Self {
         let builder: Builder<_, _> = Bus::builder()
             .max_rounds(setup.max_rounds)
             .max_catch_up(setup.max_catch_up)
@@ -40,6 +53,7 @@ impl Subject {
             .max_requests(setup.max_requests)
             .max_mail(setup.max_mail)
             .max_dead_letters(setup.max_dead_letters)
+            .exact_timing(setup.exact_timing)
             .catch_panics(true);
         let mut events = Events::from(configure(builder).build());
         Kind::ALL.iter().for_each(|&kind| handlers::register(&mut events, kind));
@@ -50,7 +64,8 @@ impl Subject {
         }
         let (producer, world) = (events.producer(), Real::new(setup.slots));
         let (handlers, saved, wiring, frames) = Default::default();
-        Self { events, world, producer, handlers, saved, wiring, frames }
+        let hearing = add_local(&mut events, local);
+        Self { events, world, producer, hearing, handlers, saved, wiring, frames }
     }
 
     pub fn apply(&mut self, call: &Call) -> View {
@@ -69,8 +84,28 @@ impl Subject {
             }
             Call::Ask(Request::CancelKey(to, key)) => view.answer = events.cancel_key(to, key),
             Call::Ask(Request::CancelOwned(owner)) => view.answer = events.cancel_owned(owner),
+            Call::Ask(Request::Retime(which, shift)) => {
+                let which = which.with(world.keeper.timer);
+                view.answer =
+                    which.is_some_and(|which| events.retime(which.select(), shift.change()));
+            }
             Call::Ask(Request::Reply(_)) => unreachable!("only a handler replies"),
             Call::Burst(ref posts) => posts.iter().for_each(|post| _ = events.post(post.letter())),
+            Call::TakeTimers(which) => {
+                let taken = which.with(world.keeper.timer).map(|w| events.take_timers(w.select()));
+                view.taken = taken.iter().flatten().map(Note::of).collect();
+            }
+            Call::TakeIn(ref posts) => {
+                posts.iter().for_each(|post| _ = self.producer.post(post.letter()).unwrap());
+                events.take_in();
+            }
+            Call::Drop(kind) => {
+                events.drop_queued(|_, message| Note::of(message).kind == kind);
+                events.drop_mail(INBOX, |mail| Note::of(&mail.message).kind == kind);
+            }
+            Call::KeepLast(topic, keep) => events.keep_last(topic, keep),
+            Call::Subscribe(true) => view.answer = events.subscribe_inbox(INBOX, NEWS),
+            Call::Subscribe(false) => view.answer = events.unsubscribe(INBOX.id(), NEWS),
             Call::SetBudget(budget) => events.set_budget(budget),
             Call::Drain { millis, ref from_producer } => {
                 view.report = self.drain(millis, from_producer);
@@ -94,6 +129,9 @@ impl Subject {
         if call.changes_code() {
             self.wiring.push(call.clone());
         }
+        view.queued = self.events.queued().map(|(to, message)| (to, Note::of(message))).collect();
+        view.last = TOPICS.map(|topic| self.events.last(topic).map(Note::of));
+        view.heard = self.hearing.as_mut().map(|take| take());
         let timers = self.events.timers().into_iter().map(listed).collect();
         View { units: self.world.view(), timers, ..view }
     }
@@ -131,7 +169,7 @@ impl Subject {
     /// Ends the recording, and checks that a new bus repeats each of its drains.
     pub fn check_replay(&mut self, setup: Setup, configure: Configure<'_>) -> Result<(), String> {
         let (recording, frames) = self.events.stop_recording().zip(self.frames.take()).unwrap();
-        let mut copy = Self::new(setup, configure, false);
+        let mut copy = Self::new(setup, configure, false, Local::Nobody);
         self.wiring.iter().for_each(|call| _ = copy.apply(call));
         #[cfg(feature = "serde")]
         let recording = copy.events.loader().recording(through_a_file(&recording)).unwrap();
@@ -146,11 +184,34 @@ impl Subject {
     }
 }
 
+fn add_local(events: &mut Events<Real>, local: Local) -> Option<Hearing> {
+    match local {
+        Local::Nobody => None,
+        Local::Listener => {
+            let (tell, heard) = mpsc::channel();
+            let added =
+                events.add_local(HUD, move |mail| _ = tell.send((mail.to, Note::of(mail.message))));
+            assert!(added.is_ok() && TOPICS.iter().all(|&topic| events.subscribe(HUD, topic)));
+            Some(Box::new(move || {
+                Vec::from_iter(heard.try_iter()).into_iter().take(MAX_HEARD).collect()
+            }))
+        }
+        Local::Receiver => {
+            let mut receiver = events.add_receiver(HUD, MAX_HEARD).unwrap();
+            TOPICS.iter().for_each(|&topic| receiver.subscribe(topic).unwrap());
+            Some(Box::new(move || {
+                let mail = std::iter::from_fn(|| receiver.try_recv().ok());
+                mail.map(|mail| (mail.to, Note::of(&mail.message))).collect()
+            }))
+        }
+    }
+}
+
 fn listed(timer: PendingTimer<'_, AnyMessage>) -> Listed {
-    let PendingTimer { to, key, owner, message, due: Time::Bus(due), .. } = timer else {
+    let PendingTimer { to, key, owner, times, message, due: Time::Bus(due), .. } = timer else {
         unreachable!("the model has one clock");
     };
-    Listed { to, note: Note::of(message), due: due.as_millis() as u64, key, owner }
+    Listed { to, note: Note::of(message), due: due.as_millis() as u64, times, key, owner }
 }
 
 fn reload(events: &mut Events<Real>) {
