@@ -80,9 +80,12 @@ impl<M, L> Drain<'_, M, L> {
         let (mut run, mut is_new_frame) = (Run::new(self.state.timers.now(), nanos), true);
         while let Some(nanos) = run.next {
             self.step(nanos, budget, mem::take(&mut is_new_frame));
-            match budget.ordinary {
-                0 => run.plan_last(self.state.timers.now()),
-                _ => run.plan(&self.state.timers, self.ledger.limits.max_rounds),
+            let BusState { queue, timers, .. } = &*self.state;
+            let urgent_waits = || queue.iter_urgent(|hold| timers.is_held(hold)).next().is_some();
+            if budget.ordinary == 0 || budget.urgent == 0 && urgent_waits() {
+                run.plan_last(timers.now());
+            } else {
+                run.plan(timers, self.ledger.limits.max_rounds);
             }
         }
     }

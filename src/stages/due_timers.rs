@@ -75,8 +75,8 @@ fn queue_clock<M>(
     report.skipped = report.skipped.saturating_add(list.finish());
 }
 
-/// Deals with the end of a cooldown, or with an occurrence that is too late or urgent. False for any
-/// other.
+/// Deals with the end of a cooldown, or with an occurrence that is too late, is urgent or has to
+/// follow one that is held over. False for any other.
 #[inline(never)]
 fn take_special<M>(
     timers: &mut Timers<M>,
@@ -99,9 +99,11 @@ fn take_special<M>(
         }
         return true;
     }
-    let is_queued = special.is_urgent && queue.len() < ceiling;
+    // A count is spent in order, or an occurrence other than the last would end the repeat.
+    let follows = special.times.is_some() && timers.is_waiting(next);
+    let is_queued = (special.is_urgent || follows) && queue.len() < ceiling;
     if is_queued {
-        queue.push_held(timers.hold(next), true);
+        queue.push_held(timers.hold(next), special.is_urgent);
     }
     is_queued
 }

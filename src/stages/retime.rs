@@ -112,8 +112,7 @@ impl<M> Scheduler<'_, M> {
             [old.owner, new.owner].map(|owner| self.timers.specials.speed_of(owner));
         if old.place == Place::Queue {
             // Its count had run out, so it has no next occurrence to keep.
-            (new.place, new.timing.due) = (Place::Wheel, due.max(now + 1));
-            new.start_at(Move::After, now, after);
+            new.restart(due.saturating_sub(now).max(1), now, after);
         } else {
             new.retime(None, now, (before, after));
         }

@@ -4,9 +4,9 @@ use super::Ledger;
 use super::ledger::Opened;
 use crate::lane::Lanes;
 use crate::mail::{Envelope, Extras, Keep, Options, Queue, Start};
-use crate::retime::{Move, Select, Selection, Speed};
+use crate::retime::{Select, Selection, Speed};
 use crate::state::BusState;
-use crate::timer::{Ended, Listed, Nearby, Place, Special, Timers, Timing};
+use crate::timer::{Ended, Listed, Nearby, Pace, Place, Special, Timers, Timing};
 use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
 /// The parts that a timer's start, change or end can change.
@@ -108,12 +108,9 @@ impl<'a, M> Scheduler<'a, M> {
     /// Notes what is special about a new timer. Returns its due time at its owner's speed.
     #[inline(never)]
     fn note_special(&mut self, timing: Timing, options: &Options<M>) -> u64 {
-        let (special, owner) = (Special::of(options), options.owner);
-        let mut new = Listed { timing, place: Place::Wheel, held: 0, owner, special };
-        let how = if options.start == Start::At { Move::At } else { Move::After };
-        new.start_at(how, self.now(timing.clock), self.timers.specials.speed_of(owner));
-        self.timers.specials.set(timing.id, new.special);
-        new.timing.due
+        let (due, pace) = at_owners_speed(self.timers, (timing.clock, timing.due), options);
+        self.timers.specials.set(timing.id, Special { pace, ..Special::of(options) });
+        due
     }
 
     #[inline(always)]
@@ -257,6 +254,23 @@ fn when<M>(timers: &Timers<M>, letter: &Letter<M>) -> Result<(Clock, u64), DeadR
     Ok((clock, letter.options.due(now)))
 }
 
+/// The due time and the pace of a new timer that would be `due` then at normal speed.
+#[inline(never)]
+fn at_owners_speed<M>(
+    timers: &Timers<M>,
+    (clock, due): (Clock, u64),
+    options: &Options<M>,
+) -> (u64, Option<Pace>) {
+    let now = timers.now_on(clock).expect("a timer's clock exists");
+    let owner = timers.specials.speed_of(options.owner);
+    let mut pace = Pace::until(due, now);
+    if options.start == Start::At {
+        pace = pace.reaching(due, owner);
+    }
+    let rate = Speed::NORMAL.rate(owner);
+    (pace.due(rate), Some(pace).filter(|pace| !pace.is_plain(rate)))
+}
+
 /// Whether a delayed letter is unique, and a pending timer is like it.
 #[inline]
 pub(crate) fn is_duplicate<M>(
@@ -266,9 +280,16 @@ pub(crate) fn is_duplicate<M>(
 ) -> bool {
     let Ledger { faults, is_hashable, .. } = ledger;
     let Letter { envelope, options } = letter;
-    let (Some(equal), Ok((clock, due))) = (options.equal, when(timers, letter)) else {
+    let (Some(equal), Ok((clock, mut due))) = (options.equal, when(timers, letter)) else {
         return false;
     };
+    if options.owner.is_some() {
+        // A timer that stands still has no due time to be near.
+        if Speed::NORMAL.rate(timers.specials.speed_of(options.owner)) == 0 {
+            return false;
+        }
+        due = at_owners_speed(timers, (clock, due), options).0;
+    }
     let nearby = Nearby { header: envelope.header, clock, due, window: options.window_on(clock) };
     let hash = options.hash.map(|hash| {
         // Equal messages panic alike, so they still get one hash.

@@ -1,20 +1,24 @@
 //! Changing a pending timer. It is taken out whole, changed as plain data, and put back.
 
-use super::pace::Pace;
-use super::{Listed, Place, Special, Timers};
+use super::pace::{Pace, parts};
+use super::{Listed, Place, Timers};
 use crate::mail::Envelope;
-use crate::retime::{Edit, Move, Select, Selection, Speed};
+use crate::retime::{Edit, Select, Selection, Speed};
+use crate::time::NEVER;
 use crate::{Address, Key, TimerId};
 
 impl Listed {
     /// Its pace as seen from `now`, while its owner has had this speed.
     pub(super) fn pace(&self, now: u64, owner: Speed) -> Pace {
         let speed = self.special.speed();
+        let rate = speed.rate(owner);
+        // What is left of an ordinary timer ends where time does.
+        let is_past_the_end = |pace: Pace| self.timing.due == NEVER && pace.is_plain(rate);
         match (self.place, self.timing.period, self.special.pace) {
             // Its due time is that of an occurrence which has come, and says nothing of the next.
             (Place::EveryDrain | Place::Queue, Some(_), _) => Pace { speed, since: now, left: 0 },
-            (.., Some(pace)) => pace.at(now, speed.rate(owner)),
-            (.., None) => Pace::until(self.timing.due, now),
+            (.., Some(pace)) if !is_past_the_end(pace) => pace.at(now, rate),
+            _ => Pace::until(self.timing.due, now),
         }
     }
 
@@ -30,23 +34,25 @@ impl Listed {
         }
         // The next occurrence stays after those that are held over.
         let earliest = self.timing.due.min(now + u64::from(self.held > 0));
-        self.set_pace(pace, owner.1);
-        self.timing.due = self.timing.due.max(earliest);
+        self.set_pace(pace, owner.1, earliest);
     }
 
-    /// Gives a new timer the speed of its owner. `how` says what its due time was made from.
-    pub(crate) fn start_at(&mut self, how: Move, now: u64, owner: Speed) {
-        let pace = Pace { speed: self.special.speed(), ..Pace::until(self.timing.due, now) };
-        let at = Edit::Move(Move::At, self.timing.clock, self.timing.due);
-        let is_ahead = how == Move::At && self.timing.due > now;
-        self.set_pace(if is_ahead { pace.edited(at, owner) } else { pace }, owner);
+    /// Gives a repeat whose count had run out a next occurrence, `delay` of its own time from `now`.
+    pub(crate) fn restart(&mut self, delay: u64, now: u64, owner: Speed) {
+        self.place = Place::Wheel;
+        self.set_pace(
+            Pace { speed: self.special.speed(), since: now, left: parts(delay) },
+            owner,
+            0,
+        );
     }
 
-    fn set_pace(&mut self, pace: Pace, owner: Speed) {
+    /// If it is due at `earliest` and not when `pace` says, it keeps that, or a repeat would drift.
+    fn set_pace(&mut self, pace: Pace, owner: Speed, earliest: u64) {
         let rate = pace.speed.rate(owner);
-        self.timing.due = pace.due(rate);
-        self.special =
-            Special { pace: Some(pace).filter(|pace| !pace.is_plain(rate)), ..self.special };
+        let due = pace.due(rate);
+        self.timing.due = due.max(earliest);
+        self.special.pace = Some(pace).filter(|pace| !pace.is_plain(rate) || due < earliest);
     }
 }
 

@@ -249,6 +249,11 @@ impl<M> Timers<M> {
         self.held.get(&hold.id).is_some_and(|held| held.ticket == hold.ticket)
     }
 
+    /// Whether an earlier occurrence of its timer is held over.
+    pub(crate) fn is_waiting(&self, occurrence: Occurrence) -> bool {
+        self.held.contains_key(&self.store.get(occurrence.entry.slot()).id())
+    }
+
     pub(super) fn held_count(&self, id: TimerId) -> usize {
         self.held.get(&id).map_or(0, |held| held.count)
     }

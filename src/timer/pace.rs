@@ -23,7 +23,7 @@ pub(crate) fn parts(units: u64) -> i128 {
 
 impl Pace {
     /// That of a timer at normal speed.
-    pub(super) fn until(due: u64, now: u64) -> Self {
+    pub(crate) fn until(due: u64, now: u64) -> Self {
         Self { speed: Speed::NORMAL, since: now, left: parts(due) - parts(now) }
     }
 
@@ -45,8 +45,15 @@ impl Pace {
     }
 
     /// Whether a due time says all that this does, for a timer that runs at `rate`.
-    pub(super) fn is_plain(self, rate: u64) -> bool {
+    pub(crate) fn is_plain(self, rate: u64) -> bool {
         self.speed == Speed::NORMAL && rate == Speed::ONE && self.left % parts(1) == 0
+    }
+
+    /// The same timer, due then. One that stands still gets what would be left at normal speed.
+    pub(crate) fn reaching(self, due: u64, owner: Speed) -> Self {
+        let rate = Some(self.speed.rate(owner)).filter(|&rate| rate > 0).unwrap_or(Speed::ONE);
+        let left = (i128::from(due) - i128::from(self.since)) * i128::from(rate);
+        Self { left: left.clamp(-parts(u64::MAX), parts(u64::MAX)), ..self }
     }
 
     /// After `edit` is made at the time `since`.
@@ -54,12 +61,11 @@ impl Pace {
         let Edit::Move(how, _, units) = edit else {
             return Self { speed: self.speed.with(edit), ..self };
         };
-        let left = match (how, self.speed.rate(owner)) {
-            (Move::After, _) => parts(units),
-            (Move::At, 0) => parts(units) - parts(self.since),
-            (Move::At, rate) => (i128::from(units) - i128::from(self.since)) * i128::from(rate),
-            (Move::Extend, _) => self.left + parts(units),
-            (Move::Shorten, _) => self.left - parts(units),
+        let left = match how {
+            Move::After => parts(units),
+            Move::At => self.reaching(units, owner).left,
+            Move::Extend => self.left + parts(units),
+            Move::Shorten => self.left - parts(units),
         };
         Self { left: left.clamp(self.left.min(0), parts(u64::MAX)), ..self }
     }

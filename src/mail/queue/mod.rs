@@ -9,7 +9,7 @@ use std::{iter, mem};
 use super::{Detail, Envelope, Extras, Header, Outbox};
 use crate::util::{Faults, clone_in_place};
 use crate::{Clock, TimerId};
-use keys::KeyIndex;
+use keys::{KeyIndex, key_of, key_of_urgent};
 
 /// An entry of the queue. `E` is an envelope or a reference to one.
 #[derive(Clone)]
@@ -44,15 +44,16 @@ pub(crate) struct Queue<M> {
     /// How many of the waiting letters have a key.
     keyed: usize,
     index: KeyIndex,
+    urgent_index: KeyIndex,
     /// False if no waiting letter has a deadline.
     may_expire: bool,
 }
 
-clone_in_place!(Queue<M> { backlog, urgent, backlog_live, outbox, extras, keyed, index, may_expire });
+clone_in_place!(Queue<M> { backlog, urgent, backlog_live, outbox, extras, keyed, index, urgent_index, may_expire });
 
 impl<M> Default for Queue<M> {
     fn default() -> Self {
-        let (backlog, urgent, outbox, extras, index) = Default::default();
+        let (backlog, urgent, outbox, extras, index, urgent_index) = Default::default();
         Self {
             backlog,
             urgent,
@@ -61,6 +62,7 @@ impl<M> Default for Queue<M> {
             extras,
             keyed: 0,
             index,
+            urgent_index,
             may_expire: false,
         }
     }
@@ -189,7 +191,9 @@ impl<M> Queue<M> {
         &mut self,
         pending: impl Fn(&Hold) -> bool,
     ) -> Option<Waiting<Envelope<M>>> {
-        let waiting = iter::from_fn(|| self.urgent.pop_front()).find(|it| it.is_live(&pending))?;
+        let waiting = iter::from_fn(|| self.urgent.pop_front())
+            .inspect(|waiting| self.urgent_index.pop(|| key_of_urgent(waiting)))
+            .find(|waiting| waiting.is_live(&pending))?;
         self.backlog_live -= 1;
         Some(match waiting {
             Waiting::Mail((Envelope { header, message }, extras)) => {
@@ -207,7 +211,7 @@ impl<M> Queue<M> {
                 self.move_to_backlog();
             }
             let waiting = self.backlog.pop_front()?;
-            self.index.pop(&waiting, &self.extras);
+            self.index.pop(|| key_of(&waiting, &self.extras));
             if waiting.is_live(&pending) {
                 self.backlog_live -= 1;
                 return Some(waiting);
@@ -254,6 +258,7 @@ impl<M> Queue<M> {
             self.urgent.retain(|waiting| waiting.is_live(&pending));
             self.backlog.retain(|waiting| waiting.is_live(&pending));
             self.index.clear();
+            self.urgent_index.clear();
         }
     }
 
@@ -327,7 +332,7 @@ impl<M> Queue<M> {
         self.outbox.mail.shrink_to_fit();
         self.outbox.requests.shrink_to_fit();
         self.extras.shrink_to_fit();
-        self.index = KeyIndex::default();
+        (self.index, self.urgent_index) = Default::default();
     }
 }
 

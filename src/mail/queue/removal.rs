@@ -46,5 +46,6 @@ impl<M> Queue<M> {
         self.outbox.mail.extract_if(.., |_| is_chosen()).for_each(remove);
         self.backlog_live -= entries - self.urgent.len() - self.backlog.len();
         self.index.clear();
+        self.urgent_index.clear();
     }
 }
