@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, Key, ListenerId, Time, TimerId, Topic};
 
+use super::letter::{Edit, Options, Post, Which};
+
 /// Who sent a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
@@ -42,50 +44,6 @@ impl Hash for Msg {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum When {
-    After(Time),
-    At(Time),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Keep {
-    First,
-    Latest,
-}
-
-/// The options of a `Letter`, in the open.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Options {
-    pub from: Option<ListenerId>,
-    pub when: Option<When>,
-    pub every: Option<Time>,
-    pub key: Option<(Keep, Key)>,
-    /// `Some(None)` asks for the default window.
-    pub unique: Option<Option<Time>>,
-    pub harmless: bool,
-}
-
-impl Options {
-    /// When the letter is first due, or `None` if it is immediate.
-    pub fn start(&self) -> Option<When> {
-        self.when.or(self.every.map(When::After))
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Post {
-    pub to: Address,
-    pub options: Options,
-    pub message: Msg,
-}
-
-impl Post {
-    pub fn accepted(&self, timer: Option<TimerId>) -> Sent {
-        Sent { stamp: self.message.stamp, options: self.options, timer }
-    }
-}
-
 /// One step of a message's script. An absent address or id means the listener itself.
 #[derive(Clone, Debug)]
 pub enum Act {
@@ -97,6 +55,9 @@ pub enum Act {
     /// Cancels one of the timers that this listener set, counting from the newest.
     CancelOwn(usize),
     CancelKey(Option<Address>, Key),
+    Retime(Which, Edit),
+    /// Like `CancelOwn`.
+    RetimeOwn(usize, Edit),
     ReadKey(Option<Address>, Key),
     ReadClock(Clock),
     Subscribe(Topic),
@@ -119,6 +80,7 @@ pub enum Request {
     Reply(Msg),
     Cancel(TimerId),
     CancelKey(Address, Key),
+    Retime(Which, Edit),
     Subscribe(Topic),
     Unsubscribe(Topic),
     Remove(ListenerId),
@@ -185,6 +147,7 @@ pub struct Delivery {
 pub struct Boom(pub ListenerId, pub Stamp);
 
 #[derive(Clone, Debug, PartialEq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Actor {
     name: u64,
     /// How many more messages it may send, so that every program ends.
@@ -258,6 +221,10 @@ impl Actor {
                 return self.timers.iter().rev().nth(n).copied().map(Request::Cancel);
             }
             Act::CancelKey(to, key) => return Some(Request::CancelKey(or_me(to), key)),
+            Act::Retime(which, edit) => return Some(Request::Retime(which, edit)),
+            Act::RetimeOwn(n, edit) => {
+                return Some(Request::Retime(Which::Id(*self.timers.iter().rev().nth(n)?), edit));
+            }
             Act::Subscribe(topic) => return Some(Request::Subscribe(topic)),
             Act::Unsubscribe(topic) => return Some(Request::Unsubscribe(topic)),
             Act::Remove(id) => return Some(Request::Remove(id.unwrap_or(me))),

@@ -5,10 +5,13 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, DeadReason, Inbox, Key, ListenerId, Report, Time, TimerId, Topic};
 
-use super::actor::{Actor, Boom, Delivery, Msg, Post, Sent, Stamp};
+use super::actor::{Actor, Boom, Delivery, Msg, Sent, Stamp};
+use super::letter::{Edit, Post, Which};
 
 /// Programs use the fixed ids below this number.
 pub const FIXED_IDS: u32 = 3;
+pub const TOPICS: [Topic; 3] = [Topic::new(0), Topic::named("news"), Topic::new(u64::MAX)];
+pub const LOCAL_IDS: [ListenerId; 2] = [ListenerId::local("hud"), ListenerId::local("log")];
 
 /// How a program's bus is built. `None` leaves a limit at its default. Programs reach no default
 /// but that of `max_requests`.
@@ -24,16 +27,23 @@ pub struct Setup {
     pub max_mail: Option<usize>,
     pub budget: Option<usize>,
     pub merge_waiting: bool,
+    pub exact_timing: bool,
     pub catch_panics: bool,
     pub trace: Option<usize>,
     /// Makes every storm this long, which is too long for the model.
     pub long_storm: Option<usize>,
+    /// Whether a timer may come at another time than its letter said.
+    pub retimes: bool,
+    pub has_locals: bool,
+    /// Whether snapshots and recordings also go through files, given the `serde` feature.
+    pub uses_files: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Item {
     Post(Post),
     Cancel(TimerId),
+    Retime(Which, Edit),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +62,24 @@ pub enum Via {
     Closure,
 }
 
+/// A call that must not change the simulation.
+#[derive(Clone, Copy, Debug)]
+pub enum LocalCall {
+    AddListener(ListenerId),
+    AddReceiver(ListenerId, usize),
+    /// Also takes the mail that a receiver has left.
+    Remove(ListenerId),
+    DropReceiver(ListenerId),
+    /// Through the receiver, if it is one.
+    Subscribe(ListenerId, Topic),
+    Unsubscribe(ListenerId, Topic),
+    /// Unsubscribes through the receiver.
+    Leave(ListenerId, Topic),
+    Receive(ListenerId, usize),
+    Look(ListenerId),
+    Subscribers(Topic),
+}
+
 #[derive(Clone, Debug)]
 pub enum Call {
     Add(Actor),
@@ -62,10 +90,17 @@ pub enum Call {
     AddFixedInbox(Inbox),
     RemoveInbox(Inbox),
     TakeMail(Inbox, usize),
+    Mail(Inbox),
+    /// Drops the mail with this value.
+    DropMail(Inbox, u8),
     InboxesWithMail,
     Subscribe(ListenerId, Topic, Option<i32>),
     SubscribeInbox(Inbox, Topic),
     Unsubscribe(ListenerId, Topic),
+    /// Leaves out the local ones.
+    Subscribers(Topic),
+    KeepLast(Topic, bool),
+    Local(LocalCall),
 
     Post(Vec<Post>),
     ParSend(Vec<(Address, Msg)>),
@@ -76,6 +111,10 @@ pub enum Call {
     KeyDue(Address, Key),
     /// Cancels the timers whose message has this value.
     CancelWhere(u8),
+    CancelOwned(Address),
+    TakeTimers(Which),
+    Retime(Which, Edit),
+    DropQueued(u8),
 
     OpenLane(LaneKind),
     CloseLane(usize),
@@ -84,6 +123,7 @@ pub enum Call {
         batch: bool,
         items: Vec<Item>,
     },
+    TakeIn,
 
     AddClock,
     Advance(Clock, u64),
@@ -112,6 +152,10 @@ impl Call {
 pub enum Answer {
     Nothing,
     Bool(bool),
+    Count(usize),
+    Stamps(Vec<Stamp>),
+    /// Whether a local id is held, and its count of dropped mail.
+    Member(bool, u64),
     Listener(Option<ListenerId>),
     Inbox(Inbox),
     Ids(Vec<ListenerId>),
@@ -133,20 +177,21 @@ pub enum Answer {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Refusal {
     Taken,
-    NotFixed,
+    WrongKind,
 }
 
-/// A `Mail`, with its message reduced to the stamp.
+/// A `Mail`, with its message reduced to the stamp and the value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Arrival {
     pub stamp: Stamp,
+    pub value: u8,
     pub to: Address,
     pub from: Option<ListenerId>,
     pub due: Time,
     pub frame: u64,
 }
 
-/// A `DeadLetter`, likewise.
+/// A `DeadLetter`, with its message reduced to the stamp.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dead {
     pub stamp: Stamp,
@@ -165,6 +210,9 @@ pub struct Listed {
     pub from: Option<ListenerId>,
     pub period: Option<Time>,
     pub key: Option<Key>,
+    pub owner: Option<Address>,
+    pub times: Option<u32>,
+    pub left: Time,
 }
 
 /// What the owner can read without changing anything.
@@ -176,6 +224,9 @@ pub struct View {
     /// `now_on` and `next_due_on`.
     pub clocks: BTreeMap<Clock, (u64, Option<u64>)>,
     pub timers: Vec<Listed>,
+    pub queued: Vec<(Address, Stamp)>,
+    /// The last value of each of [`TOPICS`].
+    pub last: [Option<Stamp>; 3],
     pub listeners: BTreeMap<ListenerId, Actor>,
     /// Read only after a drain: between drains the bus may or may not have noticed a new lane.
     pub lanes: Option<usize>,
@@ -189,6 +240,8 @@ pub struct Outcome {
     pub sent: Vec<Sent>,
     /// The handler calls, by listener and then in that listener's order.
     pub deliveries: Vec<Delivery>,
+    /// What local listeners heard, in the same order.
+    pub heard: Vec<(ListenerId, Arrival)>,
     pub view: View,
 }
 

@@ -1,17 +1,22 @@
-//! Makes an [`Actor`] a listener of the real bus, and a [`Post`] a real send.
+//! Makes an [`Actor`] a listener of the real bus, a [`Post`] a real send, and the bus's answers
+//! plain data.
 
+use std::borrow::Borrow;
 use std::panic::resume_unwind;
 use std::sync::Mutex;
+use std::task::Waker;
 use std::time::{Duration, Instant};
 
+use tickbus::retime::{Change, Select};
 use tickbus::{
-    Address, Clock, Context, Dispatch, Key, Letter, Listener, ListenerId, Time, TimerId,
+    AddError, Address, Bus, Clock, Context, Dispatch, Key, Letter, Listener, ListenerId, Mail,
+    PendingTimer, Time, TimerId,
 };
 
 use super::Mode;
-use super::actor::{
-    Actor, Boom, Delivery, Desk, Ending, Heading, Keep, Msg, Options, Post, Request, Stamp, When,
-};
+use super::actor::{Actor, Boom, Delivery, Desk, Ending, Heading, Msg, Request, Stamp};
+use super::call::{Arrival, Listed, Refusal, Setup};
+use super::letter::{Edit, Keep, Move, Options, Post, When, Which};
 
 const DAWDLE: Duration = Duration::from_micros(30);
 
@@ -50,6 +55,34 @@ impl Listener<Msg, World> for Actor {
     }
 }
 
+pub fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
+    let mut builder = Bus::builder()
+        .spawning()
+        .dispatch(mode.dispatch)
+        .pool(mode.pool())
+        .max_rounds(setup.max_rounds)
+        .max_catch_up(setup.max_catch_up)
+        .max_dead_letters(setup.max_dead_letters)
+        .merge_waiting(setup.merge_waiting)
+        .exact_timing(setup.exact_timing)
+        .catch_panics(setup.catch_panics);
+    macro_rules! set {
+        ($($limit:ident),*) => {$(
+            if let Some(limit) = setup.$limit {
+                builder = builder.$limit(limit);
+            }
+        )*};
+    }
+    set!(lane_capacity, max_queued, max_timers, max_requests, max_mail, budget);
+
+    let mut bus: Bus<Msg, Actor> = builder.build();
+    bus.set_waker(Waker::noop().clone());
+    if let Some(capacity) = setup.trace {
+        bus.start_trace_with(capacity, |message| message.stamp.1.to_string());
+    }
+    bus
+}
+
 /// The call that a [`Post`] is made with.
 pub enum Form {
     Send(Address, Msg),
@@ -84,14 +117,29 @@ fn letter(to: Address, options: Options, message: Msg) -> Letter<Msg> {
     if let Some(period) = options.every {
         letter = letter.every(period);
     }
-    letter = match options.when {
-        Some(When::After(delay)) => letter.after(delay),
-        Some(When::At(time)) => letter.at(time),
-        None => letter,
+    if let Some(times) = options.times {
+        letter = letter.times(times);
+    }
+    if let Some(owner) = options.owner {
+        letter = letter.owned_by(owner);
+    }
+    if let Some(life) = options.life {
+        letter = letter.expires_after(life);
+    }
+    if options.urgent {
+        letter = letter.urgent();
+    }
+    letter = match (options.when, options.key) {
+        (Some(When::After(span)), Some((_, key))) if options.cooldown => letter.cooldown(key, span),
+        (Some(When::After(delay)), _) => letter.after(delay),
+        (Some(When::At(time)), _) => letter.at(time),
+        (None, _) => letter,
     };
-    letter = match options.key {
+    letter = match options.key.filter(|_| !options.cooldown) {
         Some((Keep::First, key)) => letter.keep_first(key),
         Some((Keep::Latest, key)) => letter.keep_latest(key),
+        Some((Keep::Refresh, key)) => letter.refresh(key),
+        Some((Keep::Stack, key)) => letter.stack(key),
         None => letter,
     };
     letter = match options.unique {
@@ -100,6 +148,44 @@ fn letter(to: Address, options: Options, message: Msg) -> Letter<Msg> {
         None => letter,
     };
     if options.harmless { letter.harmless() } else { letter }
+}
+
+impl From<Which> for Select {
+    fn from(which: Which) -> Self {
+        match which {
+            Which::Id(id) => id.into(),
+            Which::Key(to, key) => (to, key).into(),
+            Which::Owner(owner) => Self::owned_by(owner),
+        }
+    }
+}
+
+impl From<Edit> for Change {
+    fn from(edit: Edit) -> Self {
+        match edit {
+            Edit::Move(Move::After, delay) => Self::after(delay),
+            Edit::Move(Move::At, due) => Self::at(due),
+            Edit::Move(Move::Extend, span) => Self::extend(span),
+            Edit::Move(Move::Shorten, span) => Self::shorten(span),
+            Edit::Paused(true) => Self::PAUSE,
+            Edit::Paused(false) => Self::RESUME,
+            Edit::Speed(twelfths) => Self::speed(f64::from(twelfths) / 12.0),
+        }
+    }
+}
+
+pub fn arrival(mail: &Mail<impl Borrow<Msg>>) -> Arrival {
+    let (&Mail { to, from, due, frame, .. }, message) = (mail, mail.message.borrow());
+    Arrival { stamp: message.stamp, value: message.value, to, from, due, frame }
+}
+
+pub fn listed(timer: &PendingTimer<'_, Msg>) -> Listed {
+    let &PendingTimer { id, due, to, from, period, key, owner, times, left, message, .. } = timer;
+    Listed { stamp: message.stamp, id, due, to, from, period, key, owner, times, left }
+}
+
+pub fn refusal<T>(error: AddError<T>) -> Refusal {
+    if matches!(error, AddError::Taken(_)) { Refusal::Taken } else { Refusal::WrongKind }
 }
 
 /// Sends a [`Post`] through any sender. The closures bring the three kinds of result to one type.
@@ -137,6 +223,7 @@ impl Desk for Context<'_, Msg, World> {
             Request::Reply(message) => self.reply(message),
             Request::Cancel(timer) => self.cancel(timer),
             Request::CancelKey(to, key) => self.cancel_key(to, key),
+            Request::Retime(which, edit) => self.retime(which, edit.into()),
             Request::Subscribe(topic) => self.subscribe(topic),
             Request::Unsubscribe(topic) => self.unsubscribe(topic),
             Request::Remove(id) => self.remove(id),

@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tickbus::{Clock, ListenerId, Report};
+use tickbus::{Address, Clock, ListenerId, Report};
 
-use super::actor::{Keep, Origin, Sent, Stamp, When};
+use super::actor::{Origin, Sent, Stamp};
 use super::call::{Answer, Call, Outcome, Setup, View, nanos, split};
+use super::letter::{Keep, When};
 
 /// One message that the bus has taken in.
 #[derive(Clone)]
 struct Entry {
-    /// The clock and the first due time, for a timer.
+    /// The clock and the first due time, for a timer that cannot be moved.
     due: Option<(Option<Clock>, u64)>,
     repeats: bool,
-    /// It may take the place of an earlier letter in the queue.
+    /// It is a timer, or may take the place of an earlier letter in the queue.
     may_overtake: bool,
+    is_urgent: bool,
     /// The first frame that had to deliver it, once there has been one.
     deadline: Option<u64>,
     receivers: BTreeSet<ListenerId>,
@@ -26,8 +28,8 @@ struct Books {
     entries: BTreeMap<Stamp, Entry>,
     /// The entries that have no deadline yet.
     open: Vec<Stamp>,
-    /// The newest immediate message that each receiver has had from each origin.
-    newest: BTreeMap<(ListenerId, Origin), u32>,
+    /// The newest immediate message that each receiver has had from each origin, urgent or not.
+    newest: BTreeMap<(ListenerId, Origin, bool), u32>,
     /// Cancelled, merged or dead, by the reports.
     ended: u64,
 }
@@ -38,10 +40,14 @@ pub struct Ledger {
     saved: BTreeMap<usize, Books>,
     in_lanes: Vec<Sent>,
     before: View,
-    /// Set by a repeat or a topic with an inbox, which let one message meet several fates, and by a
-    /// `run_for` whose report was lost to a panic.
+    /// Set by what lets one message meet several fates or none, such as a repeat or local mail, and
+    /// by a `run_for` whose report was lost to a panic.
     uncountable: bool,
     merge_waiting: bool,
+    /// Timers may be moved, so only the model knows when they are due.
+    retimes: bool,
+    /// A topic's message may come again, as a last value.
+    keeps_last: bool,
 }
 
 macro_rules! ensure {
@@ -53,8 +59,8 @@ macro_rules! ensure {
 }
 
 impl Ledger {
-    pub fn new(Setup { merge_waiting, .. }: Setup) -> Self {
-        Self { merge_waiting, ..Self::default() }
+    pub fn new(Setup { merge_waiting, retimes, has_locals, .. }: Setup) -> Self {
+        Self { merge_waiting, retimes, uncountable: has_locals, ..Self::default() }
     }
 
     pub fn enter(&mut self, call: &Call, outcome: &Outcome) -> Result<(), String> {
@@ -62,8 +68,11 @@ impl Ledger {
         let mut taken_in = Vec::new();
         match call {
             Call::Feed { .. } => self.in_lanes.extend(&outcome.sent),
-            Call::Drain(_) | Call::RunFor(_) => taken_in = std::mem::take(&mut self.in_lanes),
+            Call::Drain(_) | Call::RunFor(_) | Call::TakeIn => {
+                taken_in = std::mem::take(&mut self.in_lanes)
+            }
             Call::SubscribeInbox(..) => self.uncountable = true,
+            Call::KeepLast(..) => (self.uncountable, self.keeps_last) = (true, true),
             Call::Save(slot, _) => _ = self.saved.insert(*slot, self.books.clone()),
             Call::Restore(slot, _) => self.books = self.saved[slot].clone(),
             _ => taken_in.clone_from(&outcome.sent),
@@ -89,6 +98,9 @@ impl Ledger {
 
         for delivery in &outcome.deliveries {
             let heading = delivery.heading;
+            if self.may_be_kept(heading.to) {
+                continue;
+            }
             if let Some((clock, due)) = self.arrive(delivery.stamp, heading.me, heading.frame)?.due
             {
                 let now = reading(clock, nanos(heading.now), &outcome.view);
@@ -97,6 +109,9 @@ impl Ledger {
         }
         if let (Call::TakeMail(inbox, _), Answer::Mail(mail)) = (call, &outcome.answer) {
             for arrival in mail {
+                if self.may_be_kept(arrival.to) {
+                    continue;
+                }
                 let entry = self.arrive(arrival.stamp, inbox.id(), arrival.frame)?;
                 let is_on_time =
                     entry.repeats || entry.due.is_none_or(|due| due == split(arrival.due));
@@ -122,22 +137,32 @@ impl Ledger {
         Ok(true)
     }
 
+    fn may_be_kept(&self, to: Address) -> bool {
+        self.keeps_last && matches!(to, Address::Topic(_))
+    }
+
     fn accept(&mut self, sent: Sent, now: u64, view: &View) {
-        let due = sent.options.start().map(|start| match start {
-            When::At(time) => split(time),
-            When::After(delay) => {
-                let (clock, delay) = split(delay);
-                (clock, reading(clock, now, view).map_or(u64::MAX, |now| now.saturating_add(delay)))
-            }
-        });
+        let due =
+            sent.options.start().filter(|_| !sent.options.cooldown).map(|start| match start {
+                When::At(time) => split(time),
+                When::After(delay) => {
+                    let (clock, delay) = split(delay);
+                    (
+                        clock,
+                        reading(clock, now, view).map_or(u64::MAX, |now| now.saturating_add(delay)),
+                    )
+                }
+            });
         let repeats = sent.options.every.is_some();
-        self.uncountable |= repeats;
-        let may_overtake =
-            self.merge_waiting && matches!(sent.options.key, Some((Keep::Latest, _)));
-        let entry =
-            Entry { due, repeats, may_overtake, deadline: None, receivers: BTreeSet::new() };
+        self.uncountable |= repeats || sent.options.cooldown;
+        let may_overtake = due.is_some()
+            || self.merge_waiting && sent.options.key.is_some_and(|(keep, _)| keep != Keep::First);
+        let (is_urgent, receivers) = (sent.options.urgent, BTreeSet::new());
+        let is_movable = self.retimes && due.is_some();
+        let due = due.filter(|_| !is_movable);
+        let entry = Entry { due, repeats, may_overtake, is_urgent, deadline: None, receivers };
         self.books.entries.insert(sent.stamp, entry);
-        self.books.open.push(sent.stamp);
+        self.books.open.extend((!is_movable).then_some(sent.stamp));
     }
 
     /// A drain that held nothing over was the last chance for all that was taken in and due.
@@ -173,8 +198,8 @@ impl Ledger {
                 "{stamp:?} is late in frame {frame}"
             );
         }
-        if entry.due.is_none() && !entry.may_overtake {
-            let previous = self.books.newest.insert((at, origin), count);
+        if !entry.may_overtake {
+            let previous = self.books.newest.insert((at, origin, entry.is_urgent), count);
             ensure!(previous < Some(count), "{stamp:?} reached {at:?} after number {previous:?}");
         }
         Ok(entry)

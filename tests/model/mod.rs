@@ -2,14 +2,25 @@
 //!
 //! A program is first run on a serial bus. What that bus did must keep the promises (`ledger`), and
 //! must be what a plain queue and a sorted list do (`reference`). Buses in other modes must then do
-//! exactly the same, down to ids, checksums and traces.
+//! exactly the same, down to ids, checksums and traces. So must a bus with nothing local, but for
+//! its trace.
 
 mod actor;
 mod call;
 mod dice;
+#[cfg(feature = "serde")]
+mod files;
+#[cfg(not(feature = "serde"))]
+mod files {
+    pub fn reload<T>(value: T) -> Result<T, String> {
+        Ok(value)
+    }
+}
 mod generate;
 mod glue;
 mod ledger;
+mod letter;
+mod locals;
 mod reference;
 mod sender;
 #[allow(dead_code, reason = "only a program with a counting allocator can use it")]
@@ -63,6 +74,7 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
     let (mut generator, setup) = Generator::new(Dice::new(bytes), None);
     let mut serial = Subject::new(setup, Mode::SERIAL);
     let mut others: Vec<_> = modes.iter().map(|&mode| (mode, Subject::new(setup, mode))).collect();
+    let mut without_locals = setup.has_locals.then(|| Subject::new(setup, Mode::SERIAL));
     let mut model = Model::new(setup);
     let mut ledger = Ledger::new(setup);
     let mut history = History { setup, calls: Vec::new() };
@@ -76,6 +88,18 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
             "the bus (left) is not the model",
             compare(&outcome, &model.apply(&call, &outcome)),
         );
+
+        if setup.uses_files && outcome.view.queued.len() + outcome.view.timers.len() < 50 {
+            history.expect("a file (left) is not the bus", serial.survives_a_file());
+        }
+        if let Some(bare) = without_locals.as_mut().filter(|_| !matches!(call, Call::Local(_))) {
+            let unheard = Outcome { heard: Vec::new(), ..outcome.clone() };
+            let mut result = compare(&bare.apply(&call), &unheard);
+            if call.is_drain() {
+                result = result.and(same("checksum", &[bare.checksum()], &[serial.checksum()]));
+            }
+            history.expect("a bus with nothing local (left) differs", result);
+        }
 
         let fingerprint = (call.is_drain() && !others.is_empty()).then(|| serial.fingerprint());
         for (mode, other) in &mut others {
@@ -114,6 +138,8 @@ fn compare(left: &Outcome, right: &Outcome) -> Result<(), String> {
     }
     same("send", &left.sent, &right.sent)?;
     same("handler call", &left.deliveries, &right.deliveries)?;
+    same("local call", &left.heard, &right.heard)?;
+    same("queued letter", &left.view.queued, &right.view.queued)?;
     same("timer", &left.view.timers, &right.view.timers)?;
     same("answer", &[&left.answer], &[&right.answer])?;
     same("report", &[left.view.report], &[right.view.report])?;

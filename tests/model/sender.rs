@@ -16,6 +16,9 @@ macro_rules! feed {
     ($sender:expr, $item:expr, $sent:expr) => {
         match $item {
             Item::Cancel(id) => $sender.cancel(id).map_err(|e| assert_full(e, |back| back == id)),
+            Item::Retime(which, edit) => $sender
+                .retime(which, edit.into())
+                .map_err(|e| assert_full(e, |back| back == edit.into())),
             Item::Post(letter) => {
                 let stamp = letter.message.stamp;
                 let refused = |e: SendError<Msg>| assert_full(e, |back| back.stamp == stamp);

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use tickbus::Dispatch;
 
 use super::actor::{Actor, Msg};
-use super::call::{Call, Outcome, Setup};
+use super::call::{Call, Outcome, Setup, TOPICS};
 use super::{Dice, Generator, History, Mode, Reached, Subject, compare};
 
 const STORM_STEPS: usize = 30_000;
@@ -67,8 +67,8 @@ pub fn check(
             if mode.dispatch == Dispatch::Serial {
                 sizes.listeners += outcome.deliveries.iter().flat_map(|call| &call.spawned).count();
             }
-            sizes.subscriptions = Generator::TOPICS * (sizes.listeners + sizes.inboxes);
-            let records = outcome.deliveries.len() * RECORD_BYTES;
+            sizes.subscriptions = TOPICS.len() * (sizes.listeners + sizes.inboxes);
+            let records = (outcome.deliveries.len() + outcome.heard.len()) * RECORD_BYTES;
             let bound = sizes.bound::<Msg, Actor>(*mode) + records;
             let kept =
                 if delivers && bytes > bound { Err(format!("{bytes} > {bound}")) } else { Ok(()) };

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::task::Waker;
 
-use tickbus::{AddError, Bus, Clock, PendingTimer, Replay, Snapshot, Trace};
+use tickbus::{Bus, Clock, Replay, Snapshot, Trace};
 
 use super::Mode;
-use super::actor::{Actor, Boom, Delivery, Msg, Options, Sent};
-use super::call::{Answer, Arrival, Call, Dead, Listed, Outcome, Refusal, Setup, Via, View};
-use super::glue::{Form, World, post};
+use super::actor::{Actor, Boom, Delivery, Msg, Sent};
+use super::call::{Answer, Call, Dead, LOCAL_IDS, Outcome, Setup, TOPICS, Via, View};
+use super::files::reload;
+use super::glue::{Form, World, arrival, build, listed, post, refusal};
+use super::letter::Options;
+use super::locals::Locals;
 use super::sender::Sender;
 
 pub struct Subject {
@@ -17,6 +19,7 @@ pub struct Subject {
     mode: Mode,
     bus: Bus<Msg, Actor>,
     world: World,
+    locals: Locals,
     producers: Vec<Option<Sender>>,
     clocks: BTreeSet<Clock>,
     /// Each with the bus's checksum at the time.
@@ -33,6 +36,7 @@ impl Subject {
             mode,
             bus: build(setup, mode),
             world: World::new(mode, setup.long_storm),
+            locals: Locals::default(),
             producers: Vec::new(),
             clocks: BTreeSet::new(),
             saved: BTreeMap::new(),
@@ -47,7 +51,18 @@ impl Subject {
         if let Some((_, recorded)) = &mut self.recorded {
             recorded.extend_from_slice(&deliveries);
         }
-        Outcome { answer, sent: std::mem::take(&mut self.sent), deliveries, view: self.view(call) }
+        let (sent, heard) = (std::mem::take(&mut self.sent), self.locals.take_heard());
+        Outcome { answer, sent, deliveries, heard, view: self.view(call) }
+    }
+
+    pub fn checksum(&self) -> u64 {
+        self.bus.checksum()
+    }
+
+    /// Checks that a file of the present state opens, and holds that state.
+    pub fn survives_a_file(&self) -> Result<(), String> {
+        let loaded = reload(self.bus.snapshot())?;
+        super::same("checksum", &[loaded.checksum()], &[self.checksum()])
     }
 
     /// The checksum and the trace: the model has neither, but they are the same in every mode.
@@ -76,14 +91,11 @@ impl Subject {
             Call::RemoveInbox(inbox) => Answer::Bool(bus.remove_inbox(inbox)),
             Call::TakeMail(inbox, most) => {
                 let mail = (0..most).map_while(|_| bus.take_mail(inbox));
-                let arrivals = mail.map(|m| Arrival {
-                    stamp: m.message.stamp,
-                    to: m.to,
-                    from: m.from,
-                    due: m.due,
-                    frame: m.frame,
-                });
-                Answer::Mail(arrivals.collect())
+                Answer::Mail(mail.map(|mail| arrival(&mail)).collect())
+            }
+            Call::Mail(inbox) => Answer::Mail(bus.mail(inbox).map(arrival).collect()),
+            Call::DropMail(inbox, value) => {
+                Answer::Count(bus.drop_mail(inbox, |mail| mail.message.value == value))
             }
             Call::InboxesWithMail => {
                 Answer::Ids(bus.inboxes_with_mail().into_iter().map(|inbox| inbox.id()).collect())
@@ -94,6 +106,10 @@ impl Subject {
             }
             Call::SubscribeInbox(inbox, topic) => Answer::Bool(bus.subscribe_inbox(inbox, topic)),
             Call::Unsubscribe(id, topic) => Answer::Bool(bus.unsubscribe(id, topic)),
+            Call::Subscribers(topic) => {
+                Answer::Ids(bus.subscribers(topic).filter(|id| !LOCAL_IDS.contains(id)).collect())
+            }
+            Call::Local(call) => self.locals.answer(bus, call),
             Call::SendNow(id, message) => {
                 self.sent.push(plain(&message));
                 Answer::Bool(bus.send_now_with(id, message, world))
@@ -113,6 +129,12 @@ impl Subject {
                 });
                 Answer::Cancelled(asked, count)
             }
+            Call::CancelOwned(owner) => Answer::Bool(bus.cancel_owned(owner)),
+            Call::TakeTimers(which) => {
+                Answer::Stamps(bus.take_timers(which).iter().map(|message| message.stamp).collect())
+            }
+            Call::Retime(which, edit) => Answer::Bool(bus.retime(which, edit.into())),
+            Call::DropQueued(value) => Answer::Count(bus.drop_queued(|_, m| m.value == value)),
             Call::Feed { lane, batch, items } => {
                 let sender = self.producers[lane].as_mut().expect("an open lane");
                 Answer::Fed(sender.feed(items, batch, &mut self.sent))
@@ -160,6 +182,8 @@ impl Subject {
             }
             Call::OpenLane(kind) => self.producers.push(Some(Sender::new(bus, kind))),
             Call::CloseLane(lane) => self.producers[lane] = None,
+            Call::TakeIn => bus.take_in(),
+            Call::KeepLast(topic, keep) => bus.keep_last(topic, keep),
             Call::SetBudget(budget) => bus.set_budget(budget),
             Call::Save(slot, via) => self.save(slot, via),
             Call::Restore(slot, via) => self.restore(slot, via),
@@ -204,7 +228,10 @@ impl Subject {
             Via::Closure => self.bus.stop_recording_with(),
             Via::Clone | Via::Into => self.bus.stop_recording(),
         };
-        let (recording, bus) = (recording.expect("a recording"), build(self.setup, self.mode));
+        let (mut recording, bus) = (recording.expect("a recording"), build(self.setup, self.mode));
+        if self.setup.uses_files {
+            recording = reload(recording).expect("a recording's file was refused");
+        }
         let world = World::new(self.mode, self.setup.long_storm);
         let mut replay = match via {
             Via::Closure => Replay::new_with(&recording, bus, |_, actor| actor.clone()),
@@ -227,6 +254,8 @@ impl Subject {
             next_due: bus.next_due(),
             clocks: self.clocks.iter().filter_map(reading).collect(),
             timers: bus.timers().iter().map(listed).collect(),
+            queued: bus.queued().map(|(to, message)| (to, message.stamp)).collect(),
+            last: TOPICS.map(|topic| bus.last(topic).map(|message| message.stamp)),
             listeners: bus.iter().map(|(id, actor)| (id, actor.clone())).collect(),
             lanes: matches!(call, Call::Drain(_) | Call::RunFor(_)).then(|| bus.open_lanes()),
             report: bus.last_report(),
@@ -237,48 +266,12 @@ impl Subject {
     }
 }
 
-fn build(setup: Setup, mode: Mode) -> Bus<Msg, Actor> {
-    let mut builder = Bus::builder()
-        .spawning()
-        .dispatch(mode.dispatch)
-        .pool(mode.pool())
-        .max_rounds(setup.max_rounds)
-        .max_catch_up(setup.max_catch_up)
-        .max_dead_letters(setup.max_dead_letters)
-        .merge_waiting(setup.merge_waiting)
-        .catch_panics(setup.catch_panics);
-    macro_rules! set {
-        ($($limit:ident),*) => {$(
-            if let Some(limit) = setup.$limit {
-                builder = builder.$limit(limit);
-            }
-        )*};
-    }
-    set!(lane_capacity, max_queued, max_timers, max_requests, max_mail, budget);
-
-    let mut bus: Bus<Msg, Actor> = builder.build();
-    bus.set_waker(Waker::noop().clone());
-    if let Some(capacity) = setup.trace {
-        bus.start_trace_with(capacity, |message| message.stamp.1.to_string());
-    }
-    bus
-}
-
 /// Catches a scripted panic, and no other.
 fn catch_boom<T>(f: impl FnOnce() -> T) -> Result<T, Boom> {
     catch_unwind(AssertUnwindSafe(f))
         .map_err(|payload| *payload.downcast().unwrap_or_else(|other| resume_unwind(other)))
 }
 
-fn refusal<T>(error: AddError<T>) -> Refusal {
-    if matches!(error, AddError::Taken(_)) { Refusal::Taken } else { Refusal::NotFixed }
-}
-
 fn plain(message: &Msg) -> Sent {
     Sent { stamp: message.stamp, options: Options::default(), timer: None }
-}
-
-fn listed(timer: &PendingTimer<'_, Msg>) -> Listed {
-    let &PendingTimer { id, due, to, from, period, key, message, .. } = timer;
-    Listed { stamp: message.stamp, id, due, to, from, period, key }
 }

@@ -3,8 +3,9 @@
 use std::iter::repeat_n;
 use std::time::Duration;
 
-use super::super::actor::{Act, Options, Origin, Post, When};
+use super::super::actor::{Act, Origin};
 use super::super::call::{Call, Item};
+use super::super::letter::{Options, Post, When};
 use super::Generator;
 
 /// The bus looks at how much of its storage is in use once in this many drains.
@@ -40,7 +41,7 @@ impl Generator<'_> {
         self.planned.extend(lull(WINDOW - 1 - self.view.frame as usize % WINDOW));
         self.planned.extend([posts, Call::DrainLocal(Duration::ZERO), Call::CancelWhere(FILLER)]);
         // A cancelled timer keeps its storage until the wheel has passed it.
-        self.planned.push_back(Call::DrainLocal(Duration::from_millis(50)));
+        self.planned.push_back(Call::DrainLocal(self.bounded(Duration::from_millis(50))));
         self.planned.extend(lull(2 * WINDOW - 2 - self.dice.below(8)));
     }
 
@@ -63,11 +64,16 @@ impl Generator<'_> {
         let slow = self.dice.one_in(2);
         let count = if slow { 60 } else { self.dice.pick(&[70, 70, 300, 1100]) };
         let mut samples: Vec<_> = (0..=self.dice.below(6)).map(|_| self.post(origin)).collect();
+        // Only plain mail fills a block that is delivered where it lies.
+        let is_plain = self.dice.one_in(3);
         for sample in &mut samples {
             sample.options.every = None;
             if count > 100 {
                 // The model's list of timers is too slow for this many.
-                sample.options.when = None;
+                (sample.options.when, sample.options.cooldown) = (None, false);
+            }
+            if is_plain {
+                sample.options = Options::default();
             }
             if slow {
                 let acts = sample.message.script.iter().cloned();

@@ -4,20 +4,26 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, Key, ListenerId, Time, TimerId, Topic};
 
-use super::super::actor::{Act, Actor, Keep, Msg, Options, Origin, Post, Stamp, When};
-use super::super::call::{join, nanos, split};
+use super::super::actor::{Act, Actor, Msg, Origin, Stamp};
+use super::super::call::{TOPICS, join, nanos, split};
+use super::super::letter::{Keep, Options, Post, When};
 use super::{Feature, Generator};
 
 /// How deep messages nest in scripts.
 const MAX_DEPTH: usize = 2;
 
 impl Generator<'_> {
-    /// How many different topics a program has.
-    pub const TOPICS: usize = 3;
-
     pub(super) fn post(&mut self, origin: Origin) -> Post {
-        let to = self.address();
-        Post { to, options: self.options(), message: self.message(origin, Some(to)) }
+        let (to, options) = self.again().unwrap_or_else(|| (self.address(), self.options()));
+        if options.key.is_some() || options.unique.is_some() {
+            self.rivals.push((to, options));
+        }
+        Post { to, options, message: self.message(origin, Some(to)) }
+    }
+
+    /// Now and then, the address and the options of a recent letter that its like would meet.
+    fn again(&mut self) -> Option<(Address, Options)> {
+        self.tries(Feature::Again, 3).then(|| self.dice.recent(&self.rivals, 3))?
     }
 
     pub(super) fn message(&mut self, origin: Origin, to: Option<Address>) -> Msg {
@@ -41,6 +47,14 @@ impl Generator<'_> {
 
     /// One step for the receiver at `me`, where that is known.
     pub(super) fn act(&mut self, me: Option<Address>, depth: usize) -> Option<Act> {
+        if self.tries(Feature::Retimes, 6) {
+            return self.retime_act();
+        }
+        if self.dice.one_in(4)
+            && let Some((to, options)) = self.again()
+        {
+            return Some(Act::Post(Some(to), options, self.nested(Some(to), depth + 1)));
+        }
         let other = self.dice.one_in(2).then(|| self.address());
         Some(match self.dice.below(24) {
             0..7 => Act::Post(other, self.options(), self.nested(other.or(me), depth + 1)),
@@ -91,8 +105,12 @@ impl Generator<'_> {
         if self.has(Feature::Unique) && self.dice.one_in(4) {
             options.unique = Some(self.dice.one_in(2).then(|| self.delay(clock)));
         }
-        options.from = self.dice.one_in(5).then(|| self.listener());
+        options.from = match self.dice.one_in(5) {
+            true if self.tries(Feature::Locals, 4) => Some(self.local_id()),
+            is_signed => is_signed.then(|| self.listener()),
+        };
         options.harmless = self.dice.one_in(8);
+        self.add_gameplay(&mut options, clock);
         options
     }
 
@@ -108,7 +126,7 @@ impl Generator<'_> {
         self.dice.pick(&[Duration::from_secs(3600), almost_all, Duration::MAX])
     }
 
-    fn delay(&mut self, clock: Option<Clock>) -> Time {
+    pub(super) fn delay(&mut self, clock: Option<Clock>) -> Time {
         // Now and then on the wrong clock.
         let clock = if self.dice.one_in(30) { self.clock() } else { clock };
         match (clock, self.dice.one_in(30)) {
@@ -120,7 +138,7 @@ impl Generator<'_> {
     }
 
     /// Zero, or long enough that `run_for` does not take many steps.
-    fn period(&mut self, clock: Option<Clock>) -> Time {
+    pub(super) fn period(&mut self, clock: Option<Clock>) -> Time {
         match split(self.delay(clock)) {
             (None, period) if period > 0 && period < self.unit => join(None, self.unit),
             (clock, period) => join(clock, period),
@@ -128,7 +146,7 @@ impl Generator<'_> {
     }
 
     /// A point a little before or after now.
-    fn moment(&mut self, clock: Option<Clock>) -> Time {
+    pub(super) fn moment(&mut self, clock: Option<Clock>) -> Time {
         let (now, unit) = match clock {
             None => (nanos(self.view.now), self.unit),
             Some(clock) => (self.view.clocks.get(&clock).map_or(0, |reading| reading.0), 1),
@@ -154,6 +172,7 @@ impl Generator<'_> {
     pub(super) fn address(&mut self) -> Address {
         match self.has(Feature::Topics) && self.dice.one_in(4) {
             true => self.topic().into(),
+            false if self.tries(Feature::Locals, 10) => self.local_id().into(),
             false => self.listener().into(),
         }
     }
@@ -174,7 +193,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn topic(&mut self) -> Topic {
-        self.dice.pick(&[Topic::new(0), Topic::new(0), Topic::named("news"), Topic::new(u64::MAX)])
+        TOPICS[self.dice.pick(&[0, 0, 1, 2])]
     }
 
     pub(super) fn key(&mut self) -> Key {

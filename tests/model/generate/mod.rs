@@ -5,37 +5,24 @@
 //! lets the others pile up.
 
 mod crowds;
+mod gameplay;
 mod letters;
+mod setup;
 mod storms;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tickbus::{Clock, Inbox, ListenerId, TimerId};
+use tickbus::{Address, Clock, Inbox, ListenerId, TimerId};
 
 use super::actor::{Actor, Origin};
 use super::call::{Answer, Call, FIXED_IDS, Item, LaneKind, Outcome, Setup, Via, View, nanos};
 use super::dice::Dice;
+use super::letter::Options;
+use setup::Feature;
 
 const MAX_CHOICES: usize = 250;
 const SNAPSHOT_SLOTS: usize = 2;
-
-#[derive(Clone, Copy)]
-enum Feature {
-    Topics,
-    Inboxes,
-    Lanes,
-    Repeats,
-    Keys,
-    Unique,
-    Clocks,
-    Removal,
-    Panics,
-    Budgets,
-    Snapshots,
-    Crowds,
-    Spawns,
-}
 
 pub struct Generator<'a> {
     dice: Dice<'a>,
@@ -43,6 +30,7 @@ pub struct Generator<'a> {
     features: u64,
     /// Whether handlers raise storms. Then the limits are low.
     is_stormy: bool,
+    is_exact: bool,
     /// The nanoseconds that delays and steps are multiples of, and the shortest period but zero.
     unit: u64,
     view: View,
@@ -50,12 +38,15 @@ pub struct Generator<'a> {
     inboxes: Vec<Inbox>,
     clocks: Vec<Clock>,
     timers: Vec<TimerId>,
+    /// The letters that were keyed or unique.
+    rivals: Vec<(Address, Options)>,
     /// The open ones.
     lanes: Vec<usize>,
     lanes_opened: usize,
     slots: Vec<usize>,
     recording: bool,
     has_ebbed: bool,
+    has_dropped_receiver: bool,
     /// Numbers the actors and the messages.
     count: u32,
     choices: usize,
@@ -67,23 +58,27 @@ impl<'a> Generator<'a> {
     /// With `long_storm`, the program is sure to allow storms.
     pub fn new(mut dice: Dice<'a>, long_storm: Option<usize>) -> (Self, Setup) {
         let is_stormy = dice.one_in(4) || long_storm.is_some();
-        let features = (dice.below(1 << 16) | dice.below(1 << 16)) as u64;
+        let features = Feature::choose(&mut dice);
+        let is_exact = dice.one_in(4);
         let unit = dice.pick(&[1, 1_000_000, 50_000_000, 1 << 24, 1 << 30, 1 << 42]);
         let mut this = Self {
             dice,
             features,
             is_stormy,
+            is_exact,
             unit,
             view: View::default(),
             listeners: Vec::new(),
             inboxes: Vec::new(),
             clocks: Vec::new(),
             timers: Vec::new(),
+            rivals: Vec::new(),
             lanes: Vec::new(),
             lanes_opened: 0,
             slots: Vec::new(),
             recording: false,
             has_ebbed: false,
+            has_dropped_receiver: false,
             count: 0,
             choices: 0,
             planned: VecDeque::new(),
@@ -94,36 +89,10 @@ impl<'a> Generator<'a> {
             let actor = this.actor();
             this.planned.push_back(Call::Add(actor));
         }
-        (this, setup)
-    }
-
-    fn setup(&mut self, long_storm: Option<usize>) -> Setup {
-        let budget = self.has(Feature::Budgets).then(|| self.budget()).flatten();
-        let dice = &mut self.dice;
-        // Some states need several tight limits at once.
-        let is_tight = dice.one_in(6);
-        let sizes: &[usize] = if is_tight { &[1, 2, 3] } else { &[0, 1, 2, 4, 9, 70] };
-        let lane_capacity = (is_tight || dice.one_in(6)).then(|| dice.pick(sizes).max(1));
-        let max_requests =
-            dice.one_in(if self.is_stormy { 2 } else { 6 }).then(|| dice.pick(sizes));
-        let sizes = if self.is_stormy && !is_tight { &[4, 9, 70] } else { sizes };
-        let is_sure = is_tight || self.is_stormy;
-        let mut limit = || (is_sure || dice.one_in(6)).then(|| dice.pick(sizes));
-        Setup {
-            lane_capacity,
-            max_requests,
-            max_queued: limit(),
-            max_timers: limit(),
-            max_mail: limit(),
-            max_dead_letters: limit().unwrap_or(1024),
-            budget,
-            merge_waiting: dice.one_in(2),
-            long_storm,
-            max_rounds: dice.pick(&[16, 1, 2, 3]),
-            max_catch_up: dice.pick(&[3, 1, 2, 8]),
-            catch_panics: dice.one_in(2),
-            trace: dice.one_in(3).then(|| dice.pick(&[200, 5])),
+        if this.tries(Feature::Locals, 2) {
+            this.plan_locals();
         }
+        (this, setup)
     }
 
     /// Learns the ids that a call gave out.
@@ -141,18 +110,9 @@ impl<'a> Generator<'a> {
         self.view = outcome.view.clone();
     }
 
-    fn has(&self, feature: Feature) -> bool {
-        self.features >> feature as u32 & 1 == 1
-    }
-
-    /// `weight` if the program uses the feature.
-    fn weight(&self, feature: Feature, weight: usize) -> usize {
-        if self.has(feature) { weight } else { 0 }
-    }
-
     fn call(&mut self) -> Option<Call> {
         type Make<'a> = fn(&mut Generator<'a>) -> Option<Call>;
-        let choices: [(usize, Make<'a>); 13] = [
+        let choices: [(usize, Make<'a>); 18] = [
             (24, Self::send),
             (18, Self::drain),
             (6, Self::cancel),
@@ -165,6 +125,11 @@ impl<'a> Generator<'a> {
             (self.weight(Feature::Budgets, 2), |this| Some(Call::SetBudget(this.budget()))),
             (self.weight(Feature::Snapshots, 5), Self::history),
             (self.weight(Feature::Crowds, 1), Self::crowd),
+            (self.weight(Feature::Retimes, 10), Self::retime),
+            (self.weight(Feature::Again, self.weight(Feature::Budgets, 2)), Self::backlog),
+            (self.weight(Feature::Housekeeping, 4), Self::housekeeping),
+            (self.weight(Feature::LastValues, 5), Self::last_values),
+            (self.weight(Feature::Locals, 8), Self::locals),
             (if self.is_stormy { 6 } else { 0 }, Self::storm),
         ];
         self.choices += 1;
@@ -193,10 +158,14 @@ impl<'a> Generator<'a> {
             8 => Call::RunFor(step),
             9 | 10 => {
                 let wait = self.view.next_due?.saturating_sub(self.view.now);
-                Call::Drain(Duration::from_nanos(self.dice.near(nanos(wait))))
+                let wait = Duration::from_nanos(self.dice.near(nanos(wait)));
+                Call::Drain(self.bounded(wait))
             }
-            _ if self.dice.one_in(8) => Call::Drain(self.far_off()),
-            _ => Call::Drain(step * 20),
+            _ if self.dice.one_in(8) => {
+                let far_off = self.far_off();
+                Call::Drain(self.bounded(far_off))
+            }
+            _ => Call::Drain(self.bounded(step * 20)),
         })
     }
 
@@ -279,6 +248,9 @@ impl<'a> Generator<'a> {
         }
         let items = (0..=self.dice.below(4)).filter_map(|_| match self.dice.one_in(4) {
             true => self.timer(None).map(Item::Cancel),
+            false if self.tries(Feature::Retimes, 4) => {
+                self.change().map(|(which, edit)| Item::Retime(which, edit))
+            }
             false => Some(Item::Post(self.post(Origin::Lane(lane)))),
         });
         Some(Call::Feed { lane, items: items.collect(), batch: self.dice.one_in(2) })
@@ -288,7 +260,8 @@ impl<'a> Generator<'a> {
         if self.clocks.is_empty() || self.dice.one_in(8) {
             return Some(Call::AddClock);
         }
-        let by = if self.dice.one_in(40) { u64::MAX - self.span(1) } else { self.span(1) };
+        let is_far = self.dice.one_in(40) && !self.has(Feature::Haste);
+        let by = if is_far { u64::MAX - self.span(1) } else { self.span(1) };
         Some(Call::Advance(self.clock()?, by))
     }
 
@@ -326,6 +299,9 @@ impl<'a> Generator<'a> {
             .extend([0, 5 * self.unit, 0, 0].map(|dt| Call::Drain(Duration::from_nanos(dt))));
         self.planned.extend(self.inboxes.iter().map(|&inbox| Call::TakeMail(inbox, usize::MAX)));
         self.planned.extend([Call::TakeDeadLetters, Call::TakeRemoved]);
+        if self.has(Feature::Locals) {
+            self.plan_local_ending();
+        }
     }
 
     fn actor(&mut self) -> Actor {

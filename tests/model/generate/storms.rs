@@ -16,7 +16,8 @@ impl Generator<'_> {
             !matches!(act, Act::ReadKey(..) | Act::ReadClock(_) | Act::Decline | Act::Panic)
         };
         let acts = acts.filter(is_output).collect();
-        let steps = self.dice.pick(&[5, 12, 12, 90, 90, 90, 300, 300, 300, PAST_THE_DEFAULT]);
+        let steps =
+            self.dice.weighted(&[(1, 5), (2, 12), (3, 90), (2, 300), (2, PAST_THE_DEFAULT)]);
         let rest = post.message.script.iter().cloned();
         post.message.script = [Act::Storm(steps, acts)].into_iter().chain(rest).collect();
         Some(Call::Post(vec![post]))

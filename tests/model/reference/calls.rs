@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
-use tickbus::{ListenerId, Report};
+use tickbus::ListenerId;
 
-use super::super::actor::{Msg, Options, Post, Sent};
+use super::super::actor::{Msg, Sent};
 use super::super::call::{Answer, Call, FIXED_IDS, Item, Refusal, nanos};
-use super::{END_OF_TIME, InLane, Lane, Model, is_full, later};
+use super::super::letter::{Options, Post, Which};
+use super::{InLane, Lane, Model, is_full};
 
 impl Model {
     pub(super) fn call(&mut self, call: &Call, actual: &Answer) -> Answer {
@@ -36,6 +37,7 @@ impl Model {
     }
 
     fn answer(&mut self, call: Call) -> Answer {
+        let is_exact = self.setup.exact_timing;
         match call {
             Call::AddFixed(id, actor) => Answer::Added(self.vacancy(id).map(|()| {
                 self.state.listeners.insert(id, actor);
@@ -49,6 +51,18 @@ impl Model {
             Call::TakeMail(inbox, most) => {
                 let mut mail = self.state.inboxes.get_mut(&inbox.id());
                 Answer::Mail((0..most).map_while(|_| mail.as_mut()?.pop_front()).collect())
+            }
+            Call::Mail(inbox) => Answer::Mail(
+                self.state.inboxes.get(&inbox.id()).cloned().unwrap_or_default().into(),
+            ),
+            Call::DropMail(inbox, value) => {
+                let mail = self.state.inboxes.get_mut(&inbox.id());
+                let count = mail.map_or(0, |mail| {
+                    let before = mail.len();
+                    mail.retain(|arrival| arrival.value != value);
+                    before - mail.len()
+                });
+                Answer::Count(self.count_dropped(count, "dropped from an inbox"))
             }
             Call::InboxesWithMail => {
                 let filled = self.state.inboxes.iter().filter(|(_, mail)| !mail.is_empty());
@@ -64,6 +78,8 @@ impl Model {
                 )
             }
             Call::Unsubscribe(id, topic) => Answer::Bool(self.unsubscribe(id, topic)),
+            Call::Subscribers(topic) => Answer::Ids(self.receivers(topic.into())),
+            Call::Local(call) => self.locals.answer(call),
             Call::SendNow(id, message) => {
                 self.log_now(&message);
                 Answer::Bool(self.send_now(id, message))
@@ -81,15 +97,18 @@ impl Model {
                 let count = matching.filter(|timer| self.cancel(timer.id)).count();
                 Answer::Cancelled(timers.iter().map(|timer| timer.id).collect(), count)
             }
+            Call::CancelOwned(owner) => Answer::Bool(
+                !self.take_timers(Which::Owner(owner), "cancelled by owner").is_empty(),
+            ),
+            Call::TakeTimers(which) => Answer::Stamps(self.take_timers(which, "timers taken")),
+            Call::Retime(which, edit) => Answer::Bool(self.retime(which, edit)),
+            Call::DropQueued(value) => Answer::Count(self.drop_queued(value)),
             Call::Feed { lane, items, .. } => {
                 Answer::Fed(items.into_iter().map(|item| self.feed(lane, item)).collect())
             }
-            Call::Advance(clock, by) => {
-                let entry = self.state.clocks.iter_mut().find(|entry| entry.0 == clock);
-                Answer::Bool(entry.map(|entry| entry.1 = later(entry.1, by)).is_some())
-            }
-            Call::Drain(dt) => self.frame(|model| model.drain(nanos(dt))),
-            Call::DrainLocal(dt) => self.frame(|model| model.drain_local(nanos(dt))),
+            Call::Advance(clock, by) => Answer::Bool(self.advance(Some(clock), by)),
+            Call::Drain(dt) => self.frame(|model| model.drain(nanos(dt), is_exact)),
+            Call::DrainLocal(dt) => self.frame(|model| model.drain_local(nanos(dt), is_exact)),
             Call::RunFor(span) => self.frame(|model| model.run_for(nanos(span))),
             Call::PrepareToSleep => Answer::Bool(self.is_idle()),
             Call::TakeDeadLetters => Answer::Dead(take(&mut self.state.dead)),
@@ -113,10 +132,19 @@ impl Model {
             }
             Call::OpenLane(_) => self.lanes.push(Lane { items: Vec::new(), open: true }),
             Call::CloseLane(lane) => self.lanes[lane].open = false,
+            Call::TakeIn => {
+                self.note_if(
+                    self.lanes.iter().any(|lane| !lane.items.is_empty()),
+                    "taken in early",
+                );
+                self.take_in_lanes();
+            }
+            Call::KeepLast(topic, keep) => self.keep_last(topic, keep),
             Call::SetBudget(budget) => self.setup.budget = budget,
             Call::Save(slot, via) => _ = self.saved.insert(slot, self.state.copy(via)),
             Call::Restore(slot, via) => {
                 self.state = self.saved[&slot].copy(via);
+                self.locals.note_restore();
                 if self.state.queue.iter().any(|queued| queued.firing.is_some()) {
                     self.note("held-over timer restored");
                 }
@@ -133,7 +161,7 @@ impl Model {
 
     fn vacancy(&self, id: ListenerId) -> Result<(), Refusal> {
         match (is_fixed(id), self.contains(id)) {
-            (false, _) => Err(Refusal::NotFixed),
+            (false, _) => Err(Refusal::WrongKind),
             (true, true) => Err(Refusal::Taken),
             (true, false) => Ok(()),
         }
@@ -159,6 +187,7 @@ impl Model {
         }
         let item = match item {
             Item::Cancel(id) => InLane::Cancel(id),
+            Item::Retime(which, edit) => InLane::Retime(which, edit),
             Item::Post(post) => {
                 self.log(&post);
                 let id = self.timer_id(&post);
@@ -176,80 +205,11 @@ impl Model {
     fn is_idle(&self) -> bool {
         let is_due = |(clock, now)| self.dues(clock).any(|due| due <= now);
         self.state.queue.is_empty()
+            && !self.state.subscriptions.iter().any(|s| s.is_owed)
+            && (self.state.kept.is_empty() || !self.locals.is_owed_any())
             && self.lanes.iter().all(|lane| lane.items.is_empty())
             && !self.all_clocks().into_iter().any(is_due)
     }
-
-    /// What goes before and after one drain, or all the drains of a `run_for`.
-    fn frame(&mut self, drains: impl FnOnce(&mut Self) -> Report) -> Answer {
-        self.state.removed.retain(|&(_, _, shown)| !shown);
-        let report = drains(self);
-        self.state.removed.iter_mut().for_each(|(_, _, shown)| *shown = true);
-        Answer::Report(report)
-    }
-
-    fn drain(&mut self, dt: u64) -> Report {
-        for lane in 0..self.lanes.len() {
-            for item in take(&mut self.lanes[lane].items) {
-                match item {
-                    InLane::Letter(post, id) => self.take_in(post, id),
-                    InLane::CancelledLetter => self.state.counts.cancelled += 1,
-                    InLane::Cancel(id) => _ = self.cancel(id),
-                }
-            }
-        }
-        self.open_lanes = Some(self.lanes.iter().filter(|lane| lane.open).count());
-        self.drain_local(dt)
-    }
-
-    fn drain_local(&mut self, dt: u64) -> Report {
-        self.state.now = later(self.state.now, dt);
-        self.state.frame += 1;
-        self.queue_due_timers();
-        self.run_rounds();
-
-        let mut report = take(&mut self.state.counts);
-        report.held_over = self.state.queue.len() as u64;
-        self.state.last_report = report;
-        if self.state.now == END_OF_TIME {
-            self.note("end of time");
-        }
-        if report.skipped > 0 {
-            self.note("occurrences skipped");
-        }
-        if report.delivered >= 1000 {
-            self.note("large drain");
-        }
-        report
-    }
-
-    fn run_for(&mut self, span: u64) -> Report {
-        let end = later(self.state.now, span);
-        let mut total = self.drain(0);
-        loop {
-            let now = self.state.now;
-            for _ in 0..self.setup.max_rounds {
-                if self.dues(None).any(|due| due <= now) {
-                    total = sum(total, self.drain(0));
-                }
-            }
-            if now == end {
-                return total;
-            }
-            let next = self.dues(None).find(|&due| due > now);
-            total = sum(total, self.drain(next.map_or(end, |due| due.min(end)) - now));
-        }
-    }
-}
-
-/// Adds up every count but `held_over`, which is the later report's.
-fn sum(earlier: Report, mut later: Report) -> Report {
-    macro_rules! add {
-        ($($count:ident),*) => { $(later.$count = later.$count.saturating_add(earlier.$count);)* };
-    }
-    add!(delivered, unhandled, inboxed, dead, cancelled, merged, panicked, skipped, rounds);
-    add!(refused);
-    later
 }
 
 pub(super) fn is_fixed(id: ListenerId) -> bool {

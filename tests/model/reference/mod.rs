@@ -3,60 +3,40 @@
 //! Ids are opaque, so the model borrows each new one from the bus and only checks that it is fresh.
 
 mod calls;
+mod drains;
+mod firing;
+mod locals;
+mod queue;
 mod requests;
+mod retime;
 mod rounds;
 mod timers;
+mod topics;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use tickbus::{Address, Clock, DeadReason, Key, ListenerId, Report, TimerId, Topic};
 
-use super::actor::{Actor, Boom, Delivery, Post, Sent, Stamp};
-use super::call::{Arrival, Call, Dead, Outcome, Setup, Via, View};
+use super::actor::{Actor, Boom, Delivery, Sent, Stamp};
+use super::call::{Arrival, Call, Dead, Outcome, Setup, TOPICS, Via, View, join};
+use super::letter::{Edit, Post, Which};
+use locals::Locals;
+use queue::Queued;
+use retime::Speed;
+use timers::Timer;
+use topics::Subscription;
 
 /// Where every clock stops.
 const END_OF_TIME: u64 = u64::MAX - 1;
 /// A due time that never comes.
 const NEVER: u64 = u64::MAX;
 
-/// A pending timer.
-#[derive(Clone)]
-struct Timer {
-    id: TimerId,
-    post: Post,
-    clock: Option<Clock>,
-    due: u64,
-    period: Option<u64>,
-    intake: u64,
-    /// A one-shot that waits in the queue, or a zero period that has fired.
-    fired: bool,
-}
-
-/// One firing of a timer.
-#[derive(Clone, Copy)]
-struct Firing {
-    id: TimerId,
-    clock: Option<Clock>,
-    due: u64,
-}
-
-#[derive(Clone)]
-struct Queued {
-    post: Post,
-    firing: Option<Firing>,
-}
-
-impl Queued {
-    fn is_from(&self, timer: TimerId) -> bool {
-        self.firing.is_some_and(|firing| firing.id == timer)
-    }
-}
-
 enum InLane {
     Letter(Post, Option<TimerId>),
     CancelledLetter,
     Cancel(TimerId),
+    Retime(Which, Edit),
 }
 
 struct Lane {
@@ -73,12 +53,15 @@ struct State {
     clocks: Vec<(Clock, u64)>,
     listeners: BTreeMap<ListenerId, Actor>,
     inboxes: BTreeMap<ListenerId, VecDeque<Arrival>>,
-    /// In the order that they were made, each with its priority.
-    subscriptions: Vec<(Topic, ListenerId, i32)>,
+    /// In the order that they were made.
+    subscriptions: Vec<Subscription>,
+    kept: BTreeMap<Topic, Option<Post>>,
     queue: Vec<Queued>,
     /// Sorted by clock, due time and intake.
     timers: Vec<Timer>,
     intakes: u64,
+    /// The owners whose speed is not normal.
+    speeds: BTreeMap<Address, Speed>,
     dead: Vec<Dead>,
     /// Each with whether a drain has ended since.
     removed: Vec<(ListenerId, Actor, bool)>,
@@ -94,6 +77,21 @@ impl State {
         let removed = if matches!(via, Via::Closure) { Vec::new() } else { self.removed.clone() };
         Self { removed, ..self.clone() }
     }
+
+    fn last(&self, topic: Topic) -> Option<&Post> {
+        self.kept.get(&topic)?.as_ref()
+    }
+
+    fn arrival(&self, Queued { post, firing, .. }: &Queued) -> Arrival {
+        Arrival {
+            stamp: post.message.stamp,
+            value: post.message.value,
+            to: post.to,
+            from: post.options.from,
+            due: firing.map_or(join(None, self.now), |firing| join(firing.clock, firing.due)),
+            frame: self.frame,
+        }
+    }
 }
 
 /// The names of the rare situations that a program got into.
@@ -102,6 +100,8 @@ pub type Reached = BTreeSet<&'static str>;
 pub struct Model {
     setup: Setup,
     state: State,
+    locals: Locals,
+    is_draining: bool,
     lanes: Vec<Lane>,
     open_lanes: Option<usize>,
     lane_timer_ids: BTreeSet<TimerId>,
@@ -121,6 +121,8 @@ impl Model {
         Self {
             setup,
             state: State::default(),
+            locals: Locals::default(),
+            is_draining: false,
             lanes: Vec::new(),
             open_lanes: None,
             lane_timer_ids: BTreeSet::new(),
@@ -144,10 +146,13 @@ impl Model {
         self.open_lanes = None;
         let answer = self.call(call, &actual.answer);
         self.deliveries.sort_by_key(|delivery| delivery.heading.me);
+        self.locals.heard.sort_by_key(|&(id, _)| id);
+        self.reached.append(&mut self.locals.reached);
         Outcome {
             answer,
             sent: std::mem::take(&mut self.sent),
             deliveries: std::mem::take(&mut self.deliveries),
+            heard: std::mem::take(&mut self.locals.heard),
             view: self.view(),
         }
     }
@@ -160,6 +165,8 @@ impl Model {
             next_due: self.dues(None).next().map(Duration::from_nanos),
             clocks: self.state.clocks.iter().map(reading).collect(),
             timers: self.state.timers.iter().map(Timer::listed).collect(),
+            queued: self.letters().map(|post| (post.to, post.message.stamp)).collect(),
+            last: TOPICS.map(|topic| self.state.last(topic).map(|post| post.message.stamp)),
             listeners: self.state.listeners.clone(),
             lanes: self.open_lanes,
             report: self.state.last_report,
@@ -168,6 +175,10 @@ impl Model {
 
     fn note(&mut self, situation: &'static str) {
         self.reached.insert(situation);
+    }
+
+    fn note_if(&mut self, is_so: bool, situation: &'static str) {
+        self.reached.extend(is_so.then_some(situation));
     }
 
     fn now_on(&self, clock: Option<Clock>) -> Option<u64> {
@@ -202,10 +213,7 @@ impl Model {
     fn take_in(&mut self, post: Post, id: Option<TimerId>) {
         match id {
             Some(id) => self.schedule(post, id),
-            None if is_full(self.state.queue.len(), self.setup.max_queued) => {
-                self.bury(&post, DeadReason::QueueFull);
-            }
-            None => self.state.queue.push(Queued { post, firing: None }),
+            None => self.enqueue(post),
         }
     }
 
@@ -230,6 +238,7 @@ impl Model {
             DeadReason::TooManyRequests => "letter refused",
             DeadReason::InboxFull => "inbox full",
             DeadReason::NoClock => "no clock",
+            DeadReason::Expired => "expired",
             _ => "mixed clocks",
         });
         self.state.counts.dead += 1;
@@ -238,40 +247,15 @@ impl Model {
         }
     }
 
-    fn subscribe(&mut self, id: ListenerId, topic: Topic, priority: Option<i32>) -> bool {
-        let subscriptions = &mut self.state.subscriptions;
-        match subscriptions.iter_mut().find(|s| (s.0, s.1) == (topic, id)) {
-            Some(existing) => {
-                existing.2 = priority.unwrap_or(existing.2);
-                false
-            }
-            None => {
-                subscriptions.push((topic, id, priority.unwrap_or(0)));
-                true
-            }
-        }
-    }
-
-    fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        let before = self.state.subscriptions.len();
-        self.state.subscriptions.retain(|s| (s.0, s.1) != (topic, id));
-        self.state.subscriptions.len() < before
-    }
-
-    fn subscribers(&self, topic: Topic) -> Vec<(ListenerId, i32)> {
-        let subscriptions = self.state.subscriptions.iter();
-        subscriptions.filter(|s| s.0 == topic).map(|s| (s.1, s.2)).collect()
-    }
-
     fn remove_listener(&mut self, id: ListenerId) -> Option<Actor> {
         let actor = self.state.listeners.remove(&id)?;
-        self.state.subscriptions.retain(|s| s.1 != id);
+        self.forget(id);
         Some(actor)
     }
 
     fn remove_inbox(&mut self, id: ListenerId) -> bool {
         let Some(mail) = self.state.inboxes.remove(&id) else { return false };
-        self.state.subscriptions.retain(|s| s.1 != id);
+        self.forget(id);
         for Arrival { stamp, from, .. } in mail {
             self.note("inbox removed with mail");
             self.keep_dead(Dead { stamp, to: id.into(), from, reason: DeadReason::NoListener });
@@ -279,11 +263,10 @@ impl Model {
         true
     }
 
-    fn keyed(&self, to: Address, key: Key) -> Option<&Timer> {
-        self.state
-            .timers
-            .iter()
-            .find(|timer| timer.post.to == to && key_of(&timer.post) == Some(key))
+    /// Ends the subscriptions and the timers of what has been removed.
+    fn forget(&mut self, id: ListenerId) {
+        self.state.subscriptions.retain(|s| s.id != id);
+        self.take_timers(Which::Owner(id.into()), "ended with its owner");
     }
 }
 

@@ -2,9 +2,11 @@
 
 use tickbus::DeadReason;
 
-use super::super::actor::{Heading, Msg, Options, Post, Request};
+use super::super::actor::{Heading, Msg, Request};
+use super::super::letter::{Options, Post};
 use super::Model;
 use super::calls::is_fixed;
+use super::queue::life_of;
 
 impl Model {
     /// Applies the requests of a round that held this many `timers`.
@@ -35,7 +37,10 @@ impl Model {
 
     fn is_counted(&self, (heading, request): &(Heading, Request)) -> bool {
         match request {
-            Request::Post(post) => post.options.start().is_some() || post.options.key.is_some(),
+            Request::Post(post @ Post { options, .. }) => {
+                let is_marked = options.key.is_some() || options.urgent || life_of(post).is_some();
+                options.start().is_some() || is_marked
+            }
             Request::Reply(_) => heading.from.is_none(),
             &Request::Remove(id) => !is_fixed(id) || self.contains(id),
             _ => true,
@@ -49,6 +54,7 @@ impl Model {
                 self.bury(&reply(heading, message), DeadReason::TooManyRequests);
             }
             Request::Subscribe(_) => self.note("subscription refused"),
+            Request::Retime(..) => self.note("change refused"),
             Request::Spawn(..) => self.note("spawn refused"),
             request => {
                 if self.grant(heading, request) {
@@ -69,6 +75,10 @@ impl Model {
             Request::Reply(message) => self.bury(&reply(heading, message), DeadReason::NoSender),
             Request::Subscribe(topic) => _ = self.contains(me) && self.subscribe(me, topic, None),
             Request::Spawn(id, actor) => _ = self.state.listeners.insert(id, actor),
+            Request::Retime(which, edit) => {
+                let applied = self.retime(which, edit);
+                self.note_if(applied, "retimed by a handler");
+            }
             Request::Cancel(id) => return self.cancel(id),
             Request::CancelKey(to, key) => return self.cancel_key(to, key),
             Request::Unsubscribe(topic) => return self.unsubscribe(me, topic),

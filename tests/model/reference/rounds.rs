@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tickbus::{Address, Clock, DeadReason, Key, ListenerId, Time, TimerId, Topic};
 
-use super::super::actor::{
-    Actor, Boom, Desk, Ending, Heading, Keep, Msg, Options, Post, Request, Stamp,
-};
-use super::super::call::{Arrival, Dead, join};
+use super::super::actor::{Actor, Boom, Desk, Ending, Heading, Msg, Request, Stamp};
+use super::super::call::{Arrival, Dead, LOCAL_IDS};
+use super::super::letter::{Keep, Options, Post};
+use super::queue::Budget;
 use super::{Model, Queued, is_full, key_of};
 
 /// What handlers have asked for so far in a round.
@@ -67,20 +67,12 @@ impl Desk for ModelDesk<'_> {
 
 impl Model {
     /// Delivers what is queued, within `max_rounds` and the budget.
-    pub(super) fn run_rounds(&mut self) {
-        let mut budget = self.setup.budget.unwrap_or(usize::MAX);
+    pub(super) fn run_rounds(&mut self, budget: &mut Budget) {
         for _ in 0..self.setup.max_rounds {
-            if self.setup.merge_waiting && self.setup.budget.is_some() {
-                self.merge_waiting();
-            }
-            let count = self.state.queue.len().min(budget);
-            if count == 0 {
+            let messages = self.take_round(budget);
+            if messages.is_empty() {
                 break;
             }
-            budget -= count;
-            let messages: Vec<_> = self.state.queue.drain(..count).collect();
-            messages.iter().for_each(|queued| self.forget_one_shot(queued));
-
             let mut round = Round::default();
             for queued in self.merge_keys(messages) {
                 self.deliver(queued, &mut round);
@@ -90,37 +82,7 @@ impl Model {
         }
     }
 
-    fn merge_keys(&mut self, messages: Vec<Queued>) -> Vec<Queued> {
-        let mut kept: Vec<Queued> = Vec::new();
-        for new in messages {
-            if let Some((index, keep)) = rival(&kept, &new) {
-                if keep == Keep::First {
-                    self.merge("first of a round kept");
-                    continue;
-                }
-                self.merge("latest of a round kept");
-                kept.remove(index);
-            }
-            kept.push(new);
-        }
-        kept
-    }
-
-    /// Unlike in a round, the letter that is kept has the place of the first.
-    fn merge_waiting(&mut self) {
-        for new in std::mem::take(&mut self.state.queue) {
-            match rival(&self.state.queue, &new) {
-                Some((_, Keep::First)) => self.merge("first that waits kept"),
-                Some((index, Keep::Latest)) => {
-                    self.merge("latest that waits kept");
-                    self.state.queue[index] = new;
-                }
-                None => self.state.queue.push(new),
-            }
-        }
-    }
-
-    fn receivers(&self, to: Address) -> Vec<ListenerId> {
+    pub(super) fn receivers(&self, to: Address) -> Vec<ListenerId> {
         match to {
             Address::Listener(id) => vec![id],
             Address::Topic(topic) => self.subscribers(topic).into_iter().map(|s| s.0).collect(),
@@ -130,7 +92,7 @@ impl Model {
 
     fn deliver(&mut self, queued: Queued, round: &mut Round) {
         let mut reached = false;
-        for id in self.receivers(queued.post.to) {
+        for id in self.receivers(queued.address()) {
             if !self.state.listeners.contains_key(&id) {
                 continue;
             }
@@ -140,7 +102,7 @@ impl Model {
             }
             if round.has_asked(
                 id,
-                |r| matches!(r, Request::Unsubscribe(t) if queued.post.to == (*t).into()),
+                |r| matches!(r, Request::Unsubscribe(t) if queued.address() == (*t).into()),
             ) {
                 self.note("muted by unsubscribing");
                 continue;
@@ -167,11 +129,11 @@ impl Model {
         let by_key = round
             .has_asked(id, |r| matches!(*r, Request::CancelKey(to, key) if is_its_key(to, key)));
         let by_refresh = round.has_asked(id, |r| {
-            matches!(r, Request::Post(Post { to, options, .. }) if options.start().is_some()
-                && matches!(options.key, Some((Keep::Latest, key)) if is_its_key(*to, key)))
+            matches!(r, Request::Post(Post { to, options, .. })
+                if replaced_key(options).is_some_and(|key| is_its_key(*to, key)))
         });
 
-        let one_shot = u64::from(queued.post.options.every.is_none());
+        let one_shot = u64::from(!queued.repeats());
         if by_id || by_key {
             self.note(if by_id { "muted by id" } else { "muted by key" });
             self.state.counts.cancelled += one_shot;
@@ -220,13 +182,13 @@ impl Model {
         let mut stored = 0;
         let timers = round.walked.iter().filter(|(queued, _)| queued.firing.is_some()).count();
         for (queued, mut reached) in round.walked {
-            for id in self.receivers(queued.post.to) {
+            for id in self.receivers(queued.address()) {
                 if self.state.inboxes.contains_key(&id) {
                     reached = true;
                     stored += u64::from(self.store(id, &queued));
                 }
             }
-            if !reached {
+            if !self.pass_on(&queued) && !reached {
                 self.miss(&queued);
             }
         }
@@ -234,16 +196,29 @@ impl Model {
         stored
     }
 
+    /// Shows mail to what is local, and to a topic that keeps it. True if it then is no dead letter.
+    fn pass_on(&mut self, queued: &Queued) -> bool {
+        if queued.only_for.is_some() {
+            return false;
+        }
+        self.locals.hear(self.state.arrival(queued));
+        match queued.post.to {
+            Address::Topic(topic) => {
+                let kept = self.state.kept.get_mut(&topic);
+                kept.map(|last| *last = Some(queued.post.clone())).is_some()
+            }
+            to => LOCAL_IDS.map(Address::from).contains(&to),
+        }
+    }
+
     fn store(&mut self, inbox: ListenerId, queued: &Queued) -> bool {
-        let (stamp, to, from) =
-            (queued.post.message.stamp, queued.post.to, queued.post.options.from);
-        let due = queued.firing.map_or(join(None, self.state.now), |f| join(f.clock, f.due));
+        let arrival @ Arrival { stamp, from, .. } = self.state.arrival(queued);
         let mail = self.state.inboxes.get_mut(&inbox).expect("the caller checked");
         if is_full(mail.len(), self.setup.max_mail) {
             self.keep_dead(Dead { stamp, to: inbox.into(), from, reason: DeadReason::InboxFull });
             return false;
         }
-        mail.push_back(Arrival { stamp, to, from, due, frame: self.state.frame });
+        mail.push_back(arrival);
         true
     }
 
@@ -251,7 +226,7 @@ impl Model {
         if matches!(queued.post.to, Address::Topic(_)) {
             return self.bury(&queued.post, DeadReason::NoSubscribers);
         }
-        if let (Some(firing), Some(_)) = (queued.firing, queued.post.options.every)
+        if let Some(firing) = queued.firing.filter(|_| queued.repeats())
             && !self.end(firing.id)
         {
             return self.note("repeat outlived its listener");
@@ -284,15 +259,15 @@ impl Model {
     }
 }
 
-/// The earlier immediate letter with the address and key of `new`, and which of the two to keep.
-fn rival(earlier: &[Queued], new: &Queued) -> Option<(usize, Keep)> {
-    let (keep, key) = new.post.options.key.filter(|_| new.firing.is_none())?;
-    let is_rival = |old: &Queued| {
-        old.firing.is_none() && old.post.to == new.post.to && key_of(&old.post) == Some(key)
-    };
-    Some((earlier.iter().position(is_rival)?, keep))
+/// The key whose timer a letter replaces, as far as the letter alone tells.
+fn replaced_key(options: &Options) -> Option<Key> {
+    match options.start().and(options.key)? {
+        (Keep::Latest, key) => Some(key),
+        (Keep::Refresh | Keep::Stack, key) if options.every.is_none() => Some(key),
+        _ => None,
+    }
 }
 
 fn overtaking(to: Address, message: Msg) -> Queued {
-    Queued { post: Post { to, options: Options::default(), message }, firing: None }
+    Queued::plain(Post { to, options: Options::default(), message })
 }
