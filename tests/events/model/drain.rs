@@ -5,7 +5,7 @@ use std::mem;
 use tickbus::{DeadReason, Report};
 
 use super::post::{INBOX, NEWS, Post, TOPICS};
-use super::reference::{Model, Queued};
+use super::reference::{Model, Queued, State};
 
 /// How many more messages the drain may deliver.
 struct Budget {
@@ -67,7 +67,8 @@ impl Model {
                 self.spend(queued);
                 self.bury(queued.post, DeadReason::QueueFull);
             } else {
-                self.state.queue.push(queued);
+                let repeats = self.repeats_at_once(&queued, budget);
+                self.state.queue.push(Queued { repeats, ..queued });
             }
         }
         for _ in 0..self.setup.max_rounds {
@@ -87,12 +88,22 @@ impl Model {
         }
     }
 
+    /// Whether an occurrence is sure of the first round, with more to come. It then stays a repeat's,
+    /// even if the rest find the queue full and end the timer.
+    fn repeats_at_once(&self, new: &Queued, budget: &Budget) -> bool {
+        let State { queue, timers, .. } = &self.state;
+        let follows = queue.iter().any(|old| old.timer() == new.timer() && !old.repeats);
+        let has_more =
+            timers.iter().any(|t| Some(t.id) == new.timer() && self.state.to_come(t) > 1);
+        has_more && !follows && !new.is_urgent && queue.len() < budget.ordinary
+    }
+
     fn take(&mut self, urgent: bool, budget: &mut usize, mail: &mut Vec<Queued>) {
         while *budget > 0
             && let Some(index) = self.state.queue.iter().position(|q| q.is_urgent == urgent)
         {
             let queued = self.state.queue.remove(index);
-            let repeats = self.spend(queued);
+            let repeats = self.spend(queued) || queued.repeats;
             if self.is_expired(&queued) {
                 self.note("expired in the queue");
                 self.bury(queued.post, DeadReason::Expired);

@@ -21,7 +21,7 @@ pub struct Queued {
     pub post: Post,
     /// The id and due time of its timer.
     pub firing: Option<(u64, u64)>,
-    /// Whether its timer goes on after it. Known once it has left the queue.
+    /// Whether its timer goes on after it. Settled when it leaves the queue, at the latest.
     pub repeats: bool,
     pub is_urgent: bool,
     pub is_last_value: bool,
