@@ -116,6 +116,7 @@ impl<M: Send + Sync + 'static> BusSender<'_, '_, M> {
     ///     Ok(())
     /// }
     /// ```
+    #[allow(clippy::result_large_err, reason = "it hands the letter back")]
     pub fn post(&mut self, letter: Letter<M>) -> Result<Option<TimerId>, SendError<Letter<M>>> {
         self.producer().post(letter)
     }
