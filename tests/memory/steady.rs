@@ -3,6 +3,8 @@
 use std::pin::pin;
 use std::task::{self, Poll, Waker};
 
+use tickbus::local::Receiver;
+
 use super::*;
 
 #[test]
@@ -108,8 +110,8 @@ fn with_a_receiver_that_subscribes_waits_and_replies() {
     worker.subscribe(NEWS).unwrap();
     let mut cx = task::Context::from_waker(Waker::noop());
     game.stays_steady(2, |bus, id| {
-        loop {
-            let Poll::Ready(mail) = pin!(worker.recv_async()).poll(&mut cx) else { break };
+        let mut poll = |worker: &mut Receiver<_>| pin!(worker.recv_async()).poll(&mut cx);
+        while let Poll::Ready(mail) = poll(&mut worker) {
             worker.reply(&mail.unwrap(), PLAIN).unwrap();
         }
         bus.post(Letter::new(WORKER, PLAIN).from(id));

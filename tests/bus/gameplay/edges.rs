@@ -1,9 +1,9 @@
 //! Where two features meet.
 
 use tickbus::retime::{Change, Select};
-use tickbus::{Letter, Time};
+use tickbus::{Key, Letter, ListenerId, Time};
 
-use crate::probe::{BUFF, Probe, ZERO, builder, in_both_modes, mail, ms, seen};
+use crate::probe::{BUFF, NEWS, Probe, ZERO, builder, in_both_modes, mail, ms, seen};
 
 #[test]
 fn pausing_an_overdue_repeat_does_not_shift_it() {
@@ -72,5 +72,63 @@ fn a_cancel_is_counted_between_a_held_over_occurrence_and_the_last() {
         bus.set_budget(None);
         assert_eq!(bus.drain(ms(1)).cancelled, 1);
         assert_eq!(seen(&bus, id), [0, 1]);
+    });
+}
+
+#[test]
+fn an_urgent_letter_merges_with_the_right_one_after_others_are_dropped() {
+    let mut bus = builder().budget(1).merge_waiting(true).build();
+    let inbox = bus.add_inbox();
+    let letter = |key, n| Letter::new(inbox, n).keep_latest(Key::new(key)).urgent();
+    (0..4).for_each(|key| _ = bus.post(letter(key, key as u32)));
+    bus.drain(ZERO);
+    bus.drop_queued(|_, &n| n == 1);
+    bus.post(letter(2, 20));
+    bus.drain(ZERO);
+    bus.drain(ZERO);
+    assert_eq!(mail(&mut bus, inbox), [0, 20, 3]);
+}
+
+#[test]
+fn the_pause_of_an_owner_with_no_timers_ends_with_it() {
+    let mut bus = builder().build();
+    let orc = ListenerId::fixed(1);
+    bus.add_fixed(orc, Probe::new()).unwrap();
+    bus.retime(Select::owned_by(orc), Change::PAUSE);
+    bus.remove(orc);
+    bus.add_fixed(orc, Probe::new()).unwrap();
+    bus.post(Letter::new(orc, 1).after(ms(1)).owned_by(orc));
+    assert_eq!(bus.drain(ms(1)).delivered, 1);
+}
+
+#[test]
+fn an_owner_stays_paused_when_the_memory_of_a_burst_goes_back() {
+    let mut bus = builder().build();
+    let inbox = bus.add_inbox();
+    bus.retime(Select::owned_by(inbox), Change::PAUSE);
+    (0..1000).for_each(|n| _ = bus.send_after(ms(1), inbox, n));
+    (0..300).for_each(|_| _ = bus.drain(ms(20)));
+    bus.post(Letter::new(inbox, 1).after(ms(1)).owned_by(inbox));
+    assert_eq!(bus.drain(ms(20)).inboxed, 0);
+}
+
+#[test]
+fn a_last_value_and_urgent_mail_come_before_the_blocks_of_a_batch() {
+    in_both_modes(|builder| {
+        let mut bus = builder.build();
+        let id = bus.add(Probe::new());
+        bus.keep_last(NEWS, true);
+        bus.send(NEWS, 0);
+        bus.drain(ZERO);
+
+        bus.subscribe(id, NEWS);
+        bus.send(id, 2);
+        bus.post(Letter::new(id, 1).urgent());
+        let mut producer = bus.producer();
+        let mut batch = producer.batch();
+        (3..3000).for_each(|n| batch.send(id, n).unwrap());
+        drop(batch);
+        bus.drain(ZERO);
+        assert!(seen(&bus, id).iter().copied().eq(0..3000));
     });
 }

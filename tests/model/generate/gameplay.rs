@@ -88,7 +88,15 @@ impl Generator<'_> {
     }
 
     pub(super) fn retime(&mut self) -> Option<Call> {
-        self.change().map(|(which, edit)| Call::Retime(which, edit))
+        let (which, edit) = self.change()?;
+        if !self.tries(Feature::Speeds, 6) {
+            return Some(Call::Retime(which, edit));
+        }
+        // A short spell at a third of the speed leaves part of a unit, which must not get lost.
+        let [slow, normal] = [4, 12].map(|twelfths| Call::Retime(which, Edit::Speed(twelfths)));
+        let spell = Call::DrainLocal(Duration::from_nanos(self.span(1)));
+        self.planned.extend([slow.clone(), spell, normal, Call::Retime(which, edit), slow]);
+        None
     }
 
     pub(super) fn housekeeping(&mut self) -> Option<Call> {
