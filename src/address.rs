@@ -31,7 +31,35 @@ pub enum Address {
     Entity(EntityId),
 }
 
+/// With its [bits](Address::bits), an address in nine bytes.
+#[derive(Clone, Copy)]
+pub(crate) enum AddressKind {
+    Listener,
+    Topic,
+    Entity,
+}
+
+impl AddressKind {
+    #[inline]
+    pub(crate) fn with_bits(self, bits: u64) -> Option<Address> {
+        match self {
+            Self::Listener => ListenerId::from_bits(bits).map(Address::Listener),
+            Self::Topic => Some(Topic(bits).into()),
+            Self::Entity => Some(EntityId(bits).into()),
+        }
+    }
+}
+
 impl Address {
+    #[inline]
+    pub(crate) fn kind(self) -> AddressKind {
+        match self {
+            Self::Listener(_) => AddressKind::Listener,
+            Self::Topic(_) => AddressKind::Topic,
+            Self::Entity(_) => AddressKind::Entity,
+        }
+    }
+
     /// The number of the listener, topic or entity, without its kind.
     #[inline]
     pub(crate) fn bits(self) -> u64 {

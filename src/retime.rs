@@ -47,8 +47,8 @@ impl Select {
     ///
     /// A pause or a speed then belongs to the owner, and applies to the timers that it gets later
     /// too. It lasts until it is changed, the bus removes the owner, or
-    /// [`cancel_owned`](crate::Bus::cancel_owned) names it. A paused timer is never due, so call that
-    /// when a paused or slowed entity is despawned.
+    /// [`cancel_owned`](crate::Bus::cancel_owned) names it. [`Events`](crate::events::Events) also
+    /// ends it within 256 frames once an entity is gone.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*, tickbus::retime::*};

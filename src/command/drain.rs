@@ -100,7 +100,6 @@ impl<M, L> Core<M, L> {
     #[inline]
     pub(crate) fn take_in(&mut self, round_follows: bool) {
         span!("intake");
-        let mut renamed = intake::Renamed::default();
         intake::begin(
             &mut self.lanes,
             &self.state.queue,
@@ -108,6 +107,14 @@ impl<M, L> Core<M, L> {
             &self.ledger.limits,
             round_follows,
         );
+        if self.lanes.len() > 0 {
+            self.pull_lanes();
+        }
+    }
+
+    #[inline(never)]
+    fn pull_lanes(&mut self) {
+        let mut renamed = intake::Renamed::default();
         for lane in 0..self.lanes.len() {
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
             let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);

@@ -79,7 +79,9 @@ impl<M, L> Core<M, L> {
             Command::Request(Request::Cancel(id)) => {
                 return Reply::Bool(Scheduler::new(state, ledger).cancel(lanes, id));
             }
-            Command::Request(Request::Post(post)) => requests::post(state, ledger, post),
+            Command::Request(Request::Post(Post { letter, id })) => {
+                requests::post(state, ledger, letter, id)
+            }
             Command::Request(request) => {
                 return Reply::Bool(requests::apply(state, lanes, ledger, request));
             }
@@ -235,8 +237,18 @@ impl<M, L> Core<M, L> {
         self.apply(command, None);
     }
 
-    #[inline(never)]
+    /// A letter is large, and each enum around it would cost a copy.
+    #[inline]
     fn execute_post(&mut self, letter: Letter<M>, id: Option<TimerId>) {
+        match self.journal {
+            None => requests::post_checked(&mut self.state, &mut self.ledger, letter, id),
+            Some(_) => self.record_post(letter, id),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn record_post(&mut self, letter: Letter<M>, id: Option<TimerId>) {
         self.execute(Command::Request(Request::Post(Post { letter, id })), None);
     }
 }

@@ -168,8 +168,8 @@ impl Filter {
     fn after<M>(accepted: &Outbox<M>) -> Box<Self> {
         let added = accepted.requests.iter().flat_map(|(_, request)| match request {
             Request::Post(Post { letter, id: Some(_) }) => {
-                let Options { keep, key, owner, .. } = letter.options;
-                [keep.map(|_| Subject::Key(letter.to(), key)), owner.map(Subject::Owned)]
+                let options @ Options { keep, key, .. } = letter.options;
+                [keep.map(|_| Subject::Key(letter.to(), key)), options.owner().map(Subject::Owned)]
             }
             &Request::Subscribe(id, topic, _) => [Some(Subject::Subscription(id, topic)), None],
             &Request::Retime(Select(Selection::Owner(owner)), _) => {

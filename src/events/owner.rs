@@ -11,7 +11,9 @@ use super::{AnyMessage, Engine, Message, To};
 use crate::command::Core;
 use crate::mail::Envelope;
 use crate::time::nanos;
-use crate::{Bus, Key, Letter, Report, Time, TimerId};
+use crate::{Address, Bus, Key, Letter, Report, Time, TimerId};
+
+const FRAMES_TO_A_SWEEP: u64 = 256;
 
 /// A bus whose messages are of any [declared](super::message) type, whose addresses are the entities
 /// of the engine `E`, and whose handlers are functions. See the [module](super) for an example.
@@ -148,20 +150,46 @@ impl<E: Engine> Events<E> {
     /// Runs one frame, like [`Bus::drain`], and lends the handlers `world`.
     #[inline]
     pub fn drain(&mut self, dt: Duration, world: &mut E::World) -> Report {
-        let (core, mut handlers) = self.lend(world);
-        core.drain(nanos(dt), true, &mut handlers)
+        self.run(world, |core, handlers| core.drain(nanos(dt), true, handlers))
     }
 
     /// Like [`Bus::drain_local`]: leaves the lanes alone, for simulating a frame again.
     pub fn drain_local(&mut self, dt: Duration, world: &mut E::World) -> Report {
-        let (core, mut handlers) = self.lend(world);
-        core.drain(nanos(dt), false, &mut handlers)
+        self.run(world, |core, handlers| core.drain(nanos(dt), false, handlers))
     }
 
     /// Like [`Bus::run_for`]: lets `duration` pass, with a drain at each due time on the way.
     pub fn run_for(&mut self, duration: Duration, world: &mut E::World) -> Report {
+        self.run(world, |core, handlers| core.run_for(nanos(duration), handlers))
+    }
+
+    #[inline]
+    fn run(
+        &mut self,
+        world: &mut E::World,
+        frames: impl FnOnce(&mut Core<AnyMessage, NoListener>, &mut HandlersWith<'_, E>) -> Report,
+    ) -> Report {
+        let sweeps = self.frame() / FRAMES_TO_A_SWEEP;
         let (core, mut handlers) = self.lend(world);
-        core.run_for(nanos(duration), &mut handlers)
+        let report = frames(core, &mut handlers);
+        if self.frame() / FRAMES_TO_A_SWEEP != sweeps {
+            self.sweep(world);
+        }
+        report
+    }
+
+    /// Ends the pauses and speeds of entities that are gone. Nothing else would: a paused timer is
+    /// never due. These are ordinary calls of the owner's, so a recording has them.
+    #[cold]
+    fn sweep(&mut self, world: &E::World) {
+        let is_there = |id| E::entity(id).is_some_and(|entity| E::contains(world, entity));
+        let owners = self.bus.parts().0.state().timers.specials.speeds().map(|(owner, _)| owner);
+        let mut gone: Vec<Address> =
+            owners.filter(|&owner| matches!(owner, Address::Entity(id) if !is_there(id))).collect();
+        gone.sort_unstable();
+        for owner in gone {
+            self.bus.cancel_owned(owner);
+        }
     }
 }
 

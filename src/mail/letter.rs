@@ -143,7 +143,8 @@ impl<M> Letter<M> {
         M: Clone,
     {
         (self.options.period_clock, self.options.period) = period.into().split();
-        self.options.repeat = Some(M::clone);
+        self.options.repeats = true;
+        self.options.clone_message = Some(M::clone);
         self
     }
 
@@ -231,7 +232,7 @@ impl<M> Letter<M> {
     /// ```
     #[inline]
     pub fn owned_by(mut self, owner: impl Into<Address>) -> Self {
-        self.options.owner = Some(owner.into());
+        self.options.set_owner(owner.into());
         self
     }
 
@@ -312,7 +313,7 @@ impl<M: fmt::Debug> fmt::Debug for Letter<M> {
             Start::After => letter.field("after", &start),
             Start::At => letter.field("at", &start),
         };
-        if options.repeat.is_some() {
+        if options.repeats {
             letter.field("every", &Time::join(options.period_clock, options.period));
         }
         match options.keep {
@@ -334,7 +335,7 @@ impl<M: fmt::Debug> fmt::Debug for Letter<M> {
         {
             letter.field(flag, &true);
         }
-        if let Some(owner) = options.owner {
+        if let Some(owner) = options.owner() {
             letter.field("owned_by", &owner);
         }
         letter.field("message", self.message()).finish_non_exhaustive()

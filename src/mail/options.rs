@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use crate::address::AddressKind;
 use crate::time::NEVER;
 use crate::util::hash_of;
 use crate::{Address, Clock, Key};
@@ -26,13 +27,15 @@ pub(crate) enum Start {
 }
 
 /// A bus does not ask `Clone` or `PartialEq` of its messages, so an option that needs one carries
-/// the function.
+/// the function. The fields are flat to keep a letter small: it is copied, and returned in errors.
 pub(crate) struct Options<M> {
     pub(crate) start: Start,
     pub(crate) start_clock: Clock,
     pub(crate) when: u64,
-    /// Set for a repeat, which alone has a period.
-    pub(crate) repeat: Option<fn(&M) -> M>,
+    /// Set for a repeat, and for a cooldown, whose timer holds a copy of the message.
+    pub(crate) clone_message: Option<fn(&M) -> M>,
+    /// Only a repeat has a period.
+    pub(crate) repeats: bool,
     pub(crate) period_clock: Clock,
     pub(crate) period: u64,
     /// Set for a letter with a key.
@@ -45,11 +48,11 @@ pub(crate) struct Options<M> {
     /// Set if the window is not the default.
     pub(crate) window_clock: Option<Clock>,
     pub(crate) window: u64,
-    pub(crate) owner: Option<Address>,
+    pub(crate) owner_kind: Option<AddressKind>,
+    pub(crate) owner_bits: u64,
     /// How often a repeat fires, or [`ENDLESS`].
     pub(crate) times: u32,
-    /// Set for a cooldown, whose timer holds a copy of the message.
-    pub(crate) cooldown: Option<fn(&M) -> M>,
+    pub(crate) cools: bool,
     pub(crate) is_urgent: bool,
     pub(crate) life_clock: Clock,
     /// How late it may be, or [`NEVER`] if it does not expire.
@@ -63,7 +66,8 @@ impl<M> Options<M> {
         start: Start::Unset,
         start_clock: Clock::BUS,
         when: 0,
-        repeat: None,
+        clone_message: None,
+        repeats: false,
         period_clock: Clock::BUS,
         period: 0,
         keep: None,
@@ -72,9 +76,10 @@ impl<M> Options<M> {
         hash: None,
         window_clock: None,
         window: 0,
-        owner: None,
+        owner_kind: None,
+        owner_bits: 0,
         times: ENDLESS,
-        cooldown: None,
+        cools: false,
         is_urgent: false,
         life_clock: Clock::BUS,
         life: NEVER,
@@ -88,8 +93,18 @@ impl<M> Options<M> {
     }
 
     #[inline]
+    pub(crate) fn owner(&self) -> Option<Address> {
+        self.owner_kind?.with_bits(self.owner_bits)
+    }
+
+    #[inline]
+    pub(crate) fn set_owner(&mut self, owner: Address) {
+        (self.owner_kind, self.owner_bits) = (Some(owner.kind()), owner.bits());
+    }
+
+    #[inline]
     pub(crate) fn is_delayed(&self) -> bool {
-        self.start != Start::Unset || self.repeat.is_some()
+        self.start != Start::Unset || self.repeats
     }
 
     /// Whether it says nothing of its place in the queue. An immediate letter is then a plain send.
@@ -100,13 +115,13 @@ impl<M> Options<M> {
 
     #[inline]
     pub(crate) fn is_cooldown(&self) -> bool {
-        self.cooldown.is_some() && self.repeat.is_none()
+        self.cools && !self.repeats
     }
 
     /// False if a timer needs nothing but its due time, period, key and owner.
     #[inline]
     pub(crate) fn may_be_special(&self) -> bool {
-        self.times != ENDLESS || self.cooldown.is_some() || self.is_urgent || self.life != NEVER
+        self.times != ENDLESS || self.cools || self.is_urgent || self.life != NEVER
     }
 
     /// Whether a one-shot timer with its key, that has come due meanwhile, should no longer arrive.
@@ -115,7 +130,7 @@ impl<M> Options<M> {
         match self.keep {
             None | Some(Keep::First) => false,
             Some(Keep::Latest) => true,
-            Some(Keep::Refresh | Keep::Stack) => self.repeat.is_none(),
+            Some(Keep::Refresh | Keep::Stack) => !self.repeats,
         }
     }
 
@@ -124,7 +139,7 @@ impl<M> Options<M> {
     pub(crate) fn only_delay(&self) -> Option<u64> {
         // A recording clears `equal` once it has the verdict, but a window must still be on this clock.
         let unique = self.equal.is_some() || self.window_clock.is_some();
-        let plain = self.repeat.is_none() && self.is_unmarked() && self.owner.is_none() && !unique;
+        let plain = !self.repeats && self.is_unmarked() && self.owner_kind.is_none() && !unique;
         (plain && self.start == Start::After && self.start_clock == Clock::BUS).then_some(self.when)
     }
 
@@ -132,7 +147,7 @@ impl<M> Options<M> {
     #[inline]
     pub(crate) fn clock(&self) -> Option<Clock> {
         let clock = if self.start == Start::Unset { self.period_clock } else { self.start_clock };
-        let agreed = (self.repeat.is_none() || self.period_clock == clock)
+        let agreed = (!self.repeats || self.period_clock == clock)
             && self.window_clock.is_none_or(|window| window == clock)
             && (self.life == NEVER || self.life_clock == clock);
         agreed.then_some(clock)
@@ -161,42 +176,27 @@ impl<M> Options<M> {
     /// The same options for a message of another type, with that type's functions.
     #[inline]
     pub(crate) fn convert<N: Clone + PartialEq + Hash>(self) -> Options<N> {
-        let Self {
-            start,
-            start_clock,
-            when,
-            period_clock,
-            period,
-            keep,
-            key,
-            window_clock,
-            window,
-            owner,
-            times,
-            is_urgent,
-            life_clock,
-            life,
-            ..
-        } = self;
         Options {
-            repeat: self.repeat.and(Some(N::clone)),
-            cooldown: self.cooldown.and(Some(N::clone)),
+            clone_message: self.clone_message.and(Some(N::clone)),
             equal: self.equal.and(Some(N::eq)),
             hash: self.hash.and(Some(|message| hash_of(message))),
-            start,
-            start_clock,
-            when,
-            period_clock,
-            period,
-            keep,
-            key,
-            window_clock,
-            window,
-            owner,
-            times,
-            is_urgent,
-            life_clock,
-            life,
+            start: self.start,
+            start_clock: self.start_clock,
+            when: self.when,
+            repeats: self.repeats,
+            period_clock: self.period_clock,
+            period: self.period,
+            keep: self.keep,
+            key: self.key,
+            window_clock: self.window_clock,
+            window: self.window,
+            owner_kind: self.owner_kind,
+            owner_bits: self.owner_bits,
+            times: self.times,
+            cools: self.cools,
+            is_urgent: self.is_urgent,
+            life_clock: self.life_clock,
+            life: self.life,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::ledger::Opened;
-use super::schedule::Scheduler;
+use super::schedule::{self, Scheduler};
 use super::{DrainScratch, Ledger, membership};
 use crate::lane::Lanes;
 use crate::mail::{Deadline, Envelope, Extras, Item, Marks, Options, Outbox, Post, Queue, Request};
@@ -40,9 +40,13 @@ fn accept<M>(
 
 /// Like [`enqueue`], with the letter's key, life and urgency.
 #[inline(never)]
-fn enqueue_letter<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, letter: Letter<M>) {
-    let Letter { envelope, options: Options { keep, key, life, life_clock: clock, is_urgent, .. } } =
-        letter;
+fn enqueue_letter<M, L>(
+    state: &mut BusState<M, L>,
+    ledger: &mut Ledger<M>,
+    envelope: Envelope<M>,
+    options: &Options<M>,
+) {
+    let Options { keep, key, life, life_clock: clock, is_urgent, .. } = *options;
     let deadline = match state.timers.now_on(clock) {
         _ if life == NEVER => None,
         Some(now) => {
@@ -61,29 +65,45 @@ fn enqueue_letter<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, lett
 
 /// Makes a timer of a letter, or queues it.
 #[inline(always)]
-pub(crate) fn post<M, L>(state: &mut BusState<M, L>, ledger: &mut Ledger<M>, post: Post<M>) {
-    let Post { letter, id } = post;
-    match (id, letter.options.owner) {
-        (Some(_), Some(owner)) if !state.listeners.may_own(owner) => {
-            let opened = ledger.open_new(letter.envelope);
-            ledger.discard(opened, Fate::Cancelled);
+pub(crate) fn post<M, L>(
+    state: &mut BusState<M, L>,
+    ledger: &mut Ledger<M>,
+    letter: Letter<M>,
+    id: Option<TimerId>,
+) {
+    match (id, letter.options.only_delay()) {
+        (Some(id), Some(delay))
+            if state.timers.len() < ledger.limits.max_timers && !ledger.is_tracing() =>
+        {
+            schedule::start_plain(&mut state.timers, id, delay, letter.envelope);
         }
-        (Some(id), _) if letter.options.is_cooldown() => post_cooldown(state, ledger, id, letter),
-        (Some(id), _) => Scheduler::new(state, ledger).start(id, letter),
-        (None, _) => enqueue_letter(state, ledger, letter),
+        _ => post_checked(state, ledger, letter, id),
     }
 }
 
+/// [`post`] without its shortcut.
 #[inline(never)]
-fn post_cooldown<M, L>(
+pub(crate) fn post_checked<M, L>(
     state: &mut BusState<M, L>,
     ledger: &mut Ledger<M>,
-    id: TimerId,
     letter: Letter<M>,
+    id: Option<TimerId>,
 ) {
-    if let Some(mut letter) = Scheduler::new(state, ledger).start_cooldown(id, letter) {
-        letter.options.keep = None;
-        enqueue_letter(state, ledger, letter);
+    let (envelope, options) = (letter.envelope, &letter.options);
+    match (id, options.owner()) {
+        (Some(_), Some(owner)) if !state.listeners.may_own(owner) => {
+            let opened = ledger.open_new(envelope);
+            ledger.discard(opened, Fate::Cancelled);
+        }
+        (Some(id), _) if options.is_cooldown() => {
+            if let Some(envelope) =
+                Scheduler::new(state, ledger).start_cooldown(id, envelope, options)
+            {
+                enqueue_letter(state, ledger, envelope, &Options { keep: None, ..*options });
+            }
+        }
+        (Some(id), _) => Scheduler::new(state, ledger).start(id, envelope, options),
+        (None, _) => enqueue_letter(state, ledger, envelope, options),
     }
 }
 
@@ -97,7 +117,7 @@ pub(crate) fn apply<M, L>(
 ) -> bool {
     let BusState { timers, topics, listeners, .. } = state;
     match request {
-        Request::Post(new) => post(state, ledger, new),
+        Request::Post(Post { letter, id }) => post(state, ledger, letter, id),
         Request::Withdrawn(post) => {
             let opened = ledger.open_new(post.letter.envelope);
             ledger.discard(opened, Fate::Cancelled);

@@ -6,7 +6,7 @@ use super::schedule::Scheduler;
 use crate::mail::{ENDLESS, Envelope, Extras, Keep, Options, Start};
 use crate::retime::{Change, Edit, Move, Select, Selection, Speed};
 use crate::timer::{Listed, Place, Special};
-use crate::{Address, Clock, Fate, Letter, Time};
+use crate::{Address, Clock, Fate, Time};
 
 impl<M> Scheduler<'_, M> {
     /// False if it applied to no timer, and to no owner's speed.
@@ -61,15 +61,11 @@ impl<M> Scheduler<'_, M> {
 
     /// Whether a timer with the letter's key is enough like it to be refreshed or stacked on.
     #[inline(never)]
-    pub(super) fn can_join(&self, letter: &Letter<M>, clock: Clock) -> bool {
-        let options = &letter.options;
-        let old = self
-            .timers
-            .get_by_key(letter.to(), options.key)
-            .filter(|old| old.timing.clock == clock);
-        old.is_some_and(|old| match (old.timing.period, options.repeat) {
-            (Some(period), Some(_)) => period > 0 && options.period > 0,
-            (None, None) => {
+    pub(super) fn can_join(&self, to: Address, options: &Options<M>, clock: Clock) -> bool {
+        let old = self.timers.get_by_key(to, options.key).filter(|old| old.timing.clock == clock);
+        old.is_some_and(|old| match (old.timing.period, options.repeats) {
+            (Some(period), true) => period > 0 && options.period > 0,
+            (None, false) => {
                 let is_cooldown = old.special.is_cooldown || options.is_cooldown();
                 options.keep == Some(Keep::Stack) && options.start == Start::After && !is_cooldown
             }
@@ -79,16 +75,21 @@ impl<M> Scheduler<'_, M> {
 
     /// Merges a letter that [`can_join`](Self::can_join), and that would have been `due` then.
     #[inline(never)]
-    pub(super) fn join(&mut self, letter: Letter<M>, extras: Extras, due: u64) {
-        let old = self.timers.get_by_key(letter.to(), letter.options.key).expect("it can join");
-        let Letter { mut envelope, options } = letter;
+    pub(super) fn join(
+        &mut self,
+        mut envelope: Envelope<M>,
+        options: &Options<M>,
+        extras: Extras,
+        due: u64,
+    ) {
+        let old = self.timers.get_by_key(envelope.header.to(), options.key).expect("it can join");
         self.ledger.count(Fate::Merged);
         self.ledger.trace(&envelope, &extras, Fate::Merged);
-        if options.repeat.is_none() {
+        if !options.repeats {
             self.edit(old, Edit::Move(Move::Extend, old.timing.clock, options.when));
         } else {
             let is_refresh = options.keep == Some(Keep::Refresh);
-            self.replace(&old, self.renewed(&old, &options, due), |pending| {
+            self.replace(&old, self.renewed(&old, options, due), |pending| {
                 if is_refresh {
                     mem::swap(pending, &mut envelope);
                 }
@@ -102,7 +103,7 @@ impl<M> Scheduler<'_, M> {
         let (mut new, now) = (*old, self.now(old.timing.clock));
         let mut times_before = old.special.times;
         if options.keep == Some(Keep::Refresh) {
-            (new.timing.period, new.owner) = (Some(options.period), options.owner);
+            (new.timing.period, new.owner) = (Some(options.period), options.owner());
             new.special = Special { pace: old.special.pace, ..Special::of(options) };
             times_before = u32::try_from(old.held).ok();
         }

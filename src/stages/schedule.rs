@@ -31,71 +31,58 @@ impl<'a, M> Scheduler<'a, M> {
 
     /// Makes a timer of a delayed letter, unless it is merged or refused.
     #[inline(always)]
-    pub(super) fn start(&mut self, id: TimerId, letter: Letter<M>) {
-        match letter.options.only_delay() {
-            Some(delay)
-                if self.timers.len() < self.ledger.limits.max_timers
-                    && !self.ledger.is_tracing() =>
-            {
-                start_plain(self.timers, id, delay, letter.envelope);
-            }
-            _ => self.start_checked(id, letter),
+    pub(super) fn start(&mut self, id: TimerId, envelope: Envelope<M>, options: &Options<M>) {
+        let extras = self.ledger.first_extras(&envelope);
+        match self.admit(&envelope, options) {
+            Ok(when) => self.insert((id, when), envelope, options, extras),
+            Err(refusal) => self.refuse(envelope, options, extras, refusal),
         }
     }
 
+    /// Starts a timer with a copy of the message, and returns the envelope if it is to be sent.
     #[inline(never)]
-    fn start_checked(&mut self, id: TimerId, letter: Letter<M>) {
-        let extras = self.ledger.first_extras(&letter.envelope);
-        match self.admit(&letter) {
-            Ok(when) => self.insert(id, when, letter, extras),
-            Err(refusal) => self.refuse(letter, extras, refusal),
-        }
-    }
-
-    /// Starts a timer with a copy of the message, and returns the letter if it is to be sent.
-    pub(super) fn start_cooldown(&mut self, id: TimerId, letter: Letter<M>) -> Option<Letter<M>> {
-        let extras = self.ledger.first_extras(&letter.envelope);
-        let when = match self.admit(&letter) {
+    pub(super) fn start_cooldown(
+        &mut self,
+        id: TimerId,
+        envelope: Envelope<M>,
+        options: &Options<M>,
+    ) -> Option<Envelope<M>> {
+        let extras = self.ledger.first_extras(&envelope);
+        let when = match self.admit(&envelope, options) {
             Ok(when) => when,
             Err(refusal) => {
-                self.refuse(letter, extras, refusal);
+                self.refuse(envelope, options, extras, refusal);
                 return None;
             }
         };
-        let Letter { envelope: Envelope { header, ref message }, options } = letter;
-        if let Some(message) =
-            options.cooldown.and_then(|clone| self.ledger.faults.guard(|| clone(message)))
-        {
-            self.insert(
-                id,
-                when,
-                Letter { envelope: Envelope { header, message }, options },
-                extras,
-            );
+        let copy = options
+            .clone_message
+            .and_then(|clone| self.ledger.faults.guard(|| clone(&envelope.message)));
+        if let Some(message) = copy {
+            self.insert((id, when), Envelope { header: envelope.header, message }, options, extras);
         }
-        Some(letter)
+        Some(envelope)
     }
 
     #[inline(always)]
     fn insert(
         &mut self,
-        id: TimerId,
-        (clock, due): (Clock, u64),
-        letter: Letter<M>,
+        (id, (clock, due)): (TimerId, (Clock, u64)),
+        envelope: Envelope<M>,
+        options: &Options<M>,
         extras: Extras,
     ) {
-        let Letter { envelope, options } = letter;
-        if options.repeat.is_some() {
-            self.timers.clone_message = options.repeat;
+        if options.repeats {
+            self.timers.clone_message = options.clone_message;
         }
         let (period, key) =
-            (options.repeat.map(|_| options.period), options.keep.map(|_| options.key));
+            (options.repeats.then_some(options.period), options.keep.map(|_| options.key));
         let mut timing = Timing { id, clock, due, period, key };
-        if let Some(owner) = options.owner {
+        if let Some(owner) = options.owner() {
             self.timers.owners.insert(id, owner);
         }
         if options.may_be_special() || self.timers.specials.speeds().len() > 0 {
-            timing.due = self.note_special(timing, &options);
+            timing.due = self.note_special(timing, options);
         }
         if let (Some(tracer), Some(tag)) = (&mut self.ledger.tracer, extras.tag) {
             tracer.remember_timer(id, tag);
@@ -114,37 +101,50 @@ impl<'a, M> Scheduler<'a, M> {
     }
 
     #[inline(always)]
-    fn refuse(&mut self, letter: Letter<M>, extras: Extras, refusal: Refusal) {
+    fn refuse(
+        &mut self,
+        envelope: Envelope<M>,
+        options: &Options<M>,
+        extras: Extras,
+        refusal: Refusal,
+    ) {
         match refusal {
             Refusal::Ends(Fate::Dead(reason)) => {
-                self.ledger.dead_letter(Opened::new(letter.envelope, extras), reason);
+                self.ledger.dead_letter(Opened::new(envelope, extras), reason)
             }
-            Refusal::Ends(fate) => self.ledger.discard(Opened::new(letter.envelope, extras), fate),
-            Refusal::Joins(due) => self.join(letter, extras, due),
+            Refusal::Ends(fate) => self.ledger.discard(Opened::new(envelope, extras), fate),
+            Refusal::Joins(due) => self.join(envelope, options, extras, due),
         }
     }
 
-    /// Ends the timer that `letter` replaces, if any. Returns the letter's clock and due time.
+    /// Ends the timer that a letter replaces, if any. Returns the letter's clock and due time.
     #[inline(always)]
-    fn admit(&mut self, letter: &Letter<M>) -> Result<(Clock, u64), Refusal> {
-        let when = when(self.timers, letter).map_err(|reason| Refusal::Ends(Fate::Dead(reason)))?;
-        let options = &letter.options;
-        if options.times == 0 && options.repeat.is_some() {
+    fn admit(
+        &mut self,
+        envelope: &Envelope<M>,
+        options: &Options<M>,
+    ) -> Result<(Clock, u64), Refusal> {
+        let when =
+            when(self.timers, options).map_err(|reason| Refusal::Ends(Fate::Dead(reason)))?;
+        if options.times == 0 && options.repeats {
             return Err(Refusal::Ends(Fate::Cancelled));
         }
-        if options.equal.is_some() && is_duplicate(self.timers, self.ledger, letter) {
+        if options.equal.is_some()
+            && is_duplicate_at(self.timers, self.ledger, (envelope, options), when)
+        {
             return Err(Refusal::Ends(Fate::Merged));
         }
+        let to = || envelope.header.to();
         match options.keep {
-            Some(Keep::First) if self.is_key_taken(letter.to(), options.key) => {
+            Some(Keep::First) if self.is_key_taken(to(), options.key) => {
                 return Err(Refusal::Ends(Fate::Merged));
             }
             Some(Keep::First) | None => {}
-            Some(Keep::Refresh | Keep::Stack) if self.can_join(letter, when.0) => {
+            Some(Keep::Refresh | Keep::Stack) if self.can_join(to(), options, when.0) => {
                 return Err(Refusal::Joins(when.1));
             }
             Some(Keep::Latest | Keep::Refresh | Keep::Stack) => {
-                let old = self.timers.end_key(letter.to(), options.key);
+                let old = self.timers.end_key(to(), options.key);
                 self.discard(old, Fate::Merged);
             }
         }
@@ -248,10 +248,10 @@ pub(crate) fn start_plain<M>(
 }
 
 #[inline]
-fn when<M>(timers: &Timers<M>, letter: &Letter<M>) -> Result<(Clock, u64), DeadReason> {
-    let clock = letter.options.clock().ok_or(DeadReason::MixedClocks)?;
+fn when<M>(timers: &Timers<M>, options: &Options<M>) -> Result<(Clock, u64), DeadReason> {
+    let clock = options.clock().ok_or(DeadReason::MixedClocks)?;
     let now = timers.now_on(clock).ok_or(DeadReason::NoClock)?;
-    Ok((clock, letter.options.due(now)))
+    Ok((clock, options.due(now)))
 }
 
 /// The due time and the pace of a new timer that would be `due` then at normal speed.
@@ -262,7 +262,7 @@ fn at_owners_speed<M>(
     options: &Options<M>,
 ) -> (u64, Option<Pace>) {
     let now = timers.now_on(clock).expect("a timer's clock exists");
-    let owner = timers.specials.speed_of(options.owner);
+    let owner = timers.specials.speed_of(options.owner());
     let mut pace = Pace::until(due, now);
     if options.start == Start::At {
         pace = pace.reaching(due, owner);
@@ -272,20 +272,27 @@ fn at_owners_speed<M>(
 }
 
 /// Whether a delayed letter is unique, and a pending timer is like it.
-#[inline]
 pub(crate) fn is_duplicate<M>(
     timers: &mut Timers<M>,
     ledger: &mut Ledger<M>,
     letter: &Letter<M>,
 ) -> bool {
-    let Ledger { faults, is_hashable, .. } = ledger;
     let Letter { envelope, options } = letter;
-    let (Some(equal), Ok((clock, mut due))) = (options.equal, when(timers, letter)) else {
-        return false;
-    };
-    if options.owner.is_some() {
+    when(timers, options)
+        .is_ok_and(|when| is_duplicate_at(timers, ledger, (envelope, options), when))
+}
+
+#[inline(never)]
+fn is_duplicate_at<M>(
+    timers: &mut Timers<M>,
+    Ledger { faults, is_hashable, .. }: &mut Ledger<M>,
+    (envelope, options): (&Envelope<M>, &Options<M>),
+    (clock, mut due): (Clock, u64),
+) -> bool {
+    let Some(equal) = options.equal else { return false };
+    if options.owner().is_some() {
         // A timer that stands still has no due time to be near.
-        if Speed::NORMAL.rate(timers.specials.speed_of(options.owner)) == 0 {
+        if Speed::NORMAL.rate(timers.specials.speed_of(options.owner())) == 0 {
             return false;
         }
         due = at_owners_speed(timers, (clock, due), options).0;

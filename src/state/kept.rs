@@ -11,7 +11,7 @@ pub(crate) struct Kept<M> {
     pub(crate) clone_message: Option<fn(&M) -> M>,
 }
 
-clone_in_place!(Kept<M> { values, clone_message });
+clone_in_place!(Kept<M> { clone_message; values });
 
 impl<M> Default for Kept<M> {
     fn default() -> Self {

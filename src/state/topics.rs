@@ -71,7 +71,7 @@ pub(crate) struct Topics {
     owed: Set<(ListenerId, Topic)>,
 }
 
-clone_in_place!(Topics { by_topic, lists, free_lists, subscriptions, first, owed });
+clone_in_place!(Topics { by_topic, lists, free_lists, subscriptions, first; owed });
 
 impl Topics {
     #[inline]

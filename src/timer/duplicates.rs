@@ -120,26 +120,44 @@ impl<M> Timers<M> {
     }
 
     /// `group` gives the group of a due time. Each half of the window must span two at most.
+    #[inline(always)]
     fn search(
         &self,
         index: usize,
-        Nearby { header, clock, due, window }: Nearby,
+        nearby: Nearby,
         group: impl Fn(u64) -> u64,
         mut equal: impl FnMut(&M) -> bool,
     ) -> bool {
-        let (store, index) = (&self.store, &self.store.tables.duplicates[index]);
-        let mut is_duplicate = |slot| {
-            let other = &store.get(slot).envelope;
-            other.header.route() == header.route()
-                && store.chunks.location(slot).0 == clock
-                && equal(&other.message)
-        };
-        let is_in_window = |slot| store.get(slot).due.abs_diff(due) <= window;
+        let index = &self.store.tables.duplicates[index];
         // Most trees are tiny, and each step down one misses the cache twice.
-        let root = index.forest.root(index.tree(header, clock, group(due)));
-        if root.is_some_and(|root| is_in_window(root) && is_duplicate(root)) {
-            return true;
-        }
+        let root = index.forest.root(index.tree(nearby.header, nearby.clock, group(nearby.due)));
+        root.is_some_and(|root| {
+            self.is_in_window(root, &nearby) && self.is_like(root, &nearby, &mut equal)
+        }) || self.search_below(index, (nearby, root), group, equal)
+    }
+
+    #[inline(always)]
+    fn is_in_window(&self, slot: u32, nearby: &Nearby) -> bool {
+        self.store.get(slot).due.abs_diff(nearby.due) <= nearby.window
+    }
+
+    #[inline(always)]
+    fn is_like(&self, slot: u32, nearby: &Nearby, equal: &mut impl FnMut(&M) -> bool) -> bool {
+        let other = &self.store.get(slot).envelope;
+        other.header.route() == nearby.header.route()
+            && self.store.chunks.location(slot).0 == nearby.clock
+            && equal(&other.message)
+    }
+
+    /// The rest of a search, which has looked at `root`.
+    #[inline(never)]
+    fn search_below(
+        &self,
+        index: &DuplicateIndex,
+        (nearby @ Nearby { header, clock, due, window }, root): (Nearby, Option<u32>),
+        group: impl Fn(u64) -> u64,
+        mut equal: impl FnMut(&M) -> bool,
+    ) -> bool {
         let parts = [
             // A duplicate is most likely a recent timer with the same delay, so look back first.
             (due, Toward::Lower),
@@ -152,11 +170,11 @@ impl<M> Timers<M> {
                 continue;
             }
             let tree = index.tree(header, clock, group(time));
-            for slot in index.forest.walk(tree, toward, |slot| store.get(slot).due <= due) {
-                if !is_in_window(slot) {
+            for slot in index.forest.walk(tree, toward, |slot| self.store.get(slot).due <= due) {
+                if !self.is_in_window(slot, &nearby) {
                     break;
                 }
-                if Some(slot) != root && is_duplicate(slot) {
+                if Some(slot) != root && self.is_like(slot, &nearby, &mut equal) {
                     return true;
                 }
             }

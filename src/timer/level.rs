@@ -26,10 +26,12 @@ impl Clone for Level {
     /// Skips the buckets that are empty on both sides.
     fn clone_from(&mut self, source: &Self) {
         let either = self.occupied | source.occupied;
-        for (first, mut bits) in [(0, either as u64), (64, (either >> 64) as u64)] {
+        let halves =
+            self.buckets.as_chunks_mut::<64>().0.iter_mut().zip(source.buckets.as_chunks::<64>().0);
+        for ((ours, theirs), mut bits) in halves.zip([either as u64, (either >> 64) as u64]) {
             while bits != 0 {
-                let index = first + bits.trailing_zeros() as usize;
-                self.buckets[index] = source.buckets[index].clone();
+                let index = bits.trailing_zeros() as usize;
+                ours[index] = theirs[index].clone();
                 bits &= bits - 1;
             }
         }

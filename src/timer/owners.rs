@@ -17,7 +17,7 @@ pub(crate) struct Owners {
     first: Map<Address, TimerId>,
 }
 
-clone_in_place!(Owners { links, first });
+clone_in_place!(Owners { ; links, first });
 
 impl Owners {
     #[inline]

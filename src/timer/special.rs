@@ -25,9 +25,9 @@ impl Special {
     pub(crate) fn of<M>(options: &Options<M>) -> Self {
         let is_cooldown = options.is_cooldown();
         // Such a repeat has no due times to be late for.
-        let every_drain = options.repeat.is_some() && options.period == 0;
+        let every_drain = options.repeats && options.period == 0;
         Self {
-            times: options.repeat.map(|_| options.times).filter(|&times| times != ENDLESS),
+            times: options.repeats.then_some(options.times).filter(|&times| times != ENDLESS),
             pace: None,
             life: Some(options.life).filter(|&life| life != NEVER && !is_cooldown && !every_drain),
             is_urgent: options.is_urgent && !is_cooldown,
@@ -53,7 +53,7 @@ pub(crate) struct Specials {
     speeds: Map<Address, Speed>,
 }
 
-clone_in_place!(Specials { timers, speeds });
+clone_in_place!(Specials { ; timers, speeds });
 
 impl Specials {
     /// Whether no timer is special.

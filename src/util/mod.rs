@@ -22,15 +22,20 @@ pub(crate) use usage::PeakUsage;
 
 /// Implements `Clone` with a `clone_from` that goes field by field. The derived one drops the old
 /// buffers, and a rollback game copies the state several times a frame.
+///
+/// The fields after a `;` are collections that most games leave empty, and are then skipped.
 macro_rules! clone_in_place {
-    ($name:ident $(<$($param:ident),+>)? { $($field:ident),+ $(,)? }) => {
+    ($name:ident $(<$($param:ident),+>)? { $($field:ident),* $(; $($rare:ident),+)? }) => {
         impl $(<$($param: Clone),+>)? Clone for $name $(<$($param),+>)? {
             fn clone(&self) -> Self {
-                Self { $($field: Clone::clone(&self.$field)),+ }
+                Self { $($field: Clone::clone(&self.$field),)* $($($rare: self.$rare.clone()),+)? }
             }
 
             fn clone_from(&mut self, source: &Self) {
-                $(self.$field.clone_from(&source.$field);)+
+                $(self.$field.clone_from(&source.$field);)*
+                $($(if !(self.$rare.is_empty() && source.$rare.is_empty()) {
+                    self.$rare.clone_from(&source.$rare);
+                })+)?
             }
         }
     };

@@ -174,6 +174,30 @@ fn a_newcomer_in_a_paused_entitys_slot_is_not_paused_and_a_cancel_frees_what_it_
 }
 
 #[test]
+fn the_pause_of_an_entity_that_is_gone_ends_by_itself_in_a_replay_too() {
+    let Scene { mut events, mut town, crowd } = Scene::new(serial().max_timers(3));
+    for &id in &crowd[..3] {
+        events.retime(Select::owned_by(id), Change::PAUSE);
+    }
+    events.post(Letter::new(crowd[0], Tick).after(SECOND).owned_by(crowd[0]));
+    events.post(Letter::new(crowd[1], Tick).after(SECOND).owned_by(crowd[1]));
+    town.despawn(crowd[1]);
+    town.despawn(crowd[2]);
+    assert!(!events.retime(Select::owned_by(crowd[3]), Change::PAUSE), "no room is left");
+
+    events.start_recording();
+    let cancelled: u64 = (0..257).map(|_| events.drain(SECOND, &mut town).cancelled).sum();
+    assert_eq!((cancelled, events.pending_timers()), (1, 1));
+    assert!(events.retime(Select::owned_by(crowd[3]), Change::PAUSE));
+    assert!(events.retime(Select::owned_by(crowd[4]), Change::PAUSE));
+
+    let recording = events.stop_recording().unwrap();
+    let mut replay = events.replay(&recording);
+    let reports = std::iter::from_fn(|| replay.step(&mut town));
+    assert_eq!(reports.map(|report| report.cancelled).sum::<u64>(), 1);
+}
+
+#[test]
 fn a_click_passes_at_once_and_then_once_in_each_cooldown() {
     for mut scene in Scene::all() {
         for _ in 0..45 {

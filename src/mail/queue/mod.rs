@@ -49,7 +49,7 @@ pub(crate) struct Queue<M> {
     may_expire: bool,
 }
 
-clone_in_place!(Queue<M> { backlog, urgent, backlog_live, outbox, extras, keyed, index, urgent_index, may_expire });
+clone_in_place!(Queue<M> { backlog_live, outbox, extras, keyed, index, urgent_index, may_expire; backlog, urgent });
 
 impl<M> Default for Queue<M> {
     fn default() -> Self {

@@ -40,16 +40,17 @@ impl Schedule {
             Start::After => First::After(when),
             Start::At => First::At(when),
         };
-        let every = options.repeat.map(|_| Amount::of(options.period_clock, options.period)).into();
+        let every =
+            options.repeats.then(|| Amount::of(options.period_clock, options.period)).into();
         let window = options.window_clock.map(|clock| Amount::of(clock, options.window)).into();
         Self {
             id,
             first,
             every,
             times: Maybe::of_number(Some(options.times).filter(|&times| times != ENDLESS)),
-            cooldown: options.cooldown.is_some(),
+            cooldown: options.cools,
             window,
-            owner: options.owner.into(),
+            owner: options.owner().into(),
             duplicate: options.equal.is_some(),
         }
     }
@@ -63,14 +64,17 @@ impl Schedule {
         };
         if let Some(period) = self.every.get() {
             (options.period_clock, options.period) = period.load();
-            options.repeat = Some(M::clone);
+            options.repeats = true;
         }
         if let Some((clock, window)) = self.window.get().map(Amount::load) {
             (options.window_clock, options.window) = (Some(clock), window);
         }
         options.times = self.times.number().unwrap_or(ENDLESS);
-        options.cooldown = self.cooldown.then_some(M::clone);
-        options.owner = self.owner.get();
+        options.cools = self.cooldown;
+        options.clone_message = (options.repeats || options.cools).then_some(M::clone);
+        if let Some(owner) = self.owner.get() {
+            options.set_owner(owner);
+        }
         options.equal = self.duplicate.then_some(|_, _| true);
         ensure!(options.is_delayed(), "{:?} is posted with no due time or period", self.id);
         Ok(options)
