@@ -9,7 +9,7 @@ fn random_storms_keep_to_the_bound_and_are_the_same_in_every_mode() {
     let factor: u64 =
         std::env::var("TICKBUS_SEEDS").map_or(1, |n| n.parse().expect("TICKBUS_SEEDS is a number"));
     let mut reached = Reached::new();
-    for (seed, &mode) in (0..24 * factor).zip(Mode::OTHERS.iter().cycle()) {
+    for (seed, &mode) in (0..96 * factor).zip(Mode::OTHERS.iter().cycle()) {
         println!("seed {seed}");
         let mut bytes = [0; 1000];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
