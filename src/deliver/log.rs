@@ -18,6 +18,8 @@ pub(crate) struct Undelivered {
 pub(crate) enum Reason {
     /// There is nobody at the address.
     Nobody,
+    /// The same for this many messages in a row, which all have one address.
+    NobodyForRun(u32),
     /// It is addressed to the inbox with this index.
     Inbox(u32),
     /// Its receiver has cancelled its timer in this round.

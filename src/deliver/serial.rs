@@ -1,7 +1,8 @@
 //! A round on the owner's thread: walk the mail and call. Nothing is sorted or copied.
 
-use super::{Cursor, Reason, Target, View, Walk};
-use crate::mail::Blocks;
+use super::{Cursor, Reason, Target, Undelivered, View, Walk};
+use crate::mail::{Blocks, Envelope};
+use crate::util::prefetch_ahead;
 use crate::{Address, Listener, ListenerId, Topic};
 
 impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
@@ -10,10 +11,8 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         while self.cursor.envelope < self.view.mail.len() && self.cursor.position < stop {
             match self.view.mail[self.cursor.envelope].header.to() {
                 Address::Topic(topic) => self.publish(topic, stop),
-                Address::Entity(_) => {
-                    self.miss();
-                    self.cursor.envelope += 1;
-                }
+                Address::Entity(_) => self.miss_run(stop),
+                Address::Listener(id) if id.is_local() => self.miss_run(stop),
                 Address::Listener(id) => {
                     let Self { view, slots, outbox, log, cursor, .. } = self;
                     let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
@@ -49,7 +48,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         let subscribers = self.view.shared.topics.subscribers(topic);
         let start = self.cursor.envelope_start();
         if subscribers.len() == 0 {
-            self.miss();
+            return self.miss_run(stop);
         }
         while let Some(&subscriber) = subscribers.places.get(self.cursor.place) {
             if self.cursor.position == stop {
@@ -94,6 +93,24 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
             log.forget_old_calls(capacity);
         }
         handled
+    }
+
+    /// Passes the current envelope, which no listener gets, and those that follow it to its address.
+    fn miss_run(&mut self, stop: u64) {
+        let Self { view, log, cursor, .. } = self;
+        let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
+        let first = mail[0].header;
+        let is_in_run = |&(index, envelope): &(usize, &Envelope<M>)| {
+            prefetch_ahead(mail, index);
+            envelope.header.has_address_of(first)
+        };
+        let run = mail.iter().enumerate().take(u32::MAX as usize).take_while(is_in_run).count();
+        let (envelope, reason) =
+            (view.first_envelope + cursor.envelope, Reason::NobodyForRun(run as u32));
+        log.undelivered.push(Undelivered { envelope, reason });
+        log.passed += run as u64;
+        cursor.position += run as u64;
+        cursor.envelope += run;
     }
 
     fn miss(&mut self) {

@@ -1,7 +1,9 @@
 //! The way out to a receiver: a lane in reverse, of a fixed size.
 //!
 //! The bus pushes mail into a wait-free ring, and then *publishes* how much through the
-//! [`Signals`]. Changes of subscription come back through a second ring.
+//! [`Signals`]. The rest of a [`Mail`], its *label*, is larger than most messages and seldom differs
+//! from the one before, so it goes through a second ring, only when it does. Changes of subscription
+//! come back through a third.
 //!
 //! The owner allocates all of it, and keeps its end until the receiver has let go or the bus is
 //! dropped. So a receiver never holds the lock of the owner's allocator for it while a drain runs.
@@ -24,12 +26,19 @@ const CHANGES: usize = 1024;
 /// A topic, and the function that clones its mail or `None` to unsubscribe.
 pub(super) type Subscription<M> = (Topic, Option<fn(&M) -> M>);
 
+type Label = Mail<()>;
+
+struct Item<M> {
+    message: M,
+    has_new_label: bool,
+}
+
 struct Shared<M> {
     signals: Signals,
     /// Relaxed throughout: it is a number, and guards no other data.
     dropped: AtomicU64,
     /// The ring of a dropped receiver, with any mail that raced with the drop.
-    unread: TryLock<Option<Consumer<Mail<M>>>>,
+    unread: TryLock<Option<Consumer<Item<M>>>>,
 }
 
 impl<M> Drop for Shared<M> {
@@ -46,20 +55,27 @@ pub(super) fn channel<M>(capacity: usize) -> (BusEnd<M>, ReceiverEnd<M>) {
     let (signals, dropped) = (Signals::new(), AtomicU64::new(0));
     let shared = Arc::new(Shared { signals, dropped, unread: TryLock::new(None) });
     let (mail, mail_head) = RingBuffer::new(capacity);
+    // A message leaves its ring just before its label does.
+    let (labels, labels_head) = RingBuffer::new(capacity + 1);
     let (changes, changes_head) = RingBuffer::new(CHANGES);
     let receiver = ReceiverEnd {
         shared: Arc::clone(&shared),
         mail: TryLock::new(Some(mail_head)),
+        labels: TryLock::new(labels_head),
+        label: None,
         received: 0,
         published: 0,
         changes: TryLock::new(changes),
     };
-    (BusEnd { shared, mail, changes: changes_head, unpublished: 0, is_closed: false }, receiver)
+    let (label, changes) = (None, changes_head);
+    (BusEnd { shared, mail, labels, label, changes, unpublished: 0, is_closed: false }, receiver)
 }
 
 pub(super) struct BusEnd<M> {
     shared: Arc<Shared<M>>,
-    mail: Producer<Mail<M>>,
+    mail: Producer<Item<M>>,
+    labels: Producer<Label>,
+    label: Option<Label>,
     changes: Consumer<Subscription<M>>,
     unpublished: u64,
     is_closed: bool,
@@ -79,9 +95,15 @@ impl<M> BusEnd<M> {
     }
 
     /// Ask [`takes_mail`](Self::takes_mail) first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, mail: Mail<M>, faults: &mut Faults) {
-        assert!(self.mail.push(mail).is_ok(), "only this end fills the ring");
+        let has_new_label = self.label != Some(mail.with(()));
+        if has_new_label {
+            self.label = Some(mail.with(()));
+            assert!(self.labels.push(mail.with(())).is_ok(), "there is room for one to a message");
+        }
+        let item = Item { message: mail.message, has_new_label };
+        assert!(self.mail.push(item).is_ok(), "only this end fills the ring");
         self.unpublished += 1;
         if self.unpublished == BATCH {
             self.flush(faults);
@@ -128,7 +150,9 @@ impl<M> Drop for BusEnd<M> {
 pub(super) struct ReceiverEnd<M> {
     shared: Arc<Shared<M>>,
     /// `None` only at the end of the drop.
-    mail: TryLock<Option<Consumer<Mail<M>>>>,
+    mail: TryLock<Option<Consumer<Item<M>>>>,
+    labels: TryLock<Consumer<Label>>,
+    label: Option<Label>,
     received: u64,
     /// The count when it was last read.
     published: u64,
@@ -137,7 +161,7 @@ pub(super) struct ReceiverEnd<M> {
 }
 
 impl<M> ReceiverEnd<M> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) -> Result<Mail<M>, RecvError> {
         if self.received == self.published {
             let (published, is_closed) = self.shared.signals.read();
@@ -147,8 +171,12 @@ impl<M> ReceiverEnd<M> {
             self.published = published;
         }
         self.received += 1;
-        let mail = self.mail.get_mut().as_mut().and_then(|ring| ring.pop().ok());
-        Ok(mail.expect("published mail is in the ring"))
+        let item = self.mail.get_mut().as_mut().and_then(|ring| ring.pop().ok());
+        let Item { message, has_new_label } = item.expect("published mail is in the ring");
+        if has_new_label {
+            self.label = self.labels.get_mut().pop().ok();
+        }
+        Ok(self.label.as_ref().expect("a label is published with its message").with(message))
     }
 
     /// Asks to be woken, and then looks for mail. After `Empty` it is safe to sleep.

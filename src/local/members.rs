@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{mem, thread};
 
-use super::Receiver;
 use super::channel::{BusEnd, channel};
 use super::member::{Kind, Member};
+use super::{Chute, Receiver};
 use crate::lane::Hub;
 use crate::mail::Tag;
 use crate::state::{BusState, Kept, Topics};
 use crate::trace::Tracer;
 use crate::util::{Faults, Map};
-use crate::{AddError, DeadReason, Fate, Inbox, ListenerId, Mail, Topic};
+use crate::{AddError, Address, DeadReason, Fate, Inbox, ListenerId, Mail, Topic};
 
 /// A message's tag, and the trace if one is under way.
 type Tracing<'a, M> = (Option<Tag>, &'a mut Option<Box<Tracer<M>>>);
@@ -219,6 +219,20 @@ impl<M> Locals<M> {
             let fate = subscriber(members, id).show(id, mail, *clone_message, faults);
             trace((tag, tracer), mail, fate, faults);
         }
+    }
+
+    /// The way to the receiver that alone hears mail for `to`, if there is one.
+    pub(crate) fn sole_receiver(&mut self, to: Address) -> Option<Chute<'_, M>> {
+        let id = match to {
+            Address::Listener(id) => id,
+            Address::Topic(topic) => {
+                let subscribers = self.topics.subscribers(topic);
+                subscribers.iter().next().filter(|_| subscribers.len() == 1)?
+            }
+            Address::Entity(_) => return None,
+        };
+        let Kind::Receiver(end) = &mut self.members.get_mut(&id)?.kind else { return None };
+        Some(Chute { end, clone_message: self.clone_message, faults: &mut self.faults })
     }
 
     /// Lets the receivers have their mail, and hands any panic to the bus to resume.

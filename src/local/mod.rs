@@ -39,6 +39,7 @@
 //! - An [`offer`](crate::Bus::offer) is not heard.
 
 mod channel;
+mod chute;
 mod member;
 mod members;
 #[cfg(all(test, tickbus_loom))]
@@ -48,5 +49,6 @@ mod signals;
 #[cfg(all(test, not(tickbus_loom)))]
 mod tests;
 
+pub(crate) use chute::Chute;
 pub(crate) use members::Locals;
 pub use receiver::{Receiver, RecvError};

@@ -73,6 +73,11 @@ impl Header {
         self.to
     }
 
+    #[inline]
+    pub(crate) fn has_address_of(self, other: Self) -> bool {
+        self.to == other.to && (self.meta.get() ^ other.meta.get()) & Self::ENTITY.get() == 0
+    }
+
     /// The listener or inbox that it is addressed to, if any.
     #[inline]
     pub(crate) fn receiver(self) -> Option<ListenerId> {

@@ -175,3 +175,55 @@ fn a_message_is_moved_to_a_receiver_and_need_not_be_clone() {
     bus.drain(ZERO);
     assert_eq!(block_on(shareable(uploader.recv_async())).unwrap().message.0.as_ptr(), start);
 }
+
+#[test]
+fn each_message_of_a_run_keeps_its_own_sender_address_and_time() {
+    in_both_modes(|builder| {
+        let mut bus = builder.build();
+        let (ann, bob) = (bus.add(Probe::new()), bus.add(Probe::new()));
+        let mut worker = bus.add_receiver(WORKER, 8).unwrap();
+        worker.subscribe(NEWS).unwrap();
+        bus.post(Letter::new(WORKER, 0).from(ann));
+        bus.post(Letter::new(WORKER, 1).from(ann));
+        bus.post(Letter::new(WORKER, 2).from(bob));
+        bus.post(Letter::new(WORKER, 3).from(bob).keep_first(BUFF));
+        bus.send(NEWS, 4);
+        bus.post(Letter::new(NEWS, 5).from(ann));
+        bus.send_after(ms(3), NEWS, 6);
+        bus.drain(ms(5));
+        bus.send(NEWS, 7);
+        bus.drain(ms(5));
+
+        let got = std::iter::from_fn(|| worker.try_recv().ok());
+        let got = got.map(|mail| (mail.message, mail.to, mail.from, mail.due, mail.frame));
+        let (direct, news) = (WORKER.into(), NEWS.into());
+        let expected = [
+            (0, direct, Some(ann), 5, 1),
+            (1, direct, Some(ann), 5, 1),
+            (2, direct, Some(bob), 5, 1),
+            (3, direct, Some(bob), 5, 1),
+            (4, news, None, 5, 1),
+            (5, news, Some(ann), 5, 1),
+            (6, news, None, 3, 1),
+            (7, news, None, 10, 2),
+        ];
+        let expected =
+            expected.map(|(n, to, from, due, frame)| (n, to, from, ms(due).into(), frame));
+        assert_eq!(Vec::from_iter(got), expected);
+    });
+}
+
+#[test]
+fn a_run_that_overfills_a_receiver_leaves_the_same_dead_letters_as_without_it() {
+    in_both_modes(|builder| {
+        let mut bus = builder.max_dead_letters(3).build();
+        let mut worker = bus.add_receiver(WORKER, 6).unwrap();
+        worker.subscribe(NEWS).unwrap();
+        (0..10).for_each(|n| bus.send(NEWS, n));
+        (10..15).for_each(|n| bus.send(WORKER, n));
+        assert_eq!(bus.drain(ZERO).dead, 10);
+        let dead = bus.take_dead_letters().into_iter().map(|dead| dead.message);
+        assert_eq!(Vec::from_iter(dead), [0, 1, 2]);
+        assert_eq!((received(&mut worker), worker.dropped()), (vec![0, 1, 2, 3, 4, 5], 9));
+    });
+}

@@ -1,8 +1,11 @@
 //! Emptying a round after its handlers have run: what they did not get goes to an inbox, or ends.
 //! This is also where local listeners and receivers hear it, and where topics keep their last value.
 
+mod runs;
+
 use std::mem;
 use std::time::Duration;
+use std::vec::Drain;
 
 use super::ledger::Opened;
 use super::schedule::Scheduler;
@@ -93,27 +96,45 @@ impl<M, L> Disposal<'_, M, L> {
     fn all(&mut self, round: &mut Vec<Envelope<M>>, undelivered: &[Undelivered]) -> u64 {
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
         for &Undelivered { envelope: index, reason } in undelivered {
-            self.delivered(mail.by_ref().take(index - next));
-            next = index + 1;
-            let envelope = mail.next().expect("the log is of this round");
-            let (header, extras) =
-                (envelope.header, envelope.header.read(self.state.queue.extras()));
-            inboxed += self.one(Opened::new(envelope, extras), header, &extras, reason);
+            self.delivered(&mut mail, index - next);
+            if let Reason::NobodyForRun(count) = reason {
+                next = index + count as usize;
+                self.missed_run(&mut mail, count as usize);
+            } else {
+                next = index + 1;
+                inboxed += self.next(&mut mail, reason);
+            }
         }
-        self.delivered(mail);
+        let rest = mail.len();
+        self.delivered(&mut mail, rest);
         inboxed
     }
 
+    #[inline(always)]
+    fn next(&mut self, mail: &mut Drain<'_, Envelope<M>>, reason: Reason) -> u64 {
+        let envelope = mail.next().expect("the log is of this round");
+        let (header, extras) = (envelope.header, envelope.header.read(self.state.queue.extras()));
+        self.one(Opened::new(envelope, extras), header, &extras, reason)
+    }
+
+    /// Disposes of the next `count` messages, which their handlers got.
     #[inline]
-    fn delivered(&mut self, mail: impl Iterator<Item = Envelope<M>>) {
+    fn delivered(&mut self, mail: &mut Drain<'_, Envelope<M>>, count: usize) {
         if !self.watches_topics {
-            return self.ledger.faults.discard_all(mail);
+            return self.ledger.faults.discard_all(mail.take(count));
         }
-        for envelope in mail {
-            let Some(topic) = envelope.header.topic() else {
-                self.ledger.faults.discard(envelope);
+        let rest = mail.len() - count;
+        while let [first, ..] = &mail.as_slice()[..mail.len() - rest] {
+            let Some(topic) = first.header.topic() else {
+                self.ledger.faults.discard(mail.next());
                 continue;
             };
+            let shown = self.show_run(&mail.as_slice()[..mail.len() - rest], topic);
+            if shown > 0 {
+                self.ledger.faults.discard_all(mail.take(shown));
+                continue;
+            }
+            let envelope = mail.next().expect("it was just seen");
             let extras = envelope.header.read(self.state.queue.extras());
             let opened = Opened::new(envelope, extras);
             self.show_to_locals(&opened, extras.firing(), topic);
@@ -122,7 +143,7 @@ impl<M, L> Disposal<'_, M, L> {
     }
 
     /// Puts one message in its inboxes, or ends it for `reason`.
-    #[inline]
+    #[inline(always)]
     fn one(
         &mut self,
         mut opened: Opened<M>,

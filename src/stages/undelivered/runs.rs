@@ -1,0 +1,82 @@
+//! Messages that follow each other to one address, and their fast path to a receiver.
+//!
+//! That path stops at the first envelope with extras: a timer, a marked letter, or any under a trace.
+
+use std::vec::Drain;
+
+use super::{Disposal, Opened, found_nobody, mail_of};
+use crate::deliver::Reason;
+use crate::mail::{Envelope, Extras};
+use crate::util::prefetch_ahead;
+use crate::{Address, DeadReason, Mail, Topic};
+
+impl<M, L> Disposal<'_, M, L> {
+    /// Disposes of the next `count` messages, which have one address and no listener or inbox there.
+    #[inline(never)]
+    pub(super) fn missed_run(&mut self, mail: &mut Drain<'_, Envelope<M>>, mut count: usize) {
+        let to = mail.as_slice()[0].header.to();
+        while count > 0 {
+            count -= match to {
+                Address::Topic(topic) => {
+                    let shown = self.show_run(&mail.as_slice()[..count], topic);
+                    self.bury_unheard(mail, shown);
+                    shown
+                }
+                _ => self.give_run(mail, count, to),
+            };
+            if count > 0 {
+                self.next(mail, Reason::Nobody);
+                count -= 1;
+            }
+        }
+    }
+
+    /// Moves up to `most` messages to the receiver at `to`, if there is one. Returns how many.
+    fn give_run(&mut self, mail: &mut Drain<'_, Envelope<M>>, most: usize, to: Address) -> usize {
+        let Some(mut receiver) = self.locals.sole_receiver(to) else { return 0 };
+        let label = mail_of(self.state, (to, None), None, ());
+        for given in 0..most {
+            prefetch_ahead(mail.as_slice(), 0);
+            if mail.as_slice()[0].header.extras_index().is_some() || !receiver.takes_mail() {
+                return given;
+            }
+            let Envelope { header, message } = mail.next().expect("it was just seen");
+            receiver.give(Mail { from: header.sender(), ..label.with(message) });
+        }
+        most
+    }
+
+    /// Clones the first messages of `mail` for a receiver, if they are for `topic` and nothing else
+    /// watches it. Returns how many.
+    pub(super) fn show_run(&mut self, mail: &[Envelope<M>], topic: Topic) -> usize {
+        if !self.watches_topics || self.keeps(topic) {
+            return 0;
+        }
+        let Some(mut receiver) = self.locals.sole_receiver(topic.into()) else { return 0 };
+        let label = mail_of(self.state, (topic.into(), None), None, ());
+        for (shown, Envelope { header, message }) in mail.iter().enumerate() {
+            prefetch_ahead(mail, shown);
+            let is_plain = header.topic() == Some(topic) && header.extras_index().is_none();
+            if !is_plain || !receiver.takes_mail() {
+                return shown;
+            }
+            receiver.show(Mail { from: header.sender(), ..label.with(message) });
+        }
+        mail.len()
+    }
+
+    /// Ends the next `count` messages, which have no extras and of whose topic the simulation knows
+    /// no subscriber.
+    fn bury_unheard(&mut self, mail: &mut Drain<'_, Envelope<M>>, count: usize) {
+        let mut mail = mail.take(count);
+        while self.ledger.refused_worth_keeping() > 0
+            && let Some(envelope) = mail.next()
+        {
+            let header = envelope.header;
+            let opened = Opened::new(envelope, Extras::blank(header.sender()));
+            found_nobody(self.ledger, opened, header, DeadReason::NoSubscribers);
+        }
+        self.ledger.results.next_report.dead += mail.len() as u64;
+        self.ledger.faults.discard_all(mail);
+    }
+}
