@@ -13,7 +13,7 @@ impl Listed {
         let speed = self.special.speed();
         let rate = speed.rate(owner);
         // What is left of an ordinary timer ends where time does.
-        let is_past_the_end = |pace: Pace| self.timing.due == NEVER && pace.is_plain(rate);
+        let is_past_the_end = |pace: Pace| pace.is_plain(rate) && pace.due(rate) == NEVER;
         match (self.place, self.timing.period, self.special.pace) {
             // Its due time is that of an occurrence which has come, and says nothing of the next.
             (Place::EveryDrain | Place::Queue, Some(_), _) => Pace { speed, since: now, left: 0 },

@@ -34,7 +34,7 @@ use std::sync::{Arc, OnceLock};
 use tickbus::Dispatch;
 use tickbus::rayon::{ThreadPool, ThreadPoolBuilder};
 
-use call::{Call, Outcome, Setup};
+use call::{Answer, Call, Outcome, Setup};
 use dice::Dice;
 use generate::Generator;
 use ledger::Ledger;
@@ -92,7 +92,11 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
         if setup.uses_files && outcome.view.queued.len() + outcome.view.timers.len() < 50 {
             history.expect("a file (left) is not the bus", serial.survives_a_file());
         }
-        if let Some(bare) = without_locals.as_mut().filter(|_| !matches!(call, Call::Local(_))) {
+        // A last value that is owed to a local is a reason to stay awake.
+        let stays_awake =
+            matches!(call, Call::PrepareToSleep) && outcome.answer == Answer::Bool(false);
+        let may_differ = stays_awake || matches!(call, Call::Local(_));
+        if let Some(bare) = without_locals.as_mut().filter(|_| !may_differ) {
             let unheard = Outcome { heard: Vec::new(), ..outcome.clone() };
             let mut result = compare(&bare.apply(&call), &unheard);
             if call.is_drain() {

@@ -1,5 +1,7 @@
 //! Where two features meet.
 
+use std::time::Duration;
+
 use tickbus::retime::{Change, Select};
 use tickbus::{Key, Letter, ListenerId, Time};
 
@@ -131,4 +133,18 @@ fn a_last_value_and_urgent_mail_come_before_the_blocks_of_a_batch() {
         bus.drain(ZERO);
         assert!(seen(&bus, id).iter().copied().eq(0..3000));
     });
+}
+
+#[test]
+fn a_held_over_repeat_that_is_moved_to_now_has_nothing_left_at_the_end_of_time_too() {
+    for end in [ms(10), Duration::MAX] {
+        let mut bus = builder().budget(1).build();
+        let inbox = bus.add_inbox();
+        let id = bus.post(Letter::new(inbox, 1).every(end / 4)).unwrap();
+        bus.retime(id, Change::after(ZERO));
+        bus.send(inbox, 0);
+        assert!(bus.drain(end).held_over > 0);
+        bus.retime(id, Change::after(ZERO));
+        assert_eq!(bus.timers()[0].left, Time::Bus(ZERO), "{end:?}");
+    }
 }
