@@ -150,36 +150,32 @@ impl<E: Engine> Events<E> {
     /// Runs one frame, like [`Bus::drain`], and lends the handlers `world`.
     #[inline]
     pub fn drain(&mut self, dt: Duration, world: &mut E::World) -> Report {
-        self.run(world, |core, handlers| core.drain(nanos(dt), true, handlers))
+        self.frame_with(dt, true, world)
     }
 
     /// Like [`Bus::drain_local`]: leaves the lanes alone, for simulating a frame again.
     pub fn drain_local(&mut self, dt: Duration, world: &mut E::World) -> Report {
-        self.run(world, |core, handlers| core.drain(nanos(dt), false, handlers))
+        self.frame_with(dt, false, world)
     }
 
     /// Like [`Bus::run_for`]: lets `duration` pass, with a drain at each due time on the way.
     pub fn run_for(&mut self, duration: Duration, world: &mut E::World) -> Report {
-        self.run(world, |core, handlers| core.run_for(nanos(duration), handlers))
+        self.sweep(world);
+        let (core, mut handlers) = self.lend(world);
+        core.run_for(nanos(duration), &mut handlers)
     }
 
     #[inline]
-    fn run(
-        &mut self,
-        world: &mut E::World,
-        frames: impl FnOnce(&mut Core<AnyMessage, NoListener>, &mut HandlersWith<'_, E>) -> Report,
-    ) -> Report {
-        let sweeps = self.frame() / FRAMES_TO_A_SWEEP;
-        let (core, mut handlers) = self.lend(world);
-        let report = frames(core, &mut handlers);
-        if self.frame() / FRAMES_TO_A_SWEEP != sweeps {
+    fn frame_with(&mut self, dt: Duration, takes_in: bool, world: &mut E::World) -> Report {
+        if self.frame() % FRAMES_TO_A_SWEEP == FRAMES_TO_A_SWEEP - 1 {
             self.sweep(world);
         }
-        report
+        let (core, mut handlers) = self.lend(world);
+        core.drain(nanos(dt), takes_in, &mut handlers)
     }
 
     /// Ends the pauses and speeds of entities that are gone. Nothing else would: a paused timer is
-    /// never due. These are ordinary calls of the owner's, so a recording has them.
+    /// never due. These are ordinary calls of the owner's, so a replay makes them before the same frame.
     #[cold]
     fn sweep(&mut self, world: &E::World) {
         let is_there = |id| E::entity(id).is_some_and(|entity| E::contains(world, entity));

@@ -186,15 +186,20 @@ fn the_pause_of_an_entity_that_is_gone_ends_by_itself_in_a_replay_too() {
     assert!(!events.retime(Select::owned_by(crowd[3]), Change::PAUSE), "no room is left");
 
     events.start_recording();
-    let cancelled: u64 = (0..257).map(|_| events.drain(SECOND, &mut town).cancelled).sum();
-    assert_eq!((cancelled, events.pending_timers()), (1, 1));
+    let frames: Vec<_> = (0..257)
+        .map(|_| (events.drain(SECOND, &mut town).cancelled, events.pending_timers()))
+        .collect();
+    assert_eq!(frames[254..], [(0, 2), (1, 1), (0, 1)]);
     assert!(events.retime(Select::owned_by(crowd[3]), Change::PAUSE));
     assert!(events.retime(Select::owned_by(crowd[4]), Change::PAUSE));
 
     let recording = events.stop_recording().unwrap();
     let mut replay = events.replay(&recording);
-    let reports = std::iter::from_fn(|| replay.step(&mut town));
-    assert_eq!(reports.map(|report| report.cancelled).sum::<u64>(), 1);
+    let step = || Some((replay.step(&mut town)?.cancelled, replay.events().pending_timers()));
+    assert_eq!(Vec::from_iter(std::iter::from_fn(step)), frames);
+
+    town.despawn(crowd[0]);
+    assert_eq!(events.run_for(SECOND, &mut town).cancelled, 1);
 }
 
 #[test]

@@ -153,6 +153,7 @@ impl Model {
             }
             Call::SetBudget(budget) => self.budget = budget,
             Call::Drain { millis, ref from_producer } => {
+                self.sweep();
                 from_producer.iter().for_each(|&post| _ = self.post(post));
                 view.report = self.drain(millis);
             }

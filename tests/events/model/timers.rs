@@ -189,6 +189,17 @@ impl Model {
         ended.map(|timer| timer.post.note).collect()
     }
 
+    /// Before every 256th frame, the pauses of entities that are gone are ended.
+    pub fn sweep(&mut self) {
+        if self.state.frame % 256 == 255 {
+            for owner in self.state.paused_owners.clone() {
+                if matches!(owner, Address::Entity(id) if self.state.world.get(id).is_none()) {
+                    self.cancel(Which::Owner(owner));
+                }
+            }
+        }
+    }
+
     pub fn cancel(&mut self, which: Which<u64>) -> Vec<Note> {
         if let Which::Owner(owner) = which
             && self.state.paused_owners.extract_if(.., |paused| *paused == owner).count() > 0
