@@ -77,7 +77,7 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
     pub(super) fn offer(&mut self, topic: Topic) -> Option<ListenerId> {
         let mut listeners = self.view.shared.topics.subscribers(topic).by_priority().peekable();
         if listeners.peek().is_none() {
-            self.miss();
+            self.miss_run(u64::MAX);
         }
         listeners.find(|&id| self.visit(id))
     }
@@ -111,10 +111,5 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         log.passed += run as u64;
         cursor.position += run as u64;
         cursor.envelope += run;
-    }
-
-    fn miss(&mut self) {
-        self.log.pass(self.view.first_envelope + self.cursor.envelope, Reason::Nobody);
-        self.cursor.position += 1;
     }
 }

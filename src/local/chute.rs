@@ -1,10 +1,10 @@
-//! The fast path to a receiver.
+//! Handing mail to a receiver that has been looked up.
 
 use super::channel::BusEnd;
 use crate::Mail;
 use crate::util::Faults;
 
-/// One receiver, looked up once for a run of untraced mail.
+/// It traces nothing, and can serve a whole run of mail.
 pub(crate) struct Chute<'a, M> {
     pub(super) end: &'a mut BusEnd<M>,
     pub(super) clone_message: Option<fn(&M) -> M>,
@@ -23,12 +23,12 @@ impl<M> Chute<'_, M> {
         self.end.push(mail, self.faults);
     }
 
-    /// Gives it a clone, unless making that panics.
+    /// Gives it a clone. False if making that panics.
     #[inline(always)]
-    pub(crate) fn show(&mut self, mail: Mail<&M>) {
+    pub(crate) fn show(&mut self, mail: &Mail<&M>) -> bool {
         let clone = self.clone_message.expect("a receiver's subscription brings it");
-        if let Some(message) = self.faults.guard(|| clone(mail.message)) {
-            self.give(mail.with(message));
-        }
+        let Some(message) = self.faults.guard(|| clone(mail.message)) else { return false };
+        self.give(mail.with(message));
+        true
     }
 }

@@ -1,5 +1,6 @@
 //! One local listener or receiver, and what becomes of its mail.
 
+use super::Chute;
 use super::channel::BusEnd;
 use crate::util::Faults;
 use crate::{DeadReason, Fate, Inbox, ListenerId, Mail};
@@ -25,14 +26,13 @@ impl<M> Member<M> {
         &mut self,
         id: ListenerId,
         mail: &Mail<&M>,
-        clone: Option<fn(&M) -> M>,
+        clone_message: Option<fn(&M) -> M>,
         faults: &mut Faults,
     ) -> Option<Fate> {
         match &mut self.kind {
             Kind::Receiver(end) if end.takes_mail() => {
-                let clone = clone.expect("a receiver's subscription brings it");
-                end.push(mail.with(faults.guard(|| clone(mail.message))?), faults);
-                Some(Fate::Inboxed { inbox: Inbox(id) })
+                let is_shown = Chute { end, clone_message, faults }.show(mail);
+                is_shown.then_some(Fate::Inboxed { inbox: Inbox(id) })
             }
             _ => Some(self.call_or_drop(id, mail, faults)),
         }

@@ -131,7 +131,6 @@ impl<M> Letter<M> {
     where
         M: Clone,
     {
-        self.options.cools = true;
         self.options.clone_message = Some(M::clone);
         self.after(span).keep_first(key)
     }

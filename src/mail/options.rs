@@ -52,7 +52,6 @@ pub(crate) struct Options<M> {
     pub(crate) owner_bits: u64,
     /// How often a repeat fires, or [`ENDLESS`].
     pub(crate) times: u32,
-    pub(crate) cools: bool,
     pub(crate) is_urgent: bool,
     pub(crate) life_clock: Clock,
     /// How late it may be, or [`NEVER`] if it does not expire.
@@ -79,7 +78,6 @@ impl<M> Options<M> {
         owner_kind: None,
         owner_bits: 0,
         times: ENDLESS,
-        cools: false,
         is_urgent: false,
         life_clock: Clock::BUS,
         life: NEVER,
@@ -115,13 +113,13 @@ impl<M> Options<M> {
 
     #[inline]
     pub(crate) fn is_cooldown(&self) -> bool {
-        self.cools && !self.repeats
+        self.clone_message.is_some() && !self.repeats
     }
 
     /// False if a timer needs nothing but its due time, period, key and owner.
     #[inline]
     pub(crate) fn may_be_special(&self) -> bool {
-        self.times != ENDLESS || self.cools || self.is_urgent || self.life != NEVER
+        self.times != ENDLESS || self.is_cooldown() || self.is_urgent || self.life != NEVER
     }
 
     /// Whether a one-shot timer with its key, that has come due meanwhile, should no longer arrive.
@@ -193,7 +191,6 @@ impl<M> Options<M> {
             owner_kind: self.owner_kind,
             owner_bits: self.owner_bits,
             times: self.times,
-            cools: self.cools,
             is_urgent: self.is_urgent,
             life_clock: self.life_clock,
             life: self.life,

@@ -48,7 +48,7 @@ impl Schedule {
             first,
             every,
             times: Maybe::of_number(Some(options.times).filter(|&times| times != ENDLESS)),
-            cooldown: options.cools,
+            cooldown: options.is_cooldown(),
             window,
             owner: options.owner().into(),
             duplicate: options.equal.is_some(),
@@ -70,8 +70,7 @@ impl Schedule {
             (options.window_clock, options.window) = (Some(clock), window);
         }
         options.times = self.times.number().unwrap_or(ENDLESS);
-        options.cools = self.cooldown;
-        options.clone_message = (options.repeats || options.cools).then_some(M::clone);
+        options.clone_message = (options.repeats || self.cooldown).then_some(M::clone);
         if let Some(owner) = self.owner.get() {
             options.set_owner(owner);
         }

@@ -60,7 +60,7 @@ impl<M, L> Disposal<'_, M, L> {
             if !is_plain || !receiver.takes_mail() {
                 return shown;
             }
-            receiver.show(Mail { from: header.sender(), ..label.with(message) });
+            receiver.show(&Mail { from: header.sender(), ..label.with(message) });
         }
         mail.len()
     }
@@ -76,7 +76,9 @@ impl<M, L> Disposal<'_, M, L> {
             let opened = Opened::new(envelope, Extras::blank(header.sender()));
             found_nobody(self.ledger, opened, header, DeadReason::NoSubscribers);
         }
-        self.ledger.results.next_report.dead += mail.len() as u64;
-        self.ledger.faults.discard_all(mail);
+        if mail.len() > 0 {
+            self.ledger.count_unseen_dead(mail.len() as u64);
+            self.ledger.faults.discard_all(mail);
+        }
     }
 }
