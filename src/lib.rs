@@ -130,3 +130,19 @@ mod recipes {}
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/saving.md")]
 mod saving {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rollback.md")]
+mod rollback_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/checksums.md")]
+mod checksums_guide {}
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/replay.md")]
+mod replay_guide {}
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/tracing.md")]
+mod tracing_guide {}

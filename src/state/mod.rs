@@ -91,6 +91,8 @@ pub(crate) struct Counters {
     pub(crate) owner_timers: u64,
     /// Every spawned listener's id has a number below this.
     pub(crate) spawn_numbers: u64,
+    /// The running hash of what was delivered, or 0 if none is kept.
+    pub(crate) delivery_hash: u64,
 }
 
 impl Counters {

@@ -58,6 +58,7 @@ fn image<M, L>(old: Image<M, L>) -> v2::Image<M, L> {
         calls: Number(old.calls),
         owner_timers: Number(old.owner_timers),
         spawn_numbers: Added::default(),
+        delivery_hash: Added::default(),
         slots: old.slots.map(slot),
         free_slots: old.free_slots.map(Number),
         topics: old.topics.map(topic),

@@ -24,6 +24,8 @@ saved! {
         pub(crate) owner_timers: Number,
         /// Every spawned listener's id has a number below this.
         pub(crate) spawn_numbers: Added<2, Number>,
+        /// The running hash of what was delivered, or 0 if none is kept.
+        pub(crate) delivery_hash: Added<9, Number>,
         pub(crate) slots: List<SavedSlot<M, L>>,
         /// The last one is reused first.
         pub(crate) free_slots: List<Number<u32>>,
@@ -61,6 +63,7 @@ impl<'a, M, S> Image<&'a M, S> {
             calls: Number(counters.positions),
             owner_timers: Number(counters.owner_timers),
             spawn_numbers: Added(Number(counters.spawn_numbers)),
+            delivery_hash: Added(Number(counters.delivery_hash)),
             slots: (0..listeners.slots.len())
                 .map(|index| SavedSlot::of(state, index, &mut save))
                 .collect(),
@@ -95,6 +98,7 @@ impl<M, L> Image<M, L> {
             calls,
             owner_timers,
             spawn_numbers: self.spawn_numbers,
+            delivery_hash: self.delivery_hash,
             slots,
             free_slots,
             topics,
@@ -123,7 +127,9 @@ impl<M, L> Image<M, L> {
         let readings = iter::once(self.now).chain(self.clocks.0).map(|reading| reading.0);
         ensure!(readings.clone().all(|now| now != NEVER), "a clock is past the end of time");
 
-        let counters = Counters { frame, positions: calls, owner_timers, spawn_numbers };
+        let Added(Number(delivery_hash)) = self.delivery_hash;
+        let counters =
+            Counters { frame, positions: calls, owner_timers, spawn_numbers, delivery_hash };
         let mut state = BusState { timers: Timers::new(readings), counters, ..BusState::default() };
         state.timers.clone_message = Some(M::clone);
         state.inboxes.clone_message = Some(M::clone);
