@@ -6,10 +6,13 @@ use super::auto::{Cost, CostHistory, Plan};
 use super::pool::Pool;
 use super::roll_call::CORES;
 use super::workers::{PATIENCE, Recruiter};
+use crate::util::HAS_CLOCK;
 
 pub(crate) use super::workers::Workers;
 
 /// Whether a drain uses more than the owner's thread. The result is the same either way.
+///
+/// On `wasm32-unknown-unknown` each is `Serial`, and the [`Pool`] is not used.
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
@@ -70,7 +73,8 @@ pub(crate) struct Dispatcher {
 
 impl Dispatcher {
     pub(crate) fn new(dispatch: Dispatch, pool: Pool) -> Self {
-        let alone = dispatch == Dispatch::Auto && *CORES == 1;
+        // Both finding helpers and judging whether they pay take a clock.
+        let alone = !HAS_CLOCK || (dispatch == Dispatch::Auto && *CORES == 1);
         let dispatch = if alone { Dispatch::Serial } else { dispatch };
         Self { dispatch, recruiter: Recruiter::new(pool), histories: Default::default() }
     }
@@ -91,14 +95,22 @@ impl Dispatcher {
     /// Times a first round that `walk` delivers in pieces. It returns the number of positions.
     pub(crate) fn deliver_pieces(&mut self, walk: impl FnOnce() -> u64) {
         let _seat = self.recruiter.seat();
-        let (began, deliveries) = (Instant::now(), walk());
-        self.histories[0].measured_serial(Cost { time: began.elapsed(), deliveries });
+        let is_timed = self.dispatch == Dispatch::Auto;
+        let began = if HAS_CLOCK && is_timed { Some(Instant::now()) } else { None };
+        let deliveries = walk();
+        if HAS_CLOCK && let Some(began) = began {
+            self.histories[0].measured_serial(Cost { time: began.elapsed(), deliveries });
+        }
     }
 
     /// Delivers the `number`th round of a drain, counting from zero.
     #[inline]
     pub(crate) fn deliver(&mut self, round: &mut impl Steps, number: usize) {
         let _seat = self.recruiter.seat();
+        if !HAS_CLOCK {
+            // This keeps the code of parallel rounds out of the program.
+            return round.walk(u64::MAX);
+        }
         match self.dispatch {
             Dispatch::Serial => round.walk(u64::MAX),
             Dispatch::Parallel => _ = self.deliver_in_parallel(round, round.end(), None),

@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::task::Waker;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::rate::duration;
-use super::{Control, Game, Pacing, Rate, Stepper, drainable};
+use super::{Control, Game, Instant, Pacing, Rate, Stepper, drainable};
 use crate::Report;
 
 /// How long steps that are slower than real time may hold up events and the render.

@@ -6,9 +6,10 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::Platform;
+use super::{Instant, Platform};
+use crate::util::{HAS_CLOCK, HAS_THREADS};
 
 /// How late `park_timeout` may return. On Windows it follows the system's tick of 15.6 ms, whereas
 /// `thread::sleep` uses a high-resolution timer.
@@ -24,6 +25,9 @@ const MAX_SLEEP: Duration = Duration::from_millis(1);
 ///
 /// On Windows, where parking is imprecise, the last 20 ms before a deadline pass in sleeps of 1 ms.
 /// A send may take that long to wake the loop.
+///
+/// On `wasm32-unknown-unknown`, which has no clock, time is always [simulated](Self::simulated). With
+/// one thread, a sleep that only a producer could end would never end, so there it panics.
 pub struct Headless<E = Infallible> {
     simulated: Option<Instant>,
     events: PhantomData<fn() -> E>,
@@ -32,7 +36,7 @@ pub struct Headless<E = Infallible> {
 impl<E> Headless<E> {
     /// Makes a platform that runs in real time.
     pub fn new() -> Self {
-        Headless { simulated: None, events: PhantomData }
+        Headless { simulated: (!HAS_CLOCK).then(system_time), events: PhantomData }
     }
 
     /// Makes a platform whose clock jumps to each deadline and otherwise stands still.
@@ -66,7 +70,7 @@ impl<E> Headless<E> {
     /// assert_eq!(game.0.now(), Duration::from_secs(90));
     /// ```
     pub fn simulated() -> Self {
-        Headless { simulated: Some(Instant::now()), events: PhantomData }
+        Headless { simulated: Some(system_time()), events: PhantomData }
     }
 }
 
@@ -79,9 +83,10 @@ impl<E> Platform for Headless<E> {
 
     fn wait(&mut self, deadline: Option<Instant>) {
         match (deadline, &mut self.simulated) {
-            (None, _) => thread::park(),
+            (None, _) if HAS_THREADS => thread::park(),
+            (None, _) => panic!("tickbus: the game has no timer, and no thread can wake it"),
             (Some(deadline), Some(now)) => *now = deadline.max(*now),
-            (Some(deadline), None) => match Wait::new(deadline - Instant::now(), PARK_ERROR) {
+            (Some(deadline), None) => match Wait::new(deadline - system_time(), PARK_ERROR) {
                 Wait::Park(time) => thread::park_timeout(time),
                 Wait::Sleep(time) => thread::sleep(time),
             },
@@ -93,7 +98,7 @@ impl<E> Platform for Headless<E> {
     }
 
     fn now(&self) -> Instant {
-        self.simulated.unwrap_or_else(Instant::now)
+        self.simulated.unwrap_or_else(system_time)
     }
 }
 
@@ -107,6 +112,13 @@ impl<E> fmt::Debug for Headless<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Headless").field("simulated", &self.simulated).finish()
     }
+}
+
+fn system_time() -> Instant {
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    return Instant::ORIGIN;
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+    Instant::now()
 }
 
 /// One wait towards a deadline. If it ends early, the loop looks for work and waits again.

@@ -46,6 +46,8 @@ mod drainable;
 mod driver;
 mod game;
 mod headless;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod instant;
 mod platform;
 mod rate;
 mod smoothing;
@@ -56,9 +58,17 @@ pub use drainable::Drainable;
 pub use driver::{Driver, NextFrame};
 pub use game::Game;
 pub use headless::Headless;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use instant::Instant;
 pub use platform::{Platform, run};
 pub use rate::{RangeError, Rate};
 pub use stepper::Stepper;
+
+/// The loop's time. It is `std::time::Instant`, except on `wasm32-unknown-unknown`, which cannot
+/// make one. There it is a type of this crate's: add the host's time to `Instant::ORIGIN`.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+#[doc(no_inline)]
+pub use std::time::Instant;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/frame-loop.md")]

@@ -1,9 +1,9 @@
 //! The operating system's side of the loop, and the loop itself.
 
 use std::task::Waker;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{Driver, Game, NextFrame, Pacing, Stepper};
+use super::{Driver, Game, Instant, NextFrame, Pacing, Stepper};
 
 /// A due frame runs after this much time spent on events, or this many events. The count is for
 /// simulated clocks, which move only in `wait`.
@@ -72,9 +72,14 @@ pub trait Platform {
     fn waker(&self) -> Waker;
 
     /// The loop's only clock. Replace it to test a game in simulated time.
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     fn now(&self) -> Instant {
         Instant::now()
     }
+
+    /// The loop's only clock. On this target it must come from the host.
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    fn now(&self) -> Instant;
 
     /// False while there is nothing to draw on: the game then updates, but does not render.
     fn is_visible(&self) -> bool {

@@ -3,12 +3,13 @@
 use std::error::Error;
 use std::sync::Arc;
 use std::task::{self, Poll};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, future};
 
 use super::channel::ReceiverEnd;
 use super::signals::Waiter;
 use crate::lane::{Hub, sync};
+use crate::util::Timeout;
 use crate::{Address, Letter, ListenerId, Mail, Producer, SendError, Topic};
 
 /// A [local](super) inbox that any thread can own, from
@@ -81,7 +82,8 @@ impl<M> Receiver<M> {
     ///
     /// # Errors
     ///
-    /// `Closed`, if there is no mail and none can come any more.
+    /// `Closed`, if there is no mail and none can come any more. On `wasm32-unknown-unknown`, where
+    /// no other thread could drain, `Empty` in place of a wait.
     #[inline]
     pub fn recv(&mut self) -> Result<Mail<M>, RecvError> {
         self.recv_timeout(Duration::MAX)
@@ -110,9 +112,9 @@ impl<M> Receiver<M> {
 
     #[cold]
     fn sleep_for_mail(&mut self, timeout: Duration) -> Result<Mail<M>, RecvError> {
-        let start = Instant::now();
+        let mut timeout = Timeout::new(timeout);
         loop {
-            let left = timeout.saturating_sub(start.elapsed());
+            let left = timeout.left();
             match self.end.pop_or_wait_as(Waiter::Thread(sync::current())) {
                 Err(RecvError::Empty) if !left.is_zero() => sync::park_timeout(left),
                 result => return result,

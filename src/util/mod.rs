@@ -7,6 +7,7 @@ mod growth;
 mod hash;
 mod prefetch;
 mod reserve;
+mod timeout;
 mod try_lock;
 mod usage;
 
@@ -17,6 +18,7 @@ pub(crate) use growth::{grow, set_at};
 pub(crate) use hash::{Map, Set, hash_of, mix};
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
 pub(crate) use reserve::reserve_by_moving;
+pub(crate) use timeout::{HAS_CLOCK, HAS_THREADS, Timeout};
 pub(crate) use try_lock::TryLock;
 pub(crate) use usage::PeakUsage;
 

@@ -4,7 +4,7 @@ mod boxed;
 mod memory;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{mem, panic, thread};
 
 use rtrb::PushError;
@@ -17,7 +17,7 @@ use super::sync::{self, Handoff, Producer, RingBuffer};
 use super::{FIRST_ITEMS, FIRST_SINGLES, Hub, LaneItem, Placed};
 use crate::id::Issuer;
 use crate::mail::{Block, Envelope, Post, Request};
-use crate::util::TryLock;
+use crate::util::{Timeout, TryLock};
 use crate::{Letter, SendError, TimerId};
 
 pub(crate) use boxed::BoxedWriter;
@@ -123,14 +123,14 @@ impl<M> Writer<M> {
 
     /// Takes room for one message, sleeping up to `timeout` for it.
     pub(crate) fn reserve_within(&mut self, timeout: Duration) -> Result<(), SendError<()>> {
-        let mut start: Option<Instant> = None;
+        let mut timeout = Timeout::new(timeout);
         let mut registered = false;
         loop {
             let result = self.reserve();
             if result != Err(SendError::Full(())) {
                 return result;
             }
-            let left = timeout.saturating_sub(start.get_or_insert_with(Instant::now).elapsed());
+            let left = timeout.left();
             if left.is_zero() {
                 return result;
             }
