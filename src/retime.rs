@@ -217,7 +217,7 @@ impl Change {
 }
 
 /// How fast the time of a timer or an owner runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Speed {
     /// In parts of [`ONE`](Self::ONE).
     pub(crate) factor: u64,

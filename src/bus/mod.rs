@@ -2,6 +2,7 @@
 
 mod boxed;
 mod builder;
+mod digest;
 mod drain;
 mod inboxes;
 mod listeners;

@@ -138,6 +138,13 @@ impl Header {
         (self.to, self.meta.get() & (Self::ENTITY.get() | ListenerId::MASK))
     }
 
+    /// The [`route`](Self::route) with the flags.
+    #[inline]
+    pub(crate) fn bits(self) -> (u64, u64) {
+        debug_assert!(!self.has(Self::HAS_EXTRAS));
+        (self.to, self.meta.get())
+    }
+
     #[inline]
     pub(crate) fn with_sender(self, sender: Option<ListenerId>) -> Self {
         self.with_low_bits(sender.map_or(0, ListenerId::bits))

@@ -1,8 +1,10 @@
 //! The topics that keep their last value.
 
+use std::hash::Hash;
+
 use crate::Topic;
 use crate::mail::Envelope;
-use crate::util::{Faults, Map, clone_in_place};
+use crate::util::{Faults, Map, clone_in_place, digest_of_set};
 
 pub(crate) struct Kept<M> {
     /// `None` until the topic's first message. The envelopes have no extras.
@@ -51,6 +53,15 @@ impl<M> Kept<M> {
         let mut topics: Vec<Topic> = self.values.keys().copied().collect();
         topics.sort_unstable();
         topics
+    }
+
+    pub(super) fn digest(&self) -> u64
+    where
+        M: Hash,
+    {
+        digest_of_set(self.values.iter().map(|(topic, last)| {
+            (topic, last.as_ref().map(|last| (last.header.sender(), &last.message)))
+        }))
     }
 
     /// Drops every value, for a state that is about to be overwritten or dropped.

@@ -1,5 +1,6 @@
 //! What a bus is, between drains. Nothing here delivers, records or traces.
 
+mod digest;
 mod inboxes;
 mod kept;
 mod limits;
@@ -82,7 +83,7 @@ impl<M: Clone, L> BusState<M, L> {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(crate) struct Counters {
     pub(crate) frame: u64,
     /// The positions of all rounds so far, which number the handlers' timers.

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::offer_order::OfferOrder;
-use crate::util::{Map, Set, clone_in_place};
+use crate::util::{Map, Set, clone_in_place, digest_of, digest_of_list, digest_of_set};
 use crate::{ListenerId, Topic};
 
 /// A topic's subscribers, in the order that they subscribed.
@@ -217,6 +217,14 @@ impl Topics {
             self.by_topic.remove(&topic);
             self.free_lists.push(index);
         }
+    }
+
+    pub(super) fn digest(&self) -> u64 {
+        let lists = self.iter().map(|topic| {
+            let ranked = self.subscribers(topic).iter().map(|id| (id, self.priority(id, topic)));
+            (topic, digest_of_list(ranked))
+        });
+        digest_of((digest_of_set(lists), digest_of_set(self.owed.iter())))
     }
 
     /// Gives back the room of subscriptions and topics that have mostly ended.

@@ -9,6 +9,7 @@ mod bucket;
 mod chains;
 mod chunks;
 mod clocks;
+mod digest;
 mod duplicates;
 mod edit;
 mod entry;
@@ -32,6 +33,7 @@ use crate::util::{Map, clone_in_place, grow, set_at};
 use crate::{Address, Clock, Key, Time, TimerId};
 use chunks::Role;
 use clocks::ClockState;
+use digest::Scratch;
 use entry::Entry;
 use owners::Owners;
 use special::Specials;
@@ -92,9 +94,10 @@ pub(crate) struct Timers<M> {
     next_sequence: u32,
     /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
+    scratch: Scratch,
 }
 
-clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, last_ticket, owners, specials, next_sequence, clone_message });
+clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, last_ticket, owners, specials, next_sequence, clone_message, scratch });
 
 impl<M> Timers<M> {
     /// Creates clocks with these readings, and no timers. The first is the bus's time.
@@ -113,6 +116,7 @@ impl<M> Timers<M> {
             specials: Specials::default(),
             next_sequence: 0,
             clone_message: None,
+            scratch: Scratch::default(),
         }
     }
 

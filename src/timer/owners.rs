@@ -1,6 +1,6 @@
 //! Which timers end with which listener or entity. Every change takes constant time, averaged.
 
-use crate::util::{Map, clone_in_place};
+use crate::util::{Map, clone_in_place, digest_of_set};
 use crate::{Address, TimerId};
 
 /// An owner's timers form a linked list through the table, so that an owner allocates nothing.
@@ -73,6 +73,10 @@ impl Owners {
 
     fn link(&mut self, timer: TimerId) -> &mut Link {
         self.links.get_mut(&timer).expect("the link is to an owned timer")
+    }
+
+    pub(super) fn digest(&self) -> u64 {
+        digest_of_set(self.links.iter().map(|(timer, link)| (timer, link.owner)))
     }
 
     /// Gives back the room of timers that have mostly ended.

@@ -7,7 +7,7 @@ use crate::time::NEVER;
 ///
 /// It is counted in parts of a unit, of which [`Speed::ONE`] make one. Only a due time is ever rounded,
 /// and nothing is computed from that, so there is no drift.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) struct Pace {
     /// The timer's own, apart from its owner's.
     pub(crate) speed: Speed,

@@ -5,10 +5,10 @@ use super::pace::Pace;
 use crate::mail::{ENDLESS, Options};
 use crate::retime::Speed;
 use crate::time::NEVER;
-use crate::util::{Map, clone_in_place};
+use crate::util::{Map, clone_in_place, digest_of, digest_of_set};
 use crate::{Address, TimerId};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
 pub(crate) struct Special {
     /// The occurrences still to be delivered, with those that are held over.
     pub(crate) times: Option<u32>,
@@ -113,6 +113,10 @@ impl Specials {
     #[inline]
     pub(crate) fn speeds(&self) -> impl ExactSizeIterator<Item = (Address, Speed)> {
         self.speeds.iter().map(|(&owner, &speed)| (owner, speed))
+    }
+
+    pub(super) fn digest(&self) -> u64 {
+        digest_of((digest_of_set(self.timers.iter()), digest_of_set(self.speeds.iter())))
     }
 
     /// Gives back the room of timers and owners that have mostly gone.

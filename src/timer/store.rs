@@ -85,6 +85,11 @@ impl<M> Store<M> {
         self.len
     }
 
+    /// The timers that there is room for.
+    pub(super) fn capacity(&self) -> usize {
+        self.records.capacity()
+    }
+
     /// The bytes of records that there is room for, and the most needed since the last call.
     pub(super) fn take_usage(&mut self) -> (usize, usize) {
         let peak = self.chunks.take_peak() * Slots::<M>::SLOTS as usize;
