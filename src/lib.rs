@@ -43,7 +43,7 @@
 //! | Delay, repeat, refresh, debounce or cool down | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
 //! | Move, pause or slow a timer | [`retime`] |
 //! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
-//! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`] |
+//! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::name`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
 //! | Run a fixed-step game loop | [`frame`] |
 //!
@@ -80,6 +80,7 @@ mod id;
 mod lane;
 pub mod local;
 mod mail;
+mod names;
 mod producer;
 mod report;
 pub mod retime;
@@ -88,7 +89,7 @@ mod stages;
 mod state;
 mod time;
 mod timer;
-mod trace;
+pub mod trace;
 mod util;
 
 pub use address::{Address, Key, Topic};

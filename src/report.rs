@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::names::{Label, Names, TextOnly};
+use crate::util::{OneLine, with_type};
 use crate::{Address, ListenerId};
 
 /// The counts of one drain.
@@ -91,6 +93,8 @@ impl fmt::Display for Report {
 /// A message that could not be delivered. See
 /// [`Bus::take_dead_letters`](crate::Bus::take_dead_letters).
 ///
+/// Its `Display` is one line for a log, with the [names](crate::Bus::name) of the bus that it was taken from.
+///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
 /// # let mut bus = Bus::<_>::new();
@@ -99,7 +103,7 @@ impl fmt::Display for Report {
 /// let DeadLetter { message, reason, .. } = bus.take_dead_letters().remove(0);
 /// assert_eq!(format!("{message}: {reason}"), "hello: no subscribers");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DeadLetter<M> {
     /// Where it was going.
@@ -110,6 +114,53 @@ pub struct DeadLetter<M> {
     pub message: M,
     /// Why it did not arrive.
     pub reason: DeadReason,
+    /// The bus's names and that of the message's type. Set once it is taken, and so in no snapshot.
+    pub(crate) names: TextOnly<Option<(Names, Option<&'static str>)>>,
+}
+
+impl<M> DeadLetter<M> {
+    pub(crate) fn new(
+        to: Address,
+        from: Option<ListenerId>,
+        message: M,
+        reason: DeadReason,
+    ) -> Self {
+        Self { to, from, message, reason, names: TextOnly(None) }
+    }
+
+    fn message_type(&self) -> Option<&'static str> {
+        self.names.0.as_ref()?.1
+    }
+
+    fn label(&self, address: Address) -> Label {
+        let names = self.names.0.as_ref().map_or_else(Names::default, |(names, _)| names.clone());
+        names.label(address.into(), self.message_type())
+    }
+}
+
+/// One line, such as `Boom from listener 0v1 to topic "audio": no subscribers`.
+impl<M: fmt::Debug> fmt::Display for DeadLetter<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = with_type(&format!("{:?}", self.message), self.message_type());
+        write!(f, "{}", OneLine(&text))?;
+        if let Some(from) = self.from {
+            write!(f, " from {}", self.label(from.into()))?;
+        }
+        write!(f, " to {}: {}", self.label(self.to), self.reason)
+    }
+}
+
+/// Has the name of `to` as well, or its flag, if it has either.
+impl<M: fmt::Debug> fmt::Debug for DeadLetter<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut fields, label) = (f.debug_struct("DeadLetter"), self.label(self.to));
+        fields.field("to", &self.to);
+        if !label.is_only_number() {
+            fields.field("name", &format_args!("{label}"));
+        }
+        fields.field("from", &self.from).field("message", &self.message);
+        fields.field("reason", &self.reason).finish()
+    }
 }
 
 /// Why a message became a [`DeadLetter`].

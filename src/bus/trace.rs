@@ -1,8 +1,8 @@
-//! Turning the trace on and off.
+//! Turning the trace on and off, and the names that it shows.
 
 use std::fmt::Debug;
 
-use crate::trace::{Describe, Tracer};
+use crate::trace::{Describe, NameClash, Named, Names};
 use crate::{Bus, Trace};
 
 /// # Tracing
@@ -22,7 +22,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     where
         M: Debug,
     {
-        self.core.set_tracer(Some(Tracer::new(capacity, Describe::Debug(M::fmt))));
+        self.core.start_trace(capacity, Describe::Debug(M::fmt));
     }
 
     /// Like [`start_trace`](Self::start_trace), with each message's text from `describe`.
@@ -35,7 +35,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert_eq!(&*bus.trace().unwrap().events().next().unwrap().text, "7 gold");
     /// ```
     pub fn start_trace_with(&mut self, capacity: usize, describe: fn(&M) -> String) {
-        self.core.set_tracer(Some(Tracer::new(capacity, Describe::Custom(describe))));
+        self.core.start_trace(capacity, Describe::Custom(describe));
     }
 
     /// The trace so far, if one is under way.
@@ -63,6 +63,54 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// assert!(bus.trace().is_none());
     /// ```
     pub fn stop_trace(&mut self) -> Option<Trace> {
-        self.core.set_tracer(None).map(|tracer| tracer.trace)
+        self.core.set_tracer(None).map(|tracer| tracer.trace.detached())
+    }
+
+    /// Registers the name that the trace and dead letters show for a topic, a key, a listener, an
+    /// inbox or an entity. A blank name removes the one that it has.
+    ///
+    /// Once there is any name, a topic or a key without one is flagged as unregistered, which gives
+    /// away a misspelling. So is a [local id](crate::ListenerId::local), once any of those has a name.
+    ///
+    /// Names are no part of the state: no snapshot, checksum or recording has them, and a restore
+    /// leaves them alone. They also apply to what is already in the trace.
+    ///
+    /// # Errors
+    ///
+    /// If it has another name, which it keeps. That finds two constants with one number.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tickbus::{Bus, Topic};
+    ///
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.name(Topic::named("audio"), "audio")?;
+    /// bus.send(Topic::named("audio"), 1);
+    /// bus.send(Topic::named("audoi"), 2);
+    /// bus.drain(Duration::ZERO);
+    ///
+    /// let dead = bus.take_dead_letters();
+    /// assert_eq!(dead[0].to_string(), r#"1 to topic "audio": no subscribers"#);
+    /// assert!(dead[1].to_string().ends_with("(unregistered): no subscribers"));
+    /// assert!(bus.name(Topic::named("audio"), "sound").is_err());
+    /// # Ok::<(), tickbus::trace::NameClash>(())
+    /// ```
+    pub fn name(&mut self, named: impl Into<Named>, name: &str) -> Result<(), NameClash> {
+        self.core.names().register(named.into(), name)
+    }
+
+    /// The [names](Self::name), to write an address or a key as the trace does.
+    ///
+    /// ```
+    /// # use tickbus::Bus;
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// let scores = bus.add_inbox();
+    /// bus.name(scores, "scores")?;
+    /// assert_eq!(bus.names().show(scores), r#"listener 0v1 "scores""#);
+    /// # Ok::<(), tickbus::trace::NameClash>(())
+    /// ```
+    #[must_use]
+    pub fn names(&self) -> &Names {
+        self.core.names()
     }
 }

@@ -1,7 +1,5 @@
 //! Recording a command and applying it.
 
-use std::mem;
-
 use rayon::prelude::*;
 
 use super::{Command, Core};
@@ -110,7 +108,7 @@ impl<M, L> Core<M, L> {
                 return Reply::Mail(index.and_then(|index| state.inboxes.pop(index)));
             }
             Command::TakeDeadLetters => {
-                return Reply::DeadLetters(mem::take(&mut ledger.results.dead_letters));
+                return Reply::DeadLetters(ledger.take_dead_letters());
             }
             Command::TakeRemoved => return Reply::Removed(state.listeners.take_removed()),
             Command::AddClock => return Reply::Clock(state.timers.add_clock()),

@@ -15,6 +15,7 @@ mod recording;
 mod restore;
 mod steps;
 mod tape;
+mod trace;
 
 use crate::deliver::Spawner;
 use crate::lane::Lanes;

@@ -4,7 +4,7 @@
 
 use super::{Mutes, Overflow, Room, Spawned};
 use crate::util::{Exclusive, Panic, drop_panic};
-use crate::{DeadReason, Fate, MessageId};
+use crate::{Address, DeadReason, Fate, MessageId};
 
 /// A message that some or all of its receivers' handlers did not get, for the owner to deal with
 /// after the round.
@@ -65,6 +65,7 @@ pub(crate) struct CallRecord {
     pub(crate) fate: Fate,
     /// For an interceptor, the message as it left it.
     pub(crate) text: Option<String>,
+    pub(crate) function: Option<&'static str>,
 }
 
 /// Ties what a handler put in the outbox to its call.
@@ -72,6 +73,8 @@ pub(crate) struct CallRecord {
 pub(crate) struct OutputRecord {
     pub(crate) position: u64,
     pub(crate) cause: Option<MessageId>,
+    /// The listener or entity whose handler it is.
+    pub(crate) me: Option<Address>,
     /// The lengths of the outbox's mail and requests when the call began.
     pub(crate) start: (usize, usize),
 }

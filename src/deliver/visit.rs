@@ -41,7 +41,12 @@ impl<M, C: ?Sized> View<'_, M, C> {
                         traced.then(|| envelope.header.read(self.shared.extras).tag).flatten();
                     let message = tag.map(|tag| tag.id);
                     if (in_shard || traced) && start != outbox.lengths() {
-                        log.outputs.push(OutputRecord { position, cause: message, start });
+                        log.outputs.push(OutputRecord {
+                            position,
+                            cause: message,
+                            me: Some(me.into()),
+                            start,
+                        });
                     }
                     if traced {
                         let fate = fate(outcome, me);
@@ -51,6 +56,7 @@ impl<M, C: ?Sized> View<'_, M, C> {
                             message,
                             fate,
                             text: None,
+                            function: None,
                         });
                     }
                     return outcome == Outcome::Handled;

@@ -194,8 +194,10 @@ impl<E: Engine> From<Bus<AnyMessage, NoListener>> for Events<E> {
         let (core, dispatcher) = bus.parts();
         core.set_entity_sender(AnyMessage::sender);
         core.set_is_hashable(|message| message.payload.is_hashable());
+        core.set_message_type(|message| Some(message.name()));
+        let routes = Routes::new(core.names().clone());
         let shards = Shards::new(dispatcher.always_shares());
-        Self { bus, routes: Routes::default(), shards }
+        Self { bus, routes, shards }
     }
 }
 

@@ -9,6 +9,7 @@ use super::serial::Walk;
 use super::steps::{EachStep, WorldStep};
 use super::{AnyMessage, Engine, HandlerId, Message, NameTaken, Split, fast_path, parallel};
 use crate::deliver::{RoundLog, Workers};
+use crate::trace::Names;
 use crate::util::Map;
 
 type Parent<E> = dyn Fn(&<E as Engine>::World, <E as Engine>::Entity) -> Option<<E as Engine>::Entity>
@@ -65,6 +66,8 @@ pub(super) struct Routes<E: Engine> {
     /// The steps that [`fast_path::each`] has prepared, by [type](AnyMessage::type_hint).
     pub(super) prepared: Map<u64, usize>,
     ids: u64,
+    /// The bus's, where each type's topic gets its name.
+    names: Names,
 }
 
 /// For each type: the index of its route, and whether it is [plain](AnyMessage::is_plain).
@@ -88,14 +91,12 @@ pub(super) struct Splitting<E: Engine> {
     pub(super) share: fn(&mut Walk<'_, E>, &Workers<'_>) -> Duration,
 }
 
-impl<E: Engine> Default for Routes<E> {
-    fn default() -> Self {
-        let (by_type, by_name, routes, world, each, prepared) = Default::default();
-        Self { by_type, by_name, routes, world, each, splitting: None, prepared, ids: 0 }
-    }
-}
-
 impl<E: Engine> Routes<E> {
+    pub(super) fn new(names: Names) -> Self {
+        let (by_type, by_name, routes, world, each, prepared) = Default::default();
+        Self { by_type, by_name, routes, world, each, splitting: None, prepared, ids: 0, names }
+    }
+
     #[inline]
     pub(super) fn splitting(&self) -> &Splitting<E> {
         self.splitting.as_ref().expect("there is a step that needs only its receiver")
@@ -115,6 +116,7 @@ impl<E: Engine> Routes<E> {
         let index = self.routes.len();
         self.by_type.0.insert(TypeId::of::<T>(), (index, AnyMessage::is_plain::<T>()));
         self.by_name.insert(T::NAME, index);
+        self.names.add_type(T::TOPIC, T::NAME);
         self.routes.push(Route {
             type_name: type_name::<T>(),
             steps: Vec::new(),

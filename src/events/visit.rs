@@ -117,8 +117,15 @@ impl Visitor<'_> {
                 if outcome == Outcome::Passed && text != before {
                     outcome = Outcome::Changed;
                 }
-                let fate = Fate::Called { function: step.name, entity: me, outcome };
-                log.calls.push(CallRecord { position, envelope: index, message: id, fate, text });
+                let fate = Fate::Called { entity: me, outcome };
+                log.calls.push(CallRecord {
+                    position,
+                    envelope: index,
+                    message: id,
+                    fate,
+                    text,
+                    function: Some(step.name),
+                });
             }
             if step.priority.is_none() {
                 log.handler_calls += 1;
@@ -135,7 +142,12 @@ impl Visitor<'_> {
             }
         }
         if (self.shard.is_some() || shared.trace.is_some()) && start != outbox.lengths() {
-            log.outputs.push(OutputRecord { position, cause: id, start });
+            log.outputs.push(OutputRecord {
+                position,
+                cause: id,
+                me: me.map(Address::Entity),
+                start,
+            });
         }
         reached
     }

@@ -2,7 +2,7 @@
 
 use crate::mail::{Envelope, Extras, Tag};
 use crate::state::{Limits, Results};
-use crate::trace::Tracer;
+use crate::trace::{MessageType, Names, Tracer};
 use crate::util::Faults;
 use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId, TimerId};
 
@@ -16,6 +16,8 @@ pub(crate) struct Ledger<M> {
     pub(super) is_draining: bool,
     /// False for a message whose `Hash` would only panic, on a bus of many types.
     pub(crate) is_hashable: fn(&M) -> bool,
+    pub(crate) names: Names,
+    pub(crate) message_type: MessageType<M>,
 }
 
 /// A message out of its envelope, on the way to an inbox, the dead letters or its drop.
@@ -35,8 +37,17 @@ impl<M> Opened<M> {
 
 impl<M> Ledger<M> {
     pub(crate) fn new(limits: Limits) -> Self {
-        let (results, faults) = Default::default();
-        Self { results, limits, faults, tracer: None, is_draining: false, is_hashable: |_| true }
+        let (results, faults, names) = Default::default();
+        Self {
+            results,
+            limits,
+            faults,
+            tracer: None,
+            is_draining: false,
+            is_hashable: |_| true,
+            names,
+            message_type: |_| None,
+        }
     }
 
     #[inline]
@@ -134,6 +145,15 @@ impl<M> Ledger<M> {
         self.faults.discard(message);
     }
 
+    /// Takes the dead letters, and gives them the names to show.
+    pub(crate) fn take_dead_letters(&mut self) -> Vec<DeadLetter<M>> {
+        let mut letters = std::mem::take(&mut self.results.dead_letters);
+        for letter in &mut letters {
+            letter.names.0 = Some((self.names.clone(), (self.message_type)(&letter.message)));
+        }
+        letters
+    }
+
     #[cold]
     pub(super) fn dead_letter(&mut self, opened: Opened<M>, reason: DeadReason) {
         if self.results.dead_letters.len() >= self.limits.max_dead_letters {
@@ -142,6 +162,6 @@ impl<M> Ledger<M> {
         self.count(Fate::Dead(reason));
         self.trace_opened(&opened, Fate::Dead(reason));
         let Opened { to, from, message, .. } = opened;
-        self.results.dead_letters.push(DeadLetter { to, from, message, reason });
+        self.results.dead_letters.push(DeadLetter::new(to, from, message, reason));
     }
 }

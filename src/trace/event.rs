@@ -1,10 +1,15 @@
 //! One entry of a trace.
 
+use std::fmt;
 use std::sync::Arc;
 
-use crate::{Address, DeadReason, EntityId, Inbox, ListenerId, MessageId, Time, TimerId};
+use super::{Actor, Names};
+use crate::{Address, DeadReason, EntityId, Inbox, Key, ListenerId, MessageId, Time, TimerId};
 
 /// Something that happened to a message.
+///
+/// Its `Display` is one line, with the [names](crate::Bus::name) of its bus. `==` does not compare
+/// names, and takes the owner and the producers for one [`Actor`], as a replay must.
 ///
 /// ```
 /// # use tickbus::{Bus, Topic};
@@ -14,7 +19,7 @@ use crate::{Address, DeadReason, EntityId, Inbox, ListenerId, MessageId, Time, T
 /// let event = bus.trace().unwrap().events().next().unwrap();
 /// assert_eq!((event.frame, event.from, event.to), (0, None, Topic::new(1).into()));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct TraceEvent {
     /// The bus's [`frame`](crate::Bus::frame) at the time.
@@ -35,6 +40,31 @@ pub struct TraceEvent {
     pub fate: Fate,
     /// The message as text.
     pub text: Arc<str>,
+    /// The letter's key. Mail has none once it is in an inbox or is a topic's last value.
+    pub key: Option<Key>,
+    /// Who asked: for each [`Fate::Cancelled`] and [`Fate::Retimed`], and for the [`Fate::Merged`]
+    /// of a timer that a later letter replaced.
+    pub by: Option<Actor>,
+    pub(crate) message_type: Option<CodeName>,
+    pub(crate) function: Option<CodeName>,
+    pub(crate) names: Names,
+}
+
+/// The name of a type or a function.
+#[derive(Clone)]
+pub(crate) enum CodeName {
+    Compiled(&'static str),
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only a file has these"))]
+    Loaded(Arc<str>),
+}
+
+impl CodeName {
+    fn as_str(&self) -> &str {
+        match self {
+            Self::Compiled(name) => name,
+            Self::Loaded(name) => name,
+        }
+    }
 }
 
 /// What happened to a message, in an [`TraceEvent`].
@@ -59,7 +89,8 @@ pub enum Fate {
         /// When it is first due.
         due: Time,
     },
-    /// Its timer was cancelled, or the owner dropped it from the queue or an inbox.
+    /// Its timer was cancelled, or the owner dropped it from the queue or an inbox. The event says
+    /// [`by`](TraceEvent::by) whom.
     Cancelled,
     /// It was dropped in favour of another, by a key or as a duplicate.
     Merged,
@@ -85,11 +116,10 @@ pub enum Fate {
     },
     /// It became a dead letter, or was [local](crate::local) mail that nobody took.
     Dead(DeadReason),
-    /// A handler or an interceptor of an [`Events`](crate::events::Events) got it.
+    /// A handler or an interceptor of an [`Events`](crate::events::Events) got it:
+    /// the event's [`function`](TraceEvent::function).
     #[non_exhaustive]
     Called {
-        /// The function's name, as [`type_name`](std::any::type_name) gives it.
-        function: &'static str,
         /// The entity that it was called for. `None` for a message to a topic.
         entity: Option<EntityId>,
         /// How the call ended.
@@ -126,9 +156,83 @@ pub enum Outcome {
 }
 
 impl TraceEvent {
+    /// The [name](crate::events::Message::NAME) of the message's type, in an [`Events`](crate::events::Events).
+    ///
+    /// ```
+    /// # use tickbus::events::*;
+    /// #[derive(Debug)]
+    /// struct Hit(u32);
+    /// message!(Hit = "combat/hit");
+    ///
+    /// let mut events = Events::<Vec<()>>::new();
+    /// events.start_trace(100);
+    /// events.send(0, Hit(3));
+    /// assert_eq!(events.trace().unwrap().events().next().unwrap().message_type(), Some("combat/hit"));
+    /// ```
+    #[must_use]
+    pub fn message_type(&self) -> Option<&str> {
+        self.message_type.as_ref().map(CodeName::as_str)
+    }
+
+    /// For [`Fate::Called`], the function's name, as [`type_name`](std::any::type_name) gives it.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::events::*};
+    /// # struct Hit;
+    /// # message!(Hit = "hit");
+    /// fn wound(_: &Hit, _: &mut Vec<()>, _: &mut Context<'_, Vec<()>>) {}
+    ///
+    /// let mut events = Events::<Vec<()>>::new();
+    /// events.on(wound);
+    /// events.start_trace(100);
+    /// events.publish(Hit);
+    /// events.drain(Duration::ZERO, &mut Vec::new());
+    /// let call = events.trace().unwrap().events().last().unwrap();
+    /// assert!(call.function().unwrap().ends_with("wound"));
+    /// ```
+    #[must_use]
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_ref().map(CodeName::as_str)
+    }
+
+    fn compared(&self) -> impl PartialEq {
+        let Self { frame, round, message, cause, from, from_entity, to, fate, key, by, .. } = *self;
+        let texts = (&*self.text, self.message_type(), self.function());
+        let by = by.map(Actor::as_recorded);
+        (frame, round, message, cause, from, from_entity, to, fate, key, by, texts)
+    }
+
     /// The listener or entity that sent the message.
     pub(super) fn sender(&self) -> Option<Address> {
         self.from.map(Address::Listener).or(self.from_entity.map(Address::Entity))
+    }
+}
+
+impl PartialEq for TraceEvent {
+    fn eq(&self, other: &Self) -> bool {
+        self.compared() == other.compared()
+    }
+}
+
+impl Eq for TraceEvent {}
+
+impl fmt::Debug for TraceEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TraceEvent")
+            .field("frame", &self.frame)
+            .field("round", &self.round)
+            .field("message", &self.message)
+            .field("cause", &self.cause)
+            .field("from", &self.from)
+            .field("from_entity", &self.from_entity)
+            .field("to", &self.to)
+            .field("fate", &self.fate)
+            .field("text", &self.text)
+            .field("key", &self.key)
+            .field("by", &self.by)
+            .field("message_type", &self.message_type())
+            .field("function", &self.function())
+            .finish()
     }
 }
 

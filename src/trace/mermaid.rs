@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use super::text::{OneLine, Party};
-use super::{Fate, TraceEvent};
+use super::text::OUTSIDE;
+use super::{Actor, Fate, TraceEvent};
 use crate::Address;
-use crate::util::Map;
+use crate::util::{Map, OneLine, with_type};
 
 /// Events as a [Mermaid](https://mermaid.js.org) sequence diagram, which `Display` writes.
 ///
@@ -59,7 +59,7 @@ use crate::util::Map;
 #[must_use = "a diagram does nothing until it is displayed"]
 pub struct Mermaid<'a> {
     events: Vec<&'a TraceEvent>,
-    names: Map<Party, String>,
+    names: Map<Address, String>,
 }
 
 impl<'a> Mermaid<'a> {
@@ -82,7 +82,8 @@ impl<'a> Mermaid<'a> {
         Self { events: drawn.collect(), names: Map::default() }
     }
 
-    /// Names a listener, an inbox or a topic. One with no name, or a blank one, goes by its number.
+    /// Names a listener, an inbox or a topic, in this diagram. One with no name here, or a blank one,
+    /// goes by its [name on the bus](crate::Bus::name), or else by its number.
     ///
     /// ```
     /// use tickbus::{Bus, Topic};
@@ -95,42 +96,50 @@ impl<'a> Mermaid<'a> {
     /// assert!(diagram.to_string().contains("participant p1 as Input"));
     /// ```
     pub fn name(mut self, address: impl Into<Address>, name: impl Into<String>) -> Self {
-        self.names.insert(Party(Some(address.into())), name.into());
+        self.names.insert(address.into(), name.into());
         self
     }
 
-    fn label(&self, party: Party) -> String {
-        let name = self.names.get(&party).filter(|name| !name.trim().is_empty());
-        name.cloned().unwrap_or_else(|| party.to_string())
+    /// `None` is the owner and the producers.
+    fn label(&self, party: Option<Address>, event: &TraceEvent) -> String {
+        let Some(address) = party else { return OUTSIDE.into() };
+        let name = self.names.get(&address).filter(|name| !name.trim().is_empty());
+        name.cloned().unwrap_or_else(|| event.label(address).short())
     }
 
     fn caption(&self, event: &TraceEvent) -> String {
+        // Where nothing is named, a key's number and the usual actor would only be clutter.
+        let is_brief = event.names.is_empty();
         let mut remarks = Vec::new();
-        if ends(event)[1] != Party(Some(event.to)) {
-            remarks.push(format!("via {}", self.label(Party(Some(event.to)))));
+        if ends(event)[1] != Some(event.to) {
+            remarks.push(format!("via {}", self.label(Some(event.to), event)));
         }
+        remarks.extend(event.key.filter(|_| !is_brief).map(|key| event.label(key).short()));
         if !matches!(event.fate, Fate::Delivered { .. } | Fate::Inboxed { .. }) {
-            remarks.push(event.fate.to_string());
+            let by = event.by.filter(|&by| !(is_brief && by == Actor::Owner));
+            remarks.push(event.what_happened(by, |address| self.label(Some(address), event)));
         }
         let text = if event.text.trim().is_empty() { "(no text)" } else { &event.text };
-        if remarks.is_empty() { text.into() } else { format!("{text} ({})", remarks.join(", ")) }
+        let text = with_type(text, event.message_type());
+        if remarks.is_empty() { text } else { format!("{text} ({})", remarks.join(", ")) }
     }
 }
 
 /// The sender, and whoever got the message or was meant to.
-fn ends(event: &TraceEvent) -> [Party; 2] {
-    let to = event.fate.receiver().unwrap_or(event.to);
-    [Party(event.sender()), Party(Some(to))]
+fn ends(event: &TraceEvent) -> [Option<Address>; 2] {
+    [event.sender(), Some(event.fate.receiver().unwrap_or(event.to))]
 }
 
 impl fmt::Display for Mermaid<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "sequenceDiagram")?;
-        let mut columns: Map<Party, usize> = Map::default();
-        for party in self.events.iter().flat_map(|event| ends(event)) {
+        let mut columns: Map<Option<Address>, usize> = Map::default();
+        for (party, event) in
+            self.events.iter().flat_map(|event| ends(event).map(|end| (end, event)))
+        {
             let next = columns.len();
             if *columns.entry(party).or_insert(next) == next {
-                writeln!(f, "    participant p{next} as {}", Escaped(&self.label(party)))?;
+                writeln!(f, "    participant p{next} as {}", Escaped(&self.label(party, event)))?;
             }
         }
         for frame in self.events.chunk_by(|a, b| a.frame == b.frame) {

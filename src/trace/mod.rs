@@ -1,5 +1,8 @@
-//! What happened to each message.
+//! What happened to each message: the [`Trace`], the [`Names`] that it shows, and the [`Actor`] of a cancel.
+//!
+//! Start with [`Bus::start_trace`](crate::Bus::start_trace) and [`Bus::name`](crate::Bus::name).
 
+mod actor;
 mod event;
 mod mermaid;
 mod query;
@@ -10,9 +13,12 @@ use std::collections::VecDeque;
 
 use crate::MessageId;
 
+pub use crate::names::{NameClash, Named, Names};
+pub use actor::Actor;
+pub(crate) use event::CodeName;
 pub use event::{Fate, Outcome, TraceEvent};
 pub use mermaid::Mermaid;
-pub(crate) use tracer::{Describe, Tracer};
+pub(crate) use tracer::{Describe, MessageType, Tracer};
 
 /// The latest events on a bus, from [`Bus::start_trace`](crate::Bus::start_trace) on.
 ///
@@ -33,18 +39,44 @@ pub(crate) use tracer::{Describe, Tracer};
 ///     "frame 1, round 1: #1 7 from outside to topic 0x1: dead, no subscribers",
 /// ]);
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Trace {
-    events: VecDeque<TraceEvent>,
-    capacity: usize,
-    forgotten: u64,
+    pub(crate) events: VecDeque<TraceEvent>,
+    pub(crate) capacity: usize,
+    pub(crate) forgotten: u64,
     /// The newest message that has lost an event. Whatever sent it, or an older one, is lost too.
-    horizon: Option<MessageId>,
+    pub(crate) horizon: Option<MessageId>,
+    pub(crate) names: Names,
 }
 
+/// The clone keeps the names as they are now.
+impl Clone for Trace {
+    fn clone(&self) -> Self {
+        Self { events: self.events.clone(), names: self.names.clone(), ..*self }.detached()
+    }
+}
+
+impl PartialEq for Trace {
+    fn eq(&self, other: &Self) -> bool {
+        let counts = |trace: &Self| (trace.capacity, trace.forgotten, trace.horizon);
+        counts(self) == counts(other)
+            && self.events == other.events
+            && self.names.to_table() == *other.names.read()
+    }
+}
+
+impl Eq for Trace {}
+
 impl Trace {
-    fn new(capacity: usize) -> Self {
-        Self { events: VecDeque::new(), capacity, forgotten: 0, horizon: None }
+    fn new(capacity: usize, names: Names) -> Self {
+        Self { events: VecDeque::new(), capacity, forgotten: 0, horizon: None, names }
+    }
+
+    /// Gives it a copy of the names, in place of the bus's own.
+    pub(crate) fn detached(mut self) -> Self {
+        self.names = Names::from_table(self.names.to_table());
+        self.events.iter_mut().for_each(|event| event.names = self.names.clone());
+        self
     }
 
     #[inline(always)]
@@ -92,6 +124,21 @@ impl Trace {
     #[must_use]
     pub fn forgotten(&self) -> u64 {
         self.forgotten
+    }
+
+    /// The names that it shows: those of its bus, as they were when the trace was stopped, cloned or saved.
+    ///
+    /// ```
+    /// # use tickbus::{Bus, Topic};
+    /// let mut bus: Bus<u32> = Bus::new();
+    /// bus.name(Topic::new(1), "audio")?;
+    /// bus.start_trace(100);
+    /// assert_eq!(bus.stop_trace().unwrap().names().show(Topic::new(1)), r#"topic "audio""#);
+    /// # Ok::<(), tickbus::trace::NameClash>(())
+    /// ```
+    #[must_use]
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The whole trace as a sequence diagram.

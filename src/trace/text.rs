@@ -1,9 +1,11 @@
 //! Events as lines of text.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use super::{Fate, MessageId, Outcome, TraceEvent};
+use super::{Actor, Fate, MessageId, Outcome, TraceEvent};
+use crate::names::{Label, Named};
 use crate::time::NEVER;
+use crate::util::{OneLine, with_type};
 use crate::{Address, Time};
 
 /// One line, such as `frame 2, round 1: #5 Hit(3) from outside to listener 0v1: delivered`.
@@ -13,15 +15,58 @@ impl fmt::Display for TraceEvent {
         if self.round > 0 {
             write!(f, ", round {}", self.round)?;
         }
-        let (from, to) = (Party(self.sender()), Party(Some(self.to)));
-        write!(f, ": {} {} from {from} to {to}", self.message, OneLine(&self.text))?;
+        let show = |address: Address| self.label(address).to_string();
+        let from = self.sender().map_or_else(|| OUTSIDE.into(), show);
+        let text = with_type(&self.text, self.message_type());
+        write!(f, ": {} {} from {from} to {}", self.message, OneLine(&text), show(self.to))?;
+        if let Some(key) = self.key {
+            write!(f, ", {}", self.label(key))?;
+        }
         if let Some(cause) = self.cause {
             write!(f, ", caused by {cause}")?;
         }
-        write!(f, ": {}", self.fate)?;
+        write!(f, ": {}", OneLine(&self.what_happened(self.by, show)))?;
         match self.fate.receiver() {
-            Some(receiver) if receiver != self.to => write!(f, " ({})", Party(Some(receiver))),
+            Some(receiver) if receiver != self.to => write!(f, " ({})", show(receiver)),
             _ => Ok(()),
+        }
+    }
+}
+
+/// What stands for the owner and the producers as senders.
+pub(super) const OUTSIDE: &str = "outside";
+
+impl TraceEvent {
+    pub(crate) fn label(&self, named: impl Into<Named>) -> Label {
+        self.names.label(named.into(), self.message_type())
+    }
+
+    /// The fate, with the function that was called or with whoever asked.
+    pub(super) fn what_happened(
+        &self,
+        by: Option<Actor>,
+        show: impl Fn(Address) -> String,
+    ) -> String {
+        let fate = self.fate;
+        if let Some(function) = self.function() {
+            let panicked = matches!(fate, Fate::Called { outcome: Outcome::Panicked, .. });
+            return format!("{fate} {} {function}", if panicked { "in" } else { "by" });
+        }
+        let Some(by) = by else { return fate.to_string() };
+        let verb = if fate == Fate::Merged { "replaced".into() } else { fate.to_string() };
+        match by {
+            Actor::Owner => format!("{verb} by the owner"),
+            Actor::Producer => format!("{verb} by a producer"),
+            Actor::Outside => format!("{verb} by the owner or a producer"),
+            Actor::Handler { of, handling } => {
+                let handler = of.map_or_else(|| "a handler".into(), show);
+                match handling {
+                    Some(message) => format!("{verb} by {handler} while handling {message}"),
+                    None => format!("{verb} by {handler}"),
+                }
+            }
+            Actor::Removed(owner) => format!("{verb}, as its owner {} was removed", show(owner)),
+            Actor::Unknown => format!("{verb} in its lane, by someone unknown"),
         }
     }
 }
@@ -41,17 +86,14 @@ impl fmt::Display for Fate {
             Self::Unhandled { .. } => f.write_str("unhandled"),
             Self::Panicked { .. } => f.write_str("panicked"),
             Self::Inboxed { .. } => f.write_str("inboxed"),
-            Self::Called { function, outcome, .. } => {
-                let verb = match outcome {
-                    Outcome::Handled => "handled by",
-                    Outcome::Unhandled => "unhandled by",
-                    Outcome::Passed => "passed by",
-                    Outcome::Changed => "changed by",
-                    Outcome::Stopped => "stopped by",
-                    Outcome::Panicked => "panicked in",
-                };
-                write!(f, "{verb} {function}")
-            }
+            Self::Called { outcome, .. } => f.write_str(match outcome {
+                Outcome::Handled => "handled",
+                Outcome::Unhandled => "unhandled",
+                Outcome::Passed => "passed",
+                Outcome::Changed => "changed",
+                Outcome::Stopped => "stopped",
+                Outcome::Panicked => "panicked",
+            }),
             Self::Dead(reason) => write!(f, "dead, {reason}"),
         }
     }
@@ -71,40 +113,5 @@ impl fmt::Display for Due {
 impl fmt::Display for MessageId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "#{}", self.0)
-    }
-}
-
-/// An address, or `None` for the owner and the producers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Party(pub(super) Option<Address>);
-
-impl fmt::Display for Party {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            None => f.write_str("outside"),
-            Some(Address::Topic(topic)) => write!(f, "topic {:#x}", topic.0),
-            Some(Address::Entity(id)) => write!(f, "entity {}v{}", id.index(), id.generation()),
-            Some(Address::Listener(id)) if id.is_fixed() => write!(f, "fixed {}", id.index()),
-            Some(Address::Listener(id)) if id.is_local() => write!(f, "local {:#x}", id.index()),
-            Some(Address::Listener(id)) => match id.spawn_number() {
-                Some(number) => write!(f, "spawned {number}"),
-                None => write!(f, "listener {}v{}", id.index(), id.generation()),
-            },
-        }
-    }
-}
-
-/// Text with its control characters and line breaks written as escapes.
-pub(super) struct OneLine<'a>(pub(super) &'a str);
-
-impl fmt::Display for OneLine<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|letter| {
-            if letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}') {
-                write!(f, "{}", letter.escape_default())
-            } else {
-                f.write_char(letter)
-            }
-        })
     }
 }

@@ -5,13 +5,16 @@ use std::fmt::{self, Write};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use super::{Fate, MessageId, Trace, TraceEvent};
+use super::{CodeName, Fate, MessageId, Names, Trace, TraceEvent};
 use crate::mail::Tag;
 use crate::util::{Faults, Map};
 use crate::{Address, EntityId, ListenerId, TimerId};
 
 /// The most bytes of `Debug` text kept, since a message may hold a whole texture.
 const MAX_TEXT: usize = 200;
+
+/// Reads the name of a message's type, on a bus of many types.
+pub(crate) type MessageType<M> = fn(&M) -> Option<&'static str>;
 
 pub(crate) enum Describe<M> {
     Debug(fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result),
@@ -58,6 +61,7 @@ pub(crate) struct Tracer<M> {
     pub(crate) describe: Describe<M>,
     /// Reads the entity that sent a message, on a bus whose messages hold that.
     pub(crate) entity_sender: fn(&M) -> Option<EntityId>,
+    pub(crate) message_type: MessageType<M>,
     messages: u64,
     frame: u64,
     round: u32,
@@ -69,11 +73,17 @@ pub(crate) struct Tracer<M> {
 }
 
 impl<M> Tracer<M> {
-    pub(crate) fn new(capacity: usize, describe: Describe<M>) -> Self {
+    pub(crate) fn new(
+        capacity: usize,
+        describe: Describe<M>,
+        names: Names,
+        message_type: MessageType<M>,
+    ) -> Self {
         Self {
-            trace: Trace::new(capacity),
+            trace: Trace::new(capacity, names),
             describe,
             entity_sender: |_| None,
+            message_type,
             messages: 0,
             frame: 0,
             round: 0,
@@ -174,6 +184,18 @@ impl<M> Tracer<M> {
             to,
             fate,
             text,
+            key: None,
+            by: None,
+            message_type: (self.message_type)(message).map(CodeName::Compiled),
+            function: None,
+            names: self.trace.names.clone(),
         });
+    }
+
+    /// Names the function of the call that was just recorded.
+    pub(crate) fn set_function(&mut self, function: Option<&'static str>) {
+        if let Some(event) = self.trace.events.back_mut() {
+            event.function = function.map(CodeName::Compiled);
+        }
     }
 }

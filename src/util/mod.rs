@@ -9,6 +9,7 @@ mod portable;
 mod prefetch;
 mod ranks;
 mod reserve;
+mod text;
 mod timeout;
 mod try_lock;
 mod usage;
@@ -22,6 +23,7 @@ pub(crate) use portable::{Digester, Portable, digest_of, digest_of_list, digest_
 pub(crate) use prefetch::{prefetch, prefetch_ahead};
 pub(crate) use ranks::Ranks;
 pub(crate) use reserve::reserve_by_moving;
+pub(crate) use text::{OneLine, with_type};
 pub(crate) use timeout::{HAS_CLOCK, HAS_THREADS, Timeout};
 pub(crate) use try_lock::TryLock;
 pub(crate) use usage::PeakUsage;

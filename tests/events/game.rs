@@ -147,10 +147,10 @@ pub fn dead<E: Engine>(events: &mut Events<E>) -> Vec<(&'static str, DeadReason)
 }
 
 /// The traced calls: the last part of each function's name, how it ended, and the message's text.
-pub fn calls(events: &Game) -> Vec<(&'static str, Outcome, &str)> {
+pub fn calls(events: &Game) -> Vec<(&str, Outcome, &str)> {
     let calls = events.trace().unwrap().events().filter_map(|event| match event.fate {
-        Fate::Called { function, outcome, .. } => {
-            Some((function.rsplit("::").next().unwrap(), outcome, &*event.text))
+        Fate::Called { outcome, .. } => {
+            Some((event.function()?.rsplit("::").next().unwrap(), outcome, &*event.text))
         }
         _ => None,
     });

@@ -73,7 +73,7 @@ impl<'de, M: Deserialize<'de>> Deserialize<'de> for crate::Mail<M> {
 
 impl<M: Serialize> Serialize for crate::DeadLetter<M> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { to, from, ref message, reason } = *self;
+        let Self { to, from, ref message, reason, .. } = *self;
         DeadLetter { to: To::new(to), from, message, reason }.serialize(serializer)
     }
 }
@@ -81,6 +81,6 @@ impl<M: Serialize> Serialize for crate::DeadLetter<M> {
 impl<'de, M: Deserialize<'de>> Deserialize<'de> for crate::DeadLetter<M> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let DeadLetter { to, from, message, reason } = DeadLetter::deserialize(deserializer)?;
-        Ok(Self { to: to.split(), from, message, reason })
+        Ok(Self::new(to.split(), from, message, reason))
     }
 }

@@ -142,7 +142,7 @@ impl<M> SavedMail<M> {
 
 impl<'a, M> SavedDeadLetter<&'a M> {
     pub(super) fn of(letter: &'a DeadLetter<M>) -> Self {
-        let DeadLetter { to, from, ref message, reason } = *letter;
+        let DeadLetter { to, from, ref message, reason, .. } = *letter;
         Self { to, from: from.into(), message, reason }
     }
 }
@@ -159,6 +159,6 @@ impl<M> SavedDeadLetter<M> {
 
     pub(super) fn load(self) -> DeadLetter<M> {
         let Self { to, from, message, reason } = self;
-        DeadLetter { to, from: from.load(), message, reason }
+        DeadLetter::new(to, from.load(), message, reason)
     }
 }

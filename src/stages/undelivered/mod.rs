@@ -73,6 +73,7 @@ fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut Drain
                 call.fate,
                 &mut ledger.faults,
             );
+            tracer.set_function(call.function);
         }
         tracer.trace.forget(log.forgotten_calls.0, log.forgotten_calls.1);
         for output in &log.outputs {

@@ -68,7 +68,7 @@ fn the_trace_shows_who_changed_a_hit_and_who_stopped_it() {
     events.drain(NOW, &mut world);
 
     let calls = events.trace().unwrap().events().filter_map(|event| match event.fate {
-        Fate::Called { function, outcome, .. } => Some((function.rsplit("::").next()?, outcome)),
+        Fate::Called { outcome, .. } => Some((event.function()?.rsplit("::").next()?, outcome)),
         _ => None,
     });
     assert_eq!(
