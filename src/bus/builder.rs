@@ -26,6 +26,7 @@ pub struct Builder<M, L = ()> {
     pool: Pool,
     limits: Limits,
     lane_capacity: usize,
+    max_rollback: u64,
     catch_panics: bool,
     spawner: Option<Spawner<L>>,
     bus: PhantomData<fn() -> M>,
@@ -212,6 +213,20 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
         self
     }
 
+    /// A frame that is this many behind the newest counts as [confirmed](Bus::confirm). That bounds
+    /// what the bus keeps for [redelivery](crate::Producer::redelivering). The default is 128.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// let mut bus = Bus::<()>::builder().max_rollback(8).build();
+    /// (0..20).for_each(|_| _ = bus.drain(Duration::ZERO));
+    /// assert_eq!(bus.confirmed_frame(), 12);
+    /// ```
+    pub fn max_rollback(mut self, frames: u64) -> Self {
+        self.max_rollback = frames;
+        self
+    }
+
     /// The most dead letters kept until they are taken. Later ones are only counted. The default
     /// is 1,024.
     ///
@@ -353,7 +368,13 @@ impl<M: Send + Sync + 'static, L> Builder<M, L> {
     #[must_use]
     pub fn build(self) -> Bus<M, L> {
         Bus {
-            core: Core::new(self.limits, self.lane_capacity, self.catch_panics, self.spawner),
+            core: Core::new(
+                self.limits,
+                self.lane_capacity,
+                self.max_rollback,
+                self.catch_panics,
+                self.spawner,
+            ),
             delivery: ListenerScratch::new(Dispatcher::new(self.dispatch, self.pool)),
         }
     }
@@ -366,6 +387,7 @@ impl<M, L> Default for Builder<M, L> {
             pool: Pool::default(),
             limits: Limits::DEFAULT,
             lane_capacity: 1 << 20,
+            max_rollback: 128,
             catch_panics: false,
             spawner: None,
             bus: PhantomData,
@@ -386,6 +408,7 @@ impl<M, L> fmt::Debug for Builder<M, L> {
             .field("pool", &self.pool)
             .field("limits", &self.limits)
             .field("lane_capacity", &self.lane_capacity)
+            .field("max_rollback", &self.max_rollback)
             .field("catch_panics", &self.catch_panics)
             .field("spawning", &self.spawner.is_some())
             .finish()

@@ -1,5 +1,7 @@
 //! Inboxes.
 
+use std::collections::VecDeque;
+
 use super::execute;
 use super::queue::indices_where;
 use crate::command::Command;
@@ -108,6 +110,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[inline]
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
         execute!(self, Command::TakeMail(inbox) => Mail)
+            .or_else(|| self.core.locals_mut().take_confirmed(inbox))
     }
 
     /// The mail in an inbox, oldest first, without taking it.
@@ -122,15 +125,16 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     pub fn mail(&self, inbox: Inbox) -> impl ExactSizeIterator<Item = &Mail<M>> {
         let state = self.core.state();
-        state
-            .listeners
-            .inbox(inbox.id())
-            .map(|index| state.inboxes.mail(index).iter())
+        let mail = state.listeners.inbox(inbox.id()).map(|index| state.inboxes.mail(index));
+        let confirmed = || self.core.locals().confirmed_mail(inbox);
+        mail.filter(|mail| !mail.is_empty())
+            .or_else(confirmed)
+            .map(VecDeque::iter)
             .unwrap_or_default()
     }
 
     /// Drops the mail in an inbox that passes a test, and returns how much. It counts as
-    /// [`cancelled`](crate::Report::cancelled).
+    /// [`cancelled`](crate::Report::cancelled), unless it had [waited](Self::only_confirmed) for its frame.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -144,7 +148,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     pub fn drop_mail(&mut self, inbox: Inbox, test: impl FnMut(&Mail<M>) -> bool) -> usize {
         let chosen = indices_where(self.mail(inbox), test);
         let count = chosen.len();
-        self.core.execute(Command::DropMail(inbox, chosen), None);
+        self.core.drop_mail(inbox, chosen);
         count
     }
 

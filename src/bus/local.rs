@@ -86,7 +86,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         self.core.locals_mut().remove(id)
     }
 
-    /// How much mail a receiver has missed because it was full, or had been dropped.
+    /// How much mail a receiver has missed because it was full, or had been dropped. It also counts
+    /// what was lost on the way to anything that takes [only confirmed](Self::only_confirmed) mail.
     ///
     /// That depends on another thread's speed, so it is not in a [`Report`](crate::Report).
     ///

@@ -2,6 +2,7 @@
 
 mod boxed;
 mod builder;
+mod confirm;
 mod digest;
 mod drain;
 mod inboxes;
@@ -44,7 +45,8 @@ use execute;
 ///
 /// Its methods come in groups: [listeners](#listeners), [sending](#sending),
 /// [delivering](#delivering), [time and timers](#time-and-timers), [topics](#topics),
-/// [inboxes](#inboxes), [the queue](#the-queue), [local mail](#local-mail) and
+/// [inboxes](#inboxes), [the queue](#the-queue), [local mail](#local-mail),
+/// [confirming frames](#confirming-frames) and
 /// [boxed listeners](#boxed-listeners), then saving and tracing. Where an example does not make its
 /// own `bus` and `inbox`, they are these:
 ///

@@ -21,7 +21,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[doc(alias = "flush")]
     pub fn take_in(&mut self) {
-        self.core.take_in(false);
+        self.core.take_in_now();
     }
 
     /// The messages that wait for a round, with their addresses, in the order of delivery.

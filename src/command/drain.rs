@@ -5,6 +5,7 @@
 
 use super::{Command, Core, Reply};
 use crate::deliver::Handlers;
+use crate::lane::Intake;
 use crate::mail::Envelope;
 use crate::stages::{Run, intake};
 use crate::util::span;
@@ -72,7 +73,14 @@ impl<M, L> Core<M, L> {
         envelope: Envelope<M>,
         handlers: &mut dyn Handlers<M, L>,
     ) -> (Option<ListenerId>, bool) {
+        let is_followed = self.timeline.is_followed;
+        if is_followed {
+            self.begin_call(false);
+        }
         let reply = self.execute(Command::Single(envelope), Some(handlers));
+        if is_followed {
+            self.end_call();
+        }
         self.ledger.faults.finish(self.catch_panics);
         let Reply::Handled(handled) = reply else { unreachable!() };
         handled
@@ -87,6 +95,9 @@ impl<M, L> Core<M, L> {
         let frame = self.state.counters.frame + 1;
         span!("drain", frame);
         self.ledger.set_moment(frame, 0);
+        if self.timeline.is_followed {
+            return self.drain_on_timeline(drain(), take_in, handlers);
+        }
         if take_in {
             self.take_in(true);
         }
@@ -95,10 +106,28 @@ impl<M, L> Core<M, L> {
         report
     }
 
+    /// The same, with what crosses a rollback.
+    #[inline(never)]
+    fn drain_on_timeline(
+        &mut self,
+        drain: Command<M, L>,
+        take_in: bool,
+        handlers: &mut dyn Handlers<M, L>,
+    ) -> Report {
+        self.redeliver(Intake::of_drain(self.state.counters.frame));
+        if take_in {
+            self.take_in(true);
+        }
+        self.begin_call(true);
+        let Reply::Report(report) = self.execute(drain, Some(handlers)) else { unreachable!() };
+        self.end_call();
+        report
+    }
+
     /// Each lane's requests are applied before the next lane is pulled. So when a cancel is applied,
     /// its timer is either pending or still in its lane, and never between the two.
     #[inline]
-    pub(crate) fn take_in(&mut self, round_follows: bool) {
+    pub(super) fn take_in(&mut self, round_follows: bool) {
         span!("intake");
         intake::begin(
             &mut self.lanes,
@@ -108,12 +137,12 @@ impl<M, L> Core<M, L> {
             round_follows,
         );
         if self.lanes.len() > 0 {
-            self.pull_lanes();
+            self.pull_lanes(round_follows);
         }
     }
 
     #[inline(never)]
-    fn pull_lanes(&mut self) {
+    fn pull_lanes(&mut self, round_follows: bool) {
         let mut renamed = intake::Renamed::default();
         for lane in 0..self.lanes.len() {
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
@@ -121,7 +150,10 @@ impl<M, L> Core<M, L> {
             if let Some(first) = pulled {
                 let (outbox, _) = state.queue.tail_mut();
                 intake::check_timer_ids((lanes, lane), outbox, &mut state.counters, &mut renamed);
-                self.execute_added(first);
+                match lanes.redelivery(lane) {
+                    None => self.execute_added(first),
+                    Some(clone) => self.keep_and_execute(first, round_follows, clone),
+                }
             }
         }
         self.lanes.tidy();

@@ -219,7 +219,7 @@ impl<M, L> Core<M, L> {
         requests::return_buffers(&mut self.state.queue, &mut self.scratch, added);
     }
 
-    fn execute_item(&mut self, item: Item<M>) {
+    pub(super) fn execute_item(&mut self, item: Item<M>) {
         match item {
             Item::Mail(envelope) => self.execute_send(envelope),
             Item::Request(request) => _ = self.execute(Command::Request(request), None),

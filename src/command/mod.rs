@@ -15,6 +15,7 @@ mod recording;
 mod restore;
 mod steps;
 mod tape;
+mod timeline;
 mod trace;
 
 use crate::deliver::Spawner;
@@ -31,6 +32,7 @@ pub(crate) use kinds::Command;
 pub(crate) use player::{Player, Replayed};
 pub use recording::Recording;
 pub(crate) use steps::{Step, Steps};
+use timeline::Timeline;
 
 pub(crate) struct Core<M, L> {
     /// First, so that producers are told of the end before any listener is dropped.
@@ -40,6 +42,7 @@ pub(crate) struct Core<M, L> {
     state: BusState<M, L>,
     ledger: Ledger<M>,
     journal: Option<Box<Journal<M, L>>>,
+    timeline: Timeline,
     scratch: DrainScratch<M>,
     /// While the queue is shorter than this, a send is only a push. It is zero while a trace or a
     /// recording is on, so one comparison covers all three.
@@ -57,6 +60,7 @@ impl<M, L> Core<M, L> {
     pub(crate) fn new(
         limits: Limits,
         lane_capacity: usize,
+        max_rollback: u64,
         catch_panics: bool,
         spawner: Option<Spawner<L>>,
     ) -> Self {
@@ -66,6 +70,7 @@ impl<M, L> Core<M, L> {
             state: BusState::default(),
             ledger: Ledger::new(limits),
             journal: None,
+            timeline: Timeline::new(max_rollback),
             scratch: DrainScratch::default(),
             fast_path_limit: limits.max_queued,
             timer_fast_path_limit: limits.max_timers,
@@ -134,7 +139,13 @@ impl<M, L> Core<M, L> {
 
     /// Not a command, as it only tidies an index.
     pub(crate) fn inboxes_with_mail(&mut self) -> Vec<Inbox> {
-        self.state.inboxes.with_mail()
+        let mut inboxes = self.state.inboxes.with_mail();
+        if self.timeline.is_followed {
+            inboxes.extend(self.locals.inboxes_with_confirmed_mail());
+            inboxes.sort_unstable();
+            inboxes.dedup();
+        }
+        inboxes
     }
 
     /// Asks the next send to call the waker. False if there is something to drain already.

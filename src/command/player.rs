@@ -64,6 +64,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         marks: Option<Marks<M, L>>,
     ) -> Self {
         loader.restore(core, &recording.start);
+        core.start_timeline();
         core.set_limits(recording.limits);
         let (steps, mail) = recording.steps.iter();
         Self { steps, mail, sends: 0, run_drains: 0, run: Run::default(), loader, marks }

@@ -11,7 +11,8 @@ use crate::{ListenerId, Snapshot};
 
 impl<M: Clone, L> Core<M, L> {
     fn origin(&self, state: StateId) -> Origin {
-        Origin { bus: self.identity, id_bound: self.lanes.id_bound(), state }
+        let (id_bound, intakes) = (self.lanes.id_bound(), self.next_intake().nth);
+        Origin { bus: self.identity, id_bound, intakes, state }
     }
 
     pub(crate) fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
@@ -40,7 +41,7 @@ impl<M: Clone, L> Core<M, L> {
         }
         self.scratch.mail_usage.note(self.state.queue.len());
         self.forget_tags();
-        self.locals.note_restore();
+        self.rewind_timeline(origin.intakes);
         let origin = self.origin(origin.state);
         if let Some(journal) = &mut self.journal {
             let restored = (&self.state, &self.ledger.results, origin);

@@ -6,6 +6,7 @@ use std::task::Waker;
 use std::thread;
 
 use super::garbage::Garbage;
+use super::history::{CloneItem, History};
 use super::hub::Hub;
 use super::reader::Reader;
 use super::shared::Lane;
@@ -34,6 +35,7 @@ pub(crate) struct Lanes<M> {
     changed: bool,
     armed: bool,
     garbage: Garbage<M>,
+    pub(crate) history: History<M>,
 }
 
 impl<M> Lanes<M> {
@@ -47,6 +49,7 @@ impl<M> Lanes<M> {
             changed: false,
             armed: false,
             garbage: Garbage::new(),
+            history: History::default(),
         }
     }
 
@@ -82,6 +85,12 @@ impl<M> Lanes<M> {
         any
     }
 
+    /// Set for a lane whose contents are taken in again after a rollback.
+    #[inline]
+    pub(crate) fn redelivery(&self, lane: usize) -> Option<CloneItem<M>> {
+        self.readers[lane].lane.redelivery
+    }
+
     /// Sorts the lanes, and forgets those that are finished.
     #[inline]
     pub(crate) fn tidy(&mut self) {
@@ -115,13 +124,13 @@ impl<M> Lanes<M> {
         }
     }
 
-    /// Cancels a timer that is still in a lane. Returns false if no lane holds it.
+    /// Cancels a timer that is still in a lane, or is to be redelivered. Returns false if it is neither.
     pub(crate) fn withdraw(&mut self, id: TimerId) -> bool {
         let Issuer::Producer { lane, count } = id.issuer() else { return false };
         self.add_new_lanes();
         let serial = lane.checked_sub(self.hub.id_base());
         let index = serial.and_then(|serial| self.by_serial.get(&serial));
-        index.is_some_and(|&index| self.readers[index].withdraw(count))
+        index.is_some_and(|&index| self.readers[index].withdraw(count)) || self.history.withdraw(id)
     }
 
     /// Checks the id of a timer that was just pulled from `lane`.
@@ -205,6 +214,7 @@ impl<M> Drop for Lanes<M> {
         let mut faults = Faults::default();
         faults.clear(&mut undelivered.mail);
         faults.clear(&mut undelivered.requests);
+        self.history.forget_through(u64::MAX, &mut faults);
         faults.finish(thread::panicking());
     }
 }

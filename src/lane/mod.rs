@@ -28,6 +28,7 @@
 
 mod buffers;
 mod garbage;
+mod history;
 mod hub;
 mod intake;
 #[cfg(all(test, tickbus_loom))]
@@ -42,6 +43,7 @@ mod writer;
 
 use crate::mail::{Block, Envelope, Request};
 
+pub(crate) use history::{CloneItem, Intake};
 pub(crate) use hub::Hub;
 pub(crate) use intake::{Arrival, Lanes};
 pub(crate) use writer::{BoxedWriter, FlagWatch, Writer};

@@ -6,13 +6,15 @@ use super::buffers::Buffers;
 use super::pipe::Head;
 use super::signals::Signals;
 use super::sync::{Consumer, Handoff, TryLock};
-use super::{Placed, Writer};
+use super::{CloneItem, Placed, Writer};
 use crate::mail::Envelope;
 
 pub(super) struct Lane<M> {
     pub(super) signals: Signals,
     /// The producer's rank and the lane's serial number, which order the lanes.
     pub(super) place: (u64, u64),
+    /// Set if what it brings is to be taken in again after a rollback.
+    pub(super) redelivery: Option<CloneItem<M>>,
     /// The thread that allocated this, with the first ring and the pipe's first segment.
     pub(super) opened_by: u64,
     /// The bus locks this only to receive. The producer locks it only if the lane is empty or

@@ -17,23 +17,32 @@ use crate::{AddError, Address, DeadReason, Fate, Inbox, ListenerId, Mail, Topic}
 /// A message's tag, and the trace if one is under way.
 type Tracing<'a, M> = (Option<Tag>, &'a mut Option<Box<Tracer<M>>>);
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Restore {
+    /// It changes nothing that is confirmed.
+    Rollback,
+    NewGame,
+}
+
 pub(crate) struct Locals<M> {
-    members: Map<ListenerId, Member<M>>,
+    pub(super) members: Map<ListenerId, Member<M>>,
+    /// Those that take only confirmed mail, in the order that they asked.
+    pub(super) confirming: Vec<ListenerId>,
     /// The ends of receivers that were removed and still live. A drain frees each after its receiver.
     removed: Vec<BusEnd<M>>,
-    topics: Topics,
+    pub(super) topics: Topics,
     /// Known from a receiver's first subscription on.
     clone_message: Option<fn(&M) -> M>,
-    /// Every last value may have changed.
-    was_restored: bool,
+    /// Since the last drain. Every last value may then have changed.
+    restore: Option<Restore>,
     /// Apart from the bus's, whose count is in the report.
-    faults: Faults,
+    pub(super) faults: Faults,
 }
 
 impl<M> Default for Locals<M> {
     fn default() -> Self {
-        let (members, removed, topics, faults) = Default::default();
-        Self { members, removed, topics, clone_message: None, was_restored: false, faults }
+        let (members, confirming, removed, topics, faults) = Default::default();
+        Self { members, confirming, removed, topics, clone_message: None, restore: None, faults }
     }
 }
 
@@ -48,7 +57,7 @@ impl<M> Locals<M> {
         self.members.get(&id).is_some_and(|member| match &member.kind {
             Kind::Listener(_) => true,
             Kind::Receiver(end) => !end.is_abandoned(),
-            Kind::Gone => false,
+            Kind::Gone | Kind::Inbox { .. } => false,
         })
     }
 
@@ -57,7 +66,7 @@ impl<M> Locals<M> {
         F: FnMut(Mail<&M>) + Send + 'static,
     {
         let handler = self.make_room(id, handler)?;
-        self.members.insert(id, Member { kind: Kind::Listener(Box::new(handler)), dropped: 0 });
+        self.members.insert(id, Member::new(Kind::Listener(Box::new(handler))));
         Ok(())
     }
 
@@ -69,7 +78,7 @@ impl<M> Locals<M> {
     ) -> Result<Receiver<M>, AddError<()>> {
         self.make_room(id, ())?;
         let (ours, theirs) = channel(capacity);
-        self.members.insert(id, Member { kind: Kind::Receiver(ours), dropped: 0 });
+        self.members.insert(id, Member::new(Kind::Receiver(ours)));
         Ok(Receiver::new(id, theirs, hub))
     }
 
@@ -87,7 +96,11 @@ impl<M> Locals<M> {
 
     pub(crate) fn remove(&mut self, id: ListenerId) -> bool {
         self.topics.unsubscribe_all(id);
-        let Some(member) = self.members.remove(&id) else { return false };
+        let Some(mut member) = self.members.remove(&id) else { return false };
+        if member.unconfirmed.is_some() {
+            self.confirming.retain(|&other| other != id);
+            member.discard_mail(&mut self.faults);
+        }
         if let Kind::Receiver(mut end) = member.kind
             && !end.is_abandoned()
         {
@@ -121,15 +134,15 @@ impl<M> Locals<M> {
         self.topics.subscribers(topic).iter().filter(|&id| self.contains(id))
     }
 
-    pub(crate) fn note_restore(&mut self) {
-        self.was_restored = self.has_subscriptions();
+    pub(crate) fn note_restore(&mut self, restore: Restore) {
+        self.restore = self.restore.max(Some(restore)).filter(|_| self.has_subscriptions());
     }
 
     /// Whether the next drain may have last values to give out.
     pub(crate) fn is_owed_any(&self, kept: &Kept<M>) -> bool {
         !kept.is_empty()
             && self.has_subscriptions()
-            && (self.was_restored || self.topics.owes_any())
+            && (self.restore.is_some() || self.topics.owes_any())
     }
 
     /// Gives back the room of members that have mostly gone.
@@ -154,13 +167,17 @@ impl<M> Locals<M> {
     ) {
         self.look_at_receivers();
         let Self { members, topics, clone_message, faults, .. } = self;
-        if mem::take(&mut self.was_restored) {
+        if let Some(restore) = self.restore.take() {
             let all = topics
                 .iter()
-                .flat_map(|topic| topics.subscribers(topic).iter().map(move |id| (id, topic)));
+                .flat_map(|topic| topics.subscribers(topic).iter().map(move |id| (id, topic)))
+                .filter(|(id, _)| restore == Restore::NewGame || members[id].unconfirmed.is_none());
             Vec::from_iter(all).into_iter().for_each(|(id, topic)| _ = topics.owe(id, topic));
         }
         for (id, topic) in topics.take_owed() {
+            if let Some(waiting) = &mut subscriber(members, id).unconfirmed {
+                waiting.note_last_value(topic);
+            }
             let Some(last) = state.kept.last(topic) else { continue };
             let (due, frame) =
                 (Duration::from_nanos(state.timers.now()).into(), state.counters.frame);
@@ -200,9 +217,18 @@ impl<M> Locals<M> {
     pub(crate) fn give(&mut self, id: ListenerId, mail: Mail<M>, tracing: Tracing<'_, M>) {
         let (faults, borrowed) = (&mut self.faults, mail.with(&mail.message));
         let fate = match self.members.get_mut(&id) {
-            Some(Member { kind: Kind::Receiver(end), .. }) if end.takes_mail() => {
+            Some(Member { kind: Kind::Receiver(end), unconfirmed: None, .. })
+                if end.takes_mail() =>
+            {
                 trace(tracing, &borrowed, Some(Fate::Inboxed { inbox: Inbox(id) }), faults);
                 return end.push(mail, faults);
+            }
+            Some(Member { unconfirmed: Some(waiting), .. }) if !waiting.is_full() => {
+                trace(tracing, &borrowed, Some(Fate::Inboxed { inbox: Inbox(id) }), faults);
+                return waiting.push(mail);
+            }
+            Some(member) if member.unconfirmed.is_some() => {
+                member.count_drop(DeadReason::InboxFull)
             }
             Some(member) => member.call_or_drop(id, &borrowed, faults),
             None => Fate::Dead(DeadReason::NoListener),
@@ -231,7 +257,11 @@ impl<M> Locals<M> {
             }
             Address::Entity(_) => return None,
         };
-        let Kind::Receiver(end) = &mut self.members.get_mut(&id)?.kind else { return None };
+        let Member { kind: Kind::Receiver(end), unconfirmed: None, .. } =
+            self.members.get_mut(&id)?
+        else {
+            return None;
+        };
         Some(Chute { end, clone_message: self.clone_message, faults: &mut self.faults })
     }
 
@@ -271,6 +301,7 @@ impl<M> Drop for Locals<M> {
                 end.close();
             }
         }
+        self.members.values_mut().for_each(|member| member.discard_mail(&mut self.faults));
         self.faults.clear(&mut self.removed);
         self.faults.discard_all(self.members.drain());
         self.faults.finish(thread::panicking());

@@ -34,12 +34,13 @@
 //!
 //! - A topic's message with only local subscribers is still a dead letter. Send it as
 //!   [`harmless`](crate::Letter::harmless), or to a topic that [keeps it](crate::Bus::keep_last).
-//! - A frame that is simulated again after a restore is heard again, and so are the last values.
-//!   [`Mail::frame`](crate::Mail::frame) tells which frame that is.
+//! - A frame that is simulated again after a restore is heard again, and so are the last values,
+//!   unless the listener takes [only confirmed](crate::Bus::only_confirmed) mail.
 //! - An [`offer`](crate::Bus::offer) is not heard.
 
 mod channel;
 mod chute;
+mod confirming;
 mod member;
 mod members;
 #[cfg(all(test, tickbus_loom))]
@@ -48,7 +49,9 @@ mod receiver;
 mod signals;
 #[cfg(all(test, not(tickbus_loom)))]
 mod tests;
+mod unconfirmed;
 
 pub(crate) use chute::Chute;
-pub(crate) use members::Locals;
+pub(crate) use members::{Locals, Restore};
 pub use receiver::{Receiver, RecvError};
+pub(crate) use unconfirmed::Stamp;

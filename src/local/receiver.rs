@@ -8,7 +8,8 @@ use std::{fmt, future};
 
 use super::channel::ReceiverEnd;
 use super::signals::Waiter;
-use crate::lane::{Hub, sync};
+use crate::lane::{CloneItem, Hub, sync};
+use crate::mail::Item;
 use crate::util::Timeout;
 use crate::{Address, Letter, ListenerId, Mail, Producer, SendError, Topic};
 
@@ -34,13 +35,41 @@ pub struct Receiver<M> {
     id: ListenerId,
     /// Opened by the first reply, as a lane is part of what a snapshot counts.
     replies: Option<Producer<M>>,
+    redelivery: Option<CloneItem<M>>,
     hub: Arc<Hub<M>>,
     end: ReceiverEnd<M>,
 }
 
 impl<M> Receiver<M> {
     pub(super) fn new(id: ListenerId, end: ReceiverEnd<M>, hub: &Arc<Hub<M>>) -> Self {
-        Self { id, replies: None, hub: Arc::clone(hub), end }
+        Self { id, replies: None, redelivery: None, hub: Arc::clone(hub), end }
+    }
+
+    /// Makes its [replies](Self::reply) survive a rollback, like [`Producer::redelivering`].
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # const LOADER: ListenerId = ListenerId::local("loader");
+    /// # let mut bus = Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let mut loader = bus.add_receiver(LOADER, 64)?.redelivering();
+    /// bus.post(Letter::new(LOADER, "level 2?").from_inbox(inbox));
+    /// bus.drain(Duration::ZERO);
+    /// let (request, asked) = (loader.try_recv()?, bus.snapshot());
+    /// loader.reply(&request, "level 2")?;
+    /// bus.drain(Duration::ZERO);
+    ///
+    /// bus.restore(&asked);
+    /// assert_eq!(bus.drain_local(Duration::ZERO).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn redelivering(self) -> Self
+    where
+        M: Clone,
+    {
+        let replies = self.replies.map(Producer::redelivering);
+        Self { replies, redelivery: Some(Item::clone), ..self }
     }
 
     /// Takes the oldest mail, without blocking.
@@ -164,7 +193,8 @@ impl<M> Receiver<M> {
         let Some(sender) = mail.from.map(Address::Listener).or_else(entity) else {
             return Err(SendError::NoSender(message));
         };
-        let replies = self.replies.get_or_insert_with(|| Producer::new(&self.hub));
+        let replies =
+            self.replies.get_or_insert_with(|| Producer::open(&self.hub, self.redelivery));
         let posted = replies.post(Letter::new(sender, message).from(self.id));
         posted.map(drop).map_err(|error| error.map(Letter::into_message))
     }

@@ -47,6 +47,7 @@ impl<M> Post<M> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Item<M> {
     Mail(Envelope<M>),
     Request(Request<M>),

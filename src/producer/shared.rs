@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::thread_lanes::ThreadLanes;
 use super::{Batch, Producer, Sink, post_timeout};
 use crate::lane::Hub;
+use crate::mail::Item;
 use crate::retime::{Change, Select};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
@@ -50,7 +51,30 @@ impl<M> SharedProducer<M> {
         Self { lanes: Arc::new(ThreadLanes::new(hub)) }
     }
 
-    /// Makes a [`Producer`] for the same bus, from any thread.
+    /// Like [`Producer::redelivering`]. Clones that were made before keep their own lanes, and are
+    /// not redelivered.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let (loaders, start) = (bus.shared_producer().redelivering(), bus.snapshot());
+    /// loaders.send(inbox, "level 2")?;
+    /// bus.drain(Duration::ZERO);
+    ///
+    /// bus.restore(&start);
+    /// assert_eq!(bus.drain_local(Duration::ZERO).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn redelivering(self) -> Self
+    where
+        M: Clone,
+    {
+        Self { lanes: Arc::new(self.lanes.redelivering(Item::clone)) }
+    }
+
+    /// Makes a [`Producer`] for the same bus, from any thread. It redelivers if this does.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -64,7 +88,7 @@ impl<M> SharedProducer<M> {
     /// ```
     #[must_use]
     pub fn producer(&self) -> Producer<M> {
-        Producer::new(&self.lanes.hub)
+        Producer::open(&self.lanes.hub, self.lanes.redelivery)
     }
 
     /// Like [`Producer::send`].

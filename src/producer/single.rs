@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Batch, Sink, post_timeout};
-use crate::lane::{BoxedWriter, Hub, Writer};
+use crate::lane::{BoxedWriter, CloneItem, Hub, Writer};
+use crate::mail::Item;
 use crate::retime::{Change, Select};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
@@ -33,7 +34,40 @@ pub struct Producer<M> {
 
 impl<M> Producer<M> {
     pub(crate) fn new(hub: &Arc<Hub<M>>) -> Self {
-        Self { writer: BoxedWriter::new(Writer::open(hub, None)) }
+        Self::open(hub, None)
+    }
+
+    /// Makes what this producer sends from now on survive a rollback: when the frame that took it in
+    /// is simulated again, it is taken in again, in the same place. That holds for
+    /// [`drain_local`](crate::Bus::drain_local) too, and covers letters, cancels and changes of timers.
+    ///
+    /// The bus keeps a clone of each until its frame is [confirmed](crate::Bus::confirm).
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<&str>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let mut loader = bus.producer().redelivering();
+    /// let start = bus.snapshot();
+    /// bus.drain(Duration::ZERO);
+    /// loader.send(inbox, "level 2")?;
+    /// bus.drain(Duration::ZERO);
+    ///
+    /// bus.restore(&start);
+    /// assert_eq!(bus.drain_local(Duration::ZERO).inboxed, 0);
+    /// assert_eq!(bus.drain_local(Duration::ZERO).inboxed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn redelivering(self) -> Self
+    where
+        M: Clone,
+    {
+        Self { writer: BoxedWriter::new(self.writer.open_redelivering(Item::clone)) }
+    }
+
+    pub(crate) fn open(hub: &Arc<Hub<M>>, redelivery: Option<CloneItem<M>>) -> Self {
+        Self { writer: BoxedWriter::new(Writer::open(hub, None, redelivery)) }
     }
 
     /// Sends a message, for the next drain to deliver.

@@ -11,7 +11,7 @@ use crossbeam_utils::CachePadded;
 
 use super::thread_index;
 use crate::lane::sync::{AtomicU64, OnceLock, ReentrantMutex};
-use crate::lane::{Hub, Writer};
+use crate::lane::{CloneItem, Hub, Writer};
 
 struct ThreadLane<M> {
     /// Reentrant, because a waker or a message's `Drop` can send in the middle of a send.
@@ -58,6 +58,7 @@ pub(super) struct ThreadLanes<M> {
     pub(super) hub: Arc<Hub<M>>,
     /// This producer's place among the bus's producers.
     rank: u64,
+    pub(super) redelivery: Option<CloneItem<M>>,
     /// Row `r` has `2^r` lanes, so that the table grows without moving any.
     rows: [OnceLock<Box<[LazyLane<M>]>>; 32],
     /// The hub's count of requests to shrink, as last acted on. Relaxed: it guards no data.
@@ -66,9 +67,19 @@ pub(super) struct ThreadLanes<M> {
 
 impl<M> ThreadLanes<M> {
     pub(super) fn new(hub: &Arc<Hub<M>>) -> Self {
+        Self::with_rank(hub, hub.next_serial(), None)
+    }
+
+    /// Lanes that follow these in each intake, and are redelivered.
+    pub(super) fn redelivering(&self, clone: CloneItem<M>) -> Self {
+        Self::with_rank(&self.hub, self.rank, Some(clone))
+    }
+
+    fn with_rank(hub: &Arc<Hub<M>>, rank: u64, redelivery: Option<CloneItem<M>>) -> Self {
         Self {
             hub: Arc::clone(hub),
-            rank: hub.next_serial(),
+            rank,
+            redelivery,
             rows: array::from_fn(|_| OnceLock::new()),
             shrinks: AtomicU64::new(hub.shrinks()),
         }
@@ -118,7 +129,7 @@ impl<M> ThreadLanes<M> {
     #[inline]
     fn open<'a>(&self, lane: &'a LazyLane<M>) -> &'a ThreadLane<M> {
         lane.get_or_init(|| {
-            let writer = Box::new(Writer::open(&self.hub, Some(self.rank)));
+            let writer = Box::new(Writer::open(&self.hub, Some(self.rank), self.redelivery));
             let access = ReentrantMutex::new(LaneAccess {
                 writer: Cell::new(Some(writer)),
                 latest_epoch: Cell::new(0),

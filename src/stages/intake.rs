@@ -28,8 +28,8 @@ pub(crate) fn begin<M>(
 
 /// Empties one lane. If it held anything, returns the index of its first mail in the queue's end.
 ///
-/// Full blocks stay beside the queue, unless the lane had requests or the queue has reached
-/// `fast_path_limit`: then each message has to be looked at in its place.
+/// Full blocks stay beside the queue, unless the lane had requests, is redelivered, or the queue has
+/// reached `fast_path_limit`: then each message has to be looked at in its place.
 #[inline]
 pub(crate) fn pull<M>(
     (lanes, lane): (&mut Lanes<M>, usize),
@@ -42,7 +42,8 @@ pub(crate) fn pull<M>(
     if !lanes.pull(lane, outbox, blocks) {
         return None;
     }
-    if outbox.requests.is_empty() && queue.len() + blocks.len() < fast_path_limit {
+    let is_plain = outbox.requests.is_empty() && lanes.redelivery(lane).is_none();
+    if is_plain && queue.len() + blocks.len() < fast_path_limit {
         return Some(first);
     }
     let (outbox, _) = queue.tail_mut();
@@ -73,9 +74,14 @@ pub(crate) fn check_timer_ids<M>(
                     renamed.insert(mem::replace(id, new), new);
                 }
             },
-            Request::Cancel(id) => *id = *renamed.get(id).unwrap_or(id),
-            Request::Retime(Select(Selection::Id(id)), _) => *id = *renamed.get(id).unwrap_or(id),
-            _ => {}
+            request => follow_rename(request, renamed),
         }
+    }
+}
+
+/// Makes a request about a timer name it by its new id.
+pub(crate) fn follow_rename<M>(request: &mut Request<M>, renamed: &Renamed) {
+    if let Request::Cancel(id) | Request::Retime(Select(Selection::Id(id)), _) = request {
+        *id = *renamed.get(id).unwrap_or(id);
     }
 }

@@ -48,6 +48,8 @@ pub(crate) struct Origin {
     pub(crate) bus: u64,
     /// Every producer's timer id in the snapshot has a lane number below this.
     pub(crate) id_bound: u64,
+    /// How often the owner had called `take_in` since the last drain.
+    pub(crate) intakes: u64,
     pub(crate) state: StateId,
 }
 

@@ -7,6 +7,7 @@ mod blocks;
 mod boxed;
 mod checksum;
 mod clocks;
+mod confirming;
 mod delivery;
 mod dispatch;
 mod fates;

@@ -133,7 +133,7 @@ fn a_thread_that_hears_of_a_shrink_finds_the_lane_that_was_asked() {
     model(|| {
         let mut lanes = Lanes::new(ROOMY);
         let hub = Arc::clone(lanes.hub());
-        let mut writer = Writer::open(&hub, None);
+        let mut writer = Writer::open(&hub, None, None);
         let block = writer.empty_block();
         block.contents().mail.extend([1, 2].map(|n| Envelope::new(TO.into(), None, n)));
         writer.send_block(block, 2);

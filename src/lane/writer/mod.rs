@@ -14,7 +14,7 @@ use super::pipe::{Tail, pipe};
 use super::shared::{Heads, Lane};
 use super::signals::{Signals, State};
 use super::sync::{self, Handoff, Producer, RingBuffer};
-use super::{FIRST_ITEMS, FIRST_SINGLES, Hub, LaneItem, Placed};
+use super::{CloneItem, FIRST_ITEMS, FIRST_SINGLES, Hub, LaneItem, Placed};
 use crate::id::Issuer;
 use crate::mail::{Block, Envelope, Post, Request};
 use crate::util::{Timeout, TryLock};
@@ -51,7 +51,11 @@ pub(crate) struct Writer<M> {
 
 impl<M> Writer<M> {
     /// Opens a lane. It is drained among those of the producer `rank`, or else as a new producer.
-    pub(crate) fn open(hub: &Arc<Hub<M>>, rank: Option<u64>) -> Self {
+    pub(crate) fn open(
+        hub: &Arc<Hub<M>>,
+        rank: Option<u64>,
+        redelivery: Option<CloneItem<M>>,
+    ) -> Self {
         hub.bin.empty();
         let serial = hub.next_serial();
         let (ring, first_ring) = RingBuffer::new(FIRST_SINGLES);
@@ -60,6 +64,7 @@ impl<M> Writer<M> {
         let lane = Arc::new(Lane {
             signals: Signals::new(),
             place: (rank.unwrap_or(serial), serial),
+            redelivery,
             opened_by: sync::thread_id(),
             heads: sync::TryLock::new(Some(heads)),
             buffers: Handoff::new(),
@@ -83,6 +88,11 @@ impl<M> Writer<M> {
             issued: 0,
             waiter: 0,
         }
+    }
+
+    /// Opens a lane that follows this one in each intake, and is redelivered.
+    pub(crate) fn open_redelivering(&self, clone: CloneItem<M>) -> Self {
+        Self::open(&self.hub, Some(self.lane.place.0), Some(clone))
     }
 
     /// Takes room for one message.

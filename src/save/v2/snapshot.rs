@@ -78,7 +78,7 @@ impl<M, L> SavedSnapshot<M, L> {
 
         let mut state = self.state.load(id_bound)?;
         (state.listeners.removed, state.listeners.removed_seen) = (removed, seen as usize);
-        let origin = Origin { bus: 0, id_bound, state: StateId::unique() };
+        let origin = Origin { bus: 0, id_bound, intakes: 0, state: StateId::unique() };
         Ok(Snapshot { state, results, origin })
     }
 }
