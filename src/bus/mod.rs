@@ -3,6 +3,7 @@
 mod boxed;
 mod builder;
 mod confirm;
+mod delivery_hash;
 mod digest;
 mod drain;
 mod inboxes;

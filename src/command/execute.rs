@@ -51,7 +51,12 @@ impl<M, L> Core<M, L> {
         handlers: MaybeHandlers<'_, M, L>,
     ) -> Reply<M, L> {
         self.record(&mut command);
-        self.apply(command, handlers)
+        let delivers = handlers.is_some();
+        let reply = self.apply(command, handlers);
+        if delivers {
+            self.record_hash();
+        }
+        reply
     }
 
     #[inline(always)]

@@ -64,6 +64,11 @@ impl<M, L> Journal<M, L> {
         }
     }
 
+    /// Notes the running hash after the delivery that was just recorded.
+    pub(super) fn record_hash(&mut self, hash: u64, faults: &mut Faults) {
+        self.add(|tape| (tape.push_hash)(tape, hash), faults);
+    }
+
     /// Call when the owner gets a listener to change.
     pub(super) fn note_unrecorded_change(&mut self) {
         self.diverged = true;

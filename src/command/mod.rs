@@ -4,6 +4,7 @@
 //! through its methods. While a recording runs, all of those lead to [`Core::execute`], where it is
 //! made. Otherwise sends, plain timers and the lanes' mail take shortcuts to the same stages.
 
+mod delivery_hash;
 mod drain;
 mod execute;
 mod journal;

@@ -32,6 +32,10 @@ pub(crate) struct Player<'a, M, L, S = L> {
     loader: Loader<M, L, S>,
     /// `None` if the listeners cannot be cloned. The recording then has no rewind.
     marks: Option<Marks<M, L>>,
+    /// The running hash before a delivery whose recorded hash has yet to be looked at.
+    hash_before: Option<u64>,
+    /// The original's running hash after the last delivery, if the recording has it.
+    recorded_hash: Option<u64>,
 }
 
 impl<'a, M: Clone, L: Clone> Player<'a, M, L> {
@@ -67,7 +71,17 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         core.start_timeline();
         core.set_limits(recording.limits);
         let (steps, mail) = recording.steps.iter();
-        Self { steps, mail, sends: 0, run_drains: 0, run: Run::default(), loader, marks }
+        Self {
+            steps,
+            mail,
+            sends: 0,
+            run_drains: 0,
+            run: Run::default(),
+            loader,
+            marks,
+            hash_before: None,
+            recorded_hash: None,
+        }
     }
 
     /// Repeats the steps up to the end of the next drain, and returns its report.
@@ -89,6 +103,8 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         core: &mut Core<M, L>,
         handlers: &mut dyn Handlers<M, L>,
     ) -> Option<Replayed> {
+        // The last step may have ended in a panic.
+        self.settle_hash(core);
         loop {
             while self.sends > 0 {
                 self.sends -= 1;
@@ -97,17 +113,23 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
             }
             if self.run_drains > 0 && self.run.next.is_some() {
                 self.run_drains -= 1;
-                return Some(Replayed::Drain(core.replay_run_drain(&mut self.run, handlers)));
+                let report = self.deliver(core, |core, run| core.replay_run_drain(run, handlers));
+                return Some(Replayed::Drain(report));
             }
             self.run_drains = 0;
             match self.steps.next()? {
                 Step::Drain(nanos) => {
-                    return Some(Replayed::Drain(core.drain(*nanos, false, handlers)));
+                    let report = self.deliver(core, |core, _| core.drain(*nanos, false, handlers));
+                    return Some(Replayed::Drain(report));
                 }
                 Step::Sends(count) => self.sends = *count,
                 Step::RunFor(nanos) => self.run = core.start_run(*nanos),
                 Step::RunDrains(count) => self.run_drains = *count,
-                Step::Single => _ = core.deliver_now(self.mail.take().clone(), handlers),
+                Step::Single => {
+                    let envelope = self.mail.take().clone();
+                    self.deliver(core, |core, _| core.deliver_now(envelope, handlers));
+                }
+                Step::Hash(_) => {}
                 Step::Restore(snapshot) => {
                     self.loader.restore(core, snapshot);
                     return Some(Replayed::Restore);
@@ -126,6 +148,31 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
                     }
                 }
             }
+        }
+    }
+
+    fn deliver<T>(
+        &mut self,
+        core: &mut Core<M, L>,
+        call: impl FnOnce(&mut Core<M, L>, &mut Run) -> T,
+    ) -> T {
+        self.hash_before = Some(core.state.counters.delivery_hash);
+        let result = call(core, &mut self.run);
+        self.settle_hash(core);
+        result
+    }
+
+    /// Leaves the running hash as it was in the original, whether or not this bus hashes. If both
+    /// do, the bus keeps its own, so that a replay which strays shows it.
+    fn settle_hash(&mut self, core: &mut Core<M, L>) {
+        let Some(before) = self.hash_before.take() else { return };
+        let next = match self.steps.as_slice() {
+            [Step::Hash(hash), ..] => Some(*hash),
+            _ => None,
+        };
+        self.recorded_hash = next.filter(|_| self.run_drains == 0);
+        if next.is_none() || !core.is_hashing() {
+            core.state.counters.delivery_hash = self.recorded_hash.unwrap_or(before);
         }
     }
 }

@@ -53,6 +53,8 @@ pub(crate) enum Step<M, L> {
     Mark(u64),
     /// A restore of the state at a `Mark`.
     Rewind(u64),
+    /// The running hash after the step before, which delivers.
+    Hash(u64),
 }
 
 #[derive(Clone)]
@@ -133,6 +135,11 @@ impl<M, L> Steps<M, L> {
     }
 
     pub(crate) fn push(&mut self, step: Step<M, L>) {
+        // Only the last hash of a run is kept, so that its size does not depend on its drains.
+        if let ([.., Step::RunDrains(_), Step::Hash(_)], Step::RunDrains(_)) = (&*self.steps, &step)
+        {
+            self.steps.pop();
+        }
         match (self.steps.last_mut(), step) {
             (Some(Step::Sends(count)), Step::Sends(more))
             | (Some(Step::RunDrains(count)), Step::RunDrains(more)) => {
@@ -217,6 +224,7 @@ impl<M, L> Step<M, L> {
             | Self::RunFor(_)
             | Self::RunDrains(_)
             | Self::Restore(_)
+            | Self::Hash(_)
             | Self::Mark(_)
             | Self::Rewind(_) => unreachable!("the player has its own code for this step"),
         }

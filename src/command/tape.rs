@@ -20,6 +20,7 @@ pub(super) struct Tape<M, L> {
     pub(super) push_send: fn(&mut Self, &Envelope<M>),
     pub(super) push_command: fn(&mut Self, &Command<M, L>, &Listeners<L>),
     pub(super) push_restore: fn(&mut Self, Restored<'_, M, L>),
+    pub(super) push_hash: fn(&mut Self, u64),
 }
 
 /// A `Recording<M, S>`, and the function that makes an `S` of a listener.
@@ -49,6 +50,7 @@ impl<M, L> Tape<M, L> {
                 let snapshot = Snapshot { state: state.clone(), results: results.clone(), origin };
                 tape.clones.steps.push(Step::Restore(Box::new(snapshot)));
             },
+            push_hash: |tape, hash| tape.clones.steps.push(Step::Hash(hash)),
         }
     }
 
@@ -73,6 +75,7 @@ impl<M, L> Tape<M, L> {
                     Snapshot { state: state.map(save), results: results.clone(), origin };
                 steps.push(Step::Restore(Box::new(snapshot)));
             },
+            push_hash: |tape, hash| tape.downcast::<S, F>().0.push(Step::Hash(hash)),
         }
     }
 

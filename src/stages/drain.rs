@@ -169,6 +169,9 @@ impl<M, L> Drain<'_, M, L> {
         let delivered =
             handlers.deliver(Round { kind, mail, blocks, shared, listeners, outbox, log });
         state.counters.positions += delivered.positions;
+        if let Some(hash_round) = ledger.hash_round {
+            hash_round(&mut state.counters, (scratch, state.queue.extras()), lanes, ledger);
+        }
 
         span!("settle");
         let inboxed = undelivered::empty_round(state, locals, ledger, scratch, kind);

@@ -1,5 +1,6 @@
 //! Counting and tracing what happens to messages, and keeping the dead letters.
 
+use super::HashRound;
 use crate::mail::{Envelope, Extras, Tag};
 use crate::state::{Limits, Results};
 use crate::trace::{MessageType, Names, Tracer};
@@ -16,6 +17,8 @@ pub(crate) struct Ledger<M> {
     pub(super) is_draining: bool,
     /// False for a message whose `Hash` would only panic, on a bus of many types.
     pub(crate) is_hashable: fn(&M) -> bool,
+    /// Set if deliveries are hashed.
+    pub(crate) hash_round: Option<HashRound<M>>,
     pub(crate) names: Names,
     pub(crate) message_type: MessageType<M>,
 }
@@ -45,6 +48,7 @@ impl<M> Ledger<M> {
             tracer: None,
             is_draining: false,
             is_hashable: |_| true,
+            hash_round: None,
             names,
             message_type: |_| None,
         }

@@ -5,6 +5,7 @@
 //! [`schedule`], [`retime`] and [`membership`], and every stage tells the [`ledger`] how messages end.
 
 mod build_round;
+mod delivery_hash;
 mod drain;
 pub(crate) mod dropping;
 mod due_timers;
@@ -19,6 +20,7 @@ mod scratch;
 mod stepping;
 mod undelivered;
 
+pub(crate) use delivery_hash::{HashRound, hash_round};
 pub(crate) use drain::Drain;
 pub(crate) use ledger::Ledger;
 pub(crate) use scratch::DrainScratch;

@@ -9,6 +9,7 @@ mod checksum;
 mod clocks;
 mod confirming;
 mod delivery;
+mod delivery_hash;
 mod dispatch;
 mod fates;
 mod faults;

@@ -45,6 +45,8 @@ saved! {
         /// The letters with these indices, which ascend.
         DropQueued(List<Number>),
         DropMail { inbox: Inbox, indices: List<Number> },
+        /// The running hash after the step before.
+        Hash(Number),
     }
 }
 
@@ -94,6 +96,7 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
                 Step::Restore(ref snapshot) => Self::Restore(Box::new(SavedSnapshot::of(snapshot))),
                 Step::Mark(mark) => Self::Mark(Number(mark)),
                 Step::Rewind(mark) => Self::Rewind(Number(mark)),
+                Step::Hash(hash) => Self::Hash(Number(hash)),
                 Step::Retime(ref retime) => Self::Retime {
                     timers: SavedSelect::of(retime.0),
                     change: SavedChange::of(retime.1),
@@ -174,6 +177,7 @@ impl<M, L> SavedStep<M, L> {
             SetBudget { messages } => SetBudget { messages },
             Mark(mark) => Mark(mark),
             Rewind(mark) => Rewind(mark),
+            Hash(hash) => Hash(hash),
         }))
     }
 
@@ -222,6 +226,7 @@ impl<M, L> SavedStep<M, L> {
             Self::Restore(snapshot) => Step::Restore(Box::new(snapshot.load()?)),
             Self::Mark(mark) => Step::Mark(mark.0),
             Self::Rewind(mark) => Step::Rewind(mark.0),
+            Self::Hash(hash) => Step::Hash(hash.0),
             Self::Retime { timers, change } => {
                 Step::Retime(Box::new((timers.load(), change.load()?)))
             }
