@@ -5,7 +5,6 @@ mod inboxes;
 mod kept;
 mod limits;
 mod listeners;
-mod offer_order;
 mod overwrite;
 mod snapshot;
 mod topics;

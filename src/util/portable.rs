@@ -30,9 +30,9 @@ pub(crate) fn digest_of_list<T: Hash>(items: impl Iterator<Item = T>) -> u64 {
 
 /// The digest of a set, whatever the order of its items.
 #[inline]
-pub(crate) fn digest_of_set<T: Hash>(items: impl Iterator<Item = T>) -> u64 {
+pub(crate) fn digest_of_set<T: Hash>(items: impl IntoIterator<Item = T>) -> u64 {
     // One step is too near to linear: in a sum, two small changes could cancel.
-    items.fold(0, |sum, item| sum.wrapping_add(digest_of((item, 0_u8))))
+    items.into_iter().fold(0, |sum, item| sum.wrapping_add(digest_of((item, 0_u8))))
 }
 
 impl<const FAST: bool> Hasher for Portable<FAST> {

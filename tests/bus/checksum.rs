@@ -1,9 +1,11 @@
-//! The checksum sees all that affects behaviour, and nothing else.
+//! The checksum sees all that affects behaviour, and nothing else. So does the digest.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use tickbus::{Bus, Context, Inbox, Key, Letter, Listener, ListenerId, Topic};
+
+use crate::model::hashes;
 
 const A: ListenerId = ListenerId::fixed(1);
 const B: ListenerId = ListenerId::fixed(2);
@@ -31,7 +33,8 @@ fn after(change: impl FnOnce(&mut Game)) -> u64 {
     bus.add_fixed_inbox(TRAY).unwrap();
     change(&mut bus);
     assert_eq!(bus.checksum(), bus.snapshot().checksum());
-    bus.checksum()
+    assert_eq!(bus.digest(), bus.snapshot().digest());
+    hashes::checksum(&bus)
 }
 
 fn assert_all_differ(changes: &[Change]) {

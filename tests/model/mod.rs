@@ -18,6 +18,7 @@ mod files {
 }
 mod generate;
 mod glue;
+pub mod hashes;
 mod ledger;
 mod letter;
 mod locals;
@@ -83,6 +84,10 @@ pub fn check(bytes: &[u8], modes: &[Mode]) -> Reached {
         history.calls.push(call.clone());
         let outcome = serial.apply(&call);
         generator.observe(&outcome);
+        if outcome.view.queued.len() + outcome.view.timers.len() < 50 {
+            // For its check of the digest: one call apart, two states differ in little.
+            serial.checksum();
+        }
         history.expect("a promise is broken", ledger.enter(&call, &outcome));
         history.expect(
             "the bus (left) is not the model",

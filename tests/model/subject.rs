@@ -10,6 +10,7 @@ use super::actor::{Actor, Boom, Delivery, Msg, Sent};
 use super::call::{Answer, Call, Dead, LOCAL_IDS, Outcome, Setup, TOPICS, Via, View};
 use super::files::reload;
 use super::glue::{Form, World, arrival, build, listed, post, refusal};
+use super::hashes;
 use super::letter::Options;
 use super::locals::Locals;
 use super::sender::Sender;
@@ -56,22 +57,26 @@ impl Subject {
     }
 
     pub fn checksum(&self) -> u64 {
-        self.bus.checksum()
+        hashes::checksum(&self.bus)
     }
 
     /// Checks that a file of the present state opens, and holds that state.
     pub fn survives_a_file(&self) -> Result<(), String> {
         let loaded = reload(self.bus.snapshot())?;
-        super::same("checksum", &[loaded.checksum()], &[self.checksum()])
+        super::same(
+            "checksum",
+            &[hashes::note(loaded.checksum(), loaded.digest())],
+            &[self.checksum()],
+        )
     }
 
     /// The checksum and the trace: the model has neither, but they are the same in every mode.
     pub fn fingerprint(&self) -> (u64, Option<Trace>) {
-        (self.bus.checksum(), self.bus.trace().cloned())
+        (self.checksum(), self.bus.trace().cloned())
     }
 
     pub fn has_fingerprint(&self, (checksum, trace): &(u64, Option<Trace>)) -> Result<(), String> {
-        super::same("checksum", &[self.bus.checksum()], &[*checksum])?;
+        super::same("checksum", &[self.checksum()], &[*checksum])?;
         let Some((ours, theirs)) = self.bus.trace().zip(trace.as_ref()) else { return Ok(()) };
         super::same("event", &Vec::from_iter(ours.events()), &Vec::from_iter(theirs.events()))?;
         super::same("trace", &[ours], &[theirs])
@@ -208,7 +213,8 @@ impl Subject {
             (Via::Closure, _) => self.bus.snapshot_with(|_, actor| actor.clone()),
             _ => self.bus.snapshot(),
         };
-        let checksum = self.bus.checksum();
+        let checksum = self.checksum();
+        hashes::note(checksum, snapshot.digest());
         assert_eq!(snapshot.checksum(), checksum, "a snapshot's checksum is not its bus's");
         self.saved.insert(slot, (snapshot, checksum));
     }
@@ -219,7 +225,7 @@ impl Subject {
             Via::Closure => self.bus.restore_with(snapshot, |_, actor| actor.clone()),
             Via::Clone | Via::Into => self.bus.restore(snapshot),
         }
-        assert_eq!(self.bus.checksum(), *checksum, "restoring did not bring the checksum back");
+        assert_eq!(self.checksum(), *checksum, "restoring did not bring the checksum back");
     }
 
     fn replay(&mut self) {
@@ -242,7 +248,11 @@ impl Subject {
         expected.sort_by_key(|delivery| delivery.heading.me);
         super::same("handler call", &world.take_deliveries(), &expected)
             .unwrap_or_else(|why| panic!("a replay (left) differs: {why}"));
-        assert_eq!(replay.bus().checksum(), self.bus.checksum(), "a replay ended in another state");
+        assert_eq!(
+            hashes::checksum(replay.bus()),
+            self.checksum(),
+            "a replay ended in another state"
+        );
     }
 
     fn view(&self, call: &Call) -> View {

@@ -8,6 +8,9 @@
 mod dice;
 mod drain;
 mod handlers;
+#[allow(clippy::duplicate_mod, reason = "it is shared with the model of listeners")]
+#[path = "../../model/hashes.rs"]
+mod hashes;
 mod post;
 mod program;
 mod reference;
@@ -88,8 +91,9 @@ impl<'a> Run<'a> {
             compare(&subject.apply(call), &expected)
                 .map_err(|why| format!("the {name} bus (left) is not the model: {why}"))?;
         }
+        hashes::checksum(&self.subjects[0].events);
         if let Call::Drain { .. } = call {
-            let sums = self.subjects.each_ref().map(|subject| subject.events.checksum());
+            let sums = self.subjects.each_ref().map(|subject| hashes::checksum(&subject.events));
             same("checksum of bus", &sums, &[sums[0]; 4])?;
             self.compare_traces()?;
         }

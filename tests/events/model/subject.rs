@@ -11,7 +11,7 @@ use super::program::{Call, Listed, MAX_HEARD, Setup, View};
 use super::rounds::Called;
 use super::rule::Request;
 use super::world::Real;
-use super::{Configure, handlers};
+use super::{Configure, handlers, hashes};
 
 /// A drain that was recorded.
 struct Frame {
@@ -176,7 +176,7 @@ impl Subject {
         let mut replay = copy.events.replay(&recording);
         for Frame { mut before, after } in frames {
             let report = replay.step_with(&mut before, |_, _| {}).ok_or("a drain is missing")?;
-            let replayed = (report, replay.events().checksum(), before.digest());
+            let replayed = (report, hashes::checksum(replay.events()), before.digest());
             super::same("drain", &[replayed], &[after])?;
         }
         super::same("last step", &[replay.step_with(&mut copy.world, |_, _| {})], &[None])?;

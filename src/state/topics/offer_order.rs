@@ -12,13 +12,15 @@ pub(super) struct OfferOrder {
     forest: Forest,
     /// By place, up to the last that an offer has seen. `None` for a hole or an inbox.
     priorities: Vec<Option<i32>>,
+    /// Places that a copy has changed. They count as holes until the next offer looks at them.
+    stale: Vec<u32>,
 }
 
-clone_in_place!(OfferOrder { forest, priorities });
+clone_in_place!(OfferOrder { forest, priorities, stale });
 
 impl OfferOrder {
     /// How many places it covers.
-    pub(super) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.priorities.len()
     }
 
@@ -28,10 +30,40 @@ impl OfferOrder {
 
     pub(super) fn clear(&mut self) {
         self.priorities.clear();
+        self.stale.clear();
+    }
+
+    /// Covers no more than `len` places.
+    pub(super) fn truncate(&mut self, len: usize) {
+        (len..self.len()).for_each(|place| self.update(place, None));
+        self.priorities.truncate(len);
+    }
+
+    /// Call when a place gets another subscriber, which may be an inbox.
+    pub(super) fn mark_stale(&mut self, place: usize) {
+        if self.stale.len() >= self.len() {
+            self.clear();
+        } else if place < self.len() {
+            self.update(place, None);
+            self.stale.reserve(self.len() - self.stale.len());
+            self.stale.push(place as u32);
+        }
+    }
+
+    /// Covers the first `len` places, as `priority` gives those that are new or stale.
+    #[inline]
+    pub(super) fn complete(&mut self, len: usize, priority: impl Fn(usize) -> Option<i32>) {
+        while let Some(place) = self.stale.pop().map(|place| place as usize) {
+            if let Some(hole @ None) = self.priorities.get_mut(place) {
+                *hole = priority(place);
+                self.insert(place);
+            }
+        }
+        (self.len()..len).for_each(|place| self.push(priority(place)));
     }
 
     /// Covers one more place.
-    pub(super) fn push(&mut self, priority: Option<i32>) {
+    fn push(&mut self, priority: Option<i32>) {
         if self.priorities.is_empty() {
             self.forest.reset(1);
         }
