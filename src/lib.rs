@@ -61,7 +61,7 @@
 //!
 //! Both are off by default.
 //!
-//! - `serde`: `Serialize` and `Deserialize` for ids, snapshots and recordings.
+//! - `serde`: `Serialize` and `Deserialize` for ids, snapshots, recordings and traces.
 //! - `tracing`: spans for drains and their rounds.
 
 // Not `forbid`, which would reject the expansion of the safe macro `smallbox!`.

@@ -7,6 +7,7 @@ use crate::deliver::Handlers;
 use crate::mail::{Envelope, Item, Post, Request};
 use crate::stages::schedule::Scheduler;
 use crate::stages::{Drain, dropping, membership, par_send, requests, schedule};
+use crate::trace::Actor;
 use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId, Topic};
 
 /// What a command gives back. Each kind of command has one kind of reply.
@@ -211,14 +212,19 @@ impl<M, L> Core<M, L> {
         self.execute_added(first);
     }
 
-    /// Executes what was added to the queue's tail: its mail from `first` on, and its requests.
+    /// Executes what was added to the queue's tail: its mail from `first` on, and a producer's requests.
     /// Unless they are being recorded, they need not be made into commands.
     #[inline]
     pub(super) fn execute_added(&mut self, first: usize) {
-        let Self { state, lanes, ledger, scratch, .. } = self;
         if self.journal.is_none() {
-            return requests::apply_added(state, lanes, ledger, scratch, first..usize::MAX);
+            return self.acting_as(
+                Actor::Producer,
+                |Self { state, lanes, ledger, scratch, .. }| {
+                    requests::apply_added(state, lanes, ledger, scratch, first..usize::MAX)
+                },
+            );
         }
+        let Self { state, scratch, .. } = self;
         let mut added = requests::take_added(&mut state.queue, scratch, first);
         added.drain_in_order(first).for_each(|(_, item)| self.execute_item(item));
         requests::return_buffers(&mut self.state.queue, &mut self.scratch, added);
@@ -227,7 +233,11 @@ impl<M, L> Core<M, L> {
     pub(super) fn execute_item(&mut self, item: Item<M>) {
         match item {
             Item::Mail(envelope) => self.execute_send(envelope),
-            Item::Request(request) => _ = self.execute(Command::Request(request), None),
+            Item::Request(request) => {
+                self.acting_as(Actor::Producer, |core| {
+                    core.execute(Command::Request(request), None)
+                });
+            }
         }
     }
 

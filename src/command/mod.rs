@@ -184,7 +184,7 @@ impl<M, L> Core<M, L> {
     /// Makes the queued mail and the timers new to the trace.
     fn forget_tags(&mut self) {
         if let Some(tracer) = &mut self.ledger.tracer {
-            tracer.forget_timers();
+            tracer.forget_tags();
             tracer.set_moment(self.state.counters.frame, 0);
             self.state.queue.forget_tags();
         }

@@ -144,7 +144,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
                         self.loader.listener(core.state.listeners.next_id(fixed), saved)
                     });
                     if step.posted_id().is_none_or(|id| claim(core, id)) {
-                        core.execute(command, None);
+                        core.execute_recorded(command);
                     }
                 }
             }

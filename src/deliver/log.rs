@@ -3,8 +3,9 @@
 //! It grows with the round's mail and the limits, never with the number of calls.
 
 use super::{Mutes, Overflow, Room, Spawned};
+use crate::trace::Outcome;
 use crate::util::{Exclusive, Panic, drop_panic};
-use crate::{Address, DeadReason, Fate, MessageId};
+use crate::{Address, DeadReason, MessageId};
 
 /// A message that some or all of its receivers' handlers did not get, for the owner to deal with
 /// after the round.
@@ -62,9 +63,12 @@ pub(crate) struct CallRecord {
     pub(crate) position: u64,
     pub(crate) envelope: usize,
     pub(crate) message: Option<MessageId>,
-    pub(crate) fate: Fate,
+    /// The listener or entity that it was made for.
+    pub(crate) me: Option<Address>,
+    pub(crate) outcome: Outcome,
     /// For an interceptor, the message as it left it.
     pub(crate) text: Option<String>,
+    /// Set unless a listener was called.
     pub(crate) function: Option<&'static str>,
 }
 

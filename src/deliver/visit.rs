@@ -4,7 +4,7 @@ use super::{Call, CallRecord, Context, OutputRecord, Reason, RoundLog, View, cat
 use crate::mail::{Envelope, Outbox};
 use crate::state::{Slot, Stamp};
 use crate::trace::Outcome;
-use crate::{Address, Fate, Listener, ListenerId};
+use crate::{Address, Listener, ListenerId};
 
 /// One possible delivery.
 #[derive(Clone, Copy)]
@@ -49,12 +49,12 @@ impl<M, C: ?Sized> View<'_, M, C> {
                         });
                     }
                     if traced {
-                        let fate = fate(outcome, me);
                         log.calls.push(CallRecord {
                             position,
                             envelope: index,
                             message,
-                            fate,
+                            me: Some(me.into()),
+                            outcome,
                             text: None,
                             function: None,
                         });
@@ -98,13 +98,5 @@ impl<M, C: ?Sized> View<'_, M, C> {
                 Outcome::Panicked
             }
         }
-    }
-}
-
-fn fate(outcome: Outcome, by: ListenerId) -> Fate {
-    match outcome {
-        Outcome::Handled => Fate::Delivered { by },
-        Outcome::Unhandled => Fate::Unhandled { by },
-        _ => Fate::Panicked { by },
     }
 }

@@ -8,9 +8,10 @@ use super::parallel::Shards;
 use super::routes::Routes;
 use super::serial::HandlersWith;
 use super::{AnyMessage, Engine, Message, To};
-use crate::command::Core;
-use crate::mail::Envelope;
+use crate::command::{Command, Core};
+use crate::mail::{Envelope, Request};
 use crate::time::nanos;
+use crate::trace::Actor;
 use crate::{Address, Bus, Key, Letter, Report, Time, TimerId};
 
 const FRAMES_TO_A_SWEEP: u64 = 256;
@@ -184,7 +185,8 @@ impl<E: Engine> Events<E> {
             owners.filter(|&owner| matches!(owner, Address::Entity(id) if !is_there(id))).collect();
         gone.sort_unstable();
         for owner in gone {
-            self.bus.cancel_owned(owner);
+            let cancel = Command::Request(Request::CancelOwned(owner));
+            self.bus.parts().0.acting_as(Actor::Removed(owner), |core| core.execute(cancel, None));
         }
     }
 }

@@ -6,7 +6,7 @@ use super::routes::{Code, Route, Step};
 use super::{AnyMessage, Context, Engine, Outcome};
 use crate::deliver::{Call, CallRecord, Mutes, OutputRecord, Reason, RoundLog, Shared, catch};
 use crate::mail::{Envelope, Outbox};
-use crate::{Address, DeadReason, EntityId, Fate};
+use crate::{Address, DeadReason, EntityId};
 
 /// One thread's way to make calls, and where it puts what comes of them.
 pub(super) struct Visitor<'a> {
@@ -117,12 +117,12 @@ impl Visitor<'_> {
                 if outcome == Outcome::Passed && text != before {
                     outcome = Outcome::Changed;
                 }
-                let fate = Fate::Called { entity: me, outcome };
                 log.calls.push(CallRecord {
                     position,
                     envelope: index,
                     message: id,
-                    fate,
+                    me: me.map(Address::Entity),
+                    outcome,
                     text,
                     function: Some(step.name),
                 });

@@ -24,6 +24,11 @@ impl Extras {
         }
     }
 
+    /// The key of its letter, immediate or delayed.
+    pub(crate) fn key(&self) -> Option<Key> {
+        self.firing().map_or(self.marks().key.map(|(key, _)| key), |firing| firing.key)
+    }
+
     #[inline]
     pub(crate) fn marks(&self) -> Marks {
         match self.detail {

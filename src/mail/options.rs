@@ -132,6 +132,12 @@ impl<M> Options<M> {
         }
     }
 
+    /// The key, if the letter has one.
+    #[inline]
+    pub(crate) fn used_key(&self) -> Option<Key> {
+        self.keep.map(|_| self.key)
+    }
+
     /// The delay, if that is all there is: most timers.
     #[inline]
     pub(crate) fn only_delay(&self) -> Option<u64> {

@@ -29,10 +29,10 @@ pub enum LoadError {
         /// The newest that this release reads.
         supported: u64,
     },
-    /// It is a snapshot where a recording was expected, or the reverse, or neither.
+    /// It is another kind of file than was expected.
     #[non_exhaustive]
     WrongKind {
-        /// `"snapshot"` or `"recording"`.
+        /// `"snapshot"`, `"recording"` or `"trace"`.
         expected: &'static str,
         /// The start of the file's label.
         found: String,

@@ -15,11 +15,11 @@ use super::v2::{SavedRecording, SavedSnapshot};
 use crate::{Recording, Snapshot};
 
 /// The version that is written. Every earlier one must stay readable.
-const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = 2;
 
-/// A [`Snapshot`] or a [`Recording`] from a file, or why it was refused.
+/// A [`Snapshot`], a [`Recording`] or a [`Trace`](crate::Trace) from a file, or why it was refused.
 ///
-/// Both can be deserialized directly, and the cause of a refusal is then the message of the serde
+/// Each can be deserialized directly, and the cause of a refusal is then the message of the serde
 /// format's error. Deserialize this instead to match on the cause, or if the format drops such
 /// messages, as postcard does. Bytes that do not parse are still the format's error.
 ///
@@ -33,7 +33,7 @@ const VERSION: u64 = 2;
 /// ```
 #[derive(Debug)]
 #[must_use = "the file may have been refused"]
-pub struct Checked<T>(Result<T, LoadError>);
+pub struct Checked<T>(pub(super) Result<T, LoadError>);
 
 impl<T> Checked<T> {
     /// What the file held.

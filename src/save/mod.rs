@@ -25,6 +25,8 @@ mod file;
 #[cfg(feature = "serde")]
 mod forms;
 #[cfg(feature = "serde")]
+mod trace;
+#[cfg(feature = "serde")]
 mod v1;
 pub(crate) mod v2;
 

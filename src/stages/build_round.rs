@@ -106,7 +106,8 @@ impl<M, L> RoundBuilder<'_, M, L> {
             return Some(envelope);
         }
         queue.forget_keyed(extras.marks().key.is_some().into());
-        self.ledger.dead_letter(Opened::new(envelope, extras), DeadReason::Expired);
+        let opened = self.ledger.open_queued(envelope, extras);
+        self.ledger.dead_letter(opened, DeadReason::Expired);
         None
     }
 
@@ -128,7 +129,8 @@ impl<M, L> RoundBuilder<'_, M, L> {
 /// Leaves one of all the waiting letters for each address and key.
 pub(super) fn merge_waiting<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>) {
     queue.merge_waiting(|envelope, extras| {
-        ledger.discard(Opened::new(envelope, extras), Fate::Merged)
+        let opened = ledger.open_queued(envelope, extras);
+        ledger.discard(opened, Fate::Merged)
     });
 }
 
@@ -160,17 +162,22 @@ pub(super) fn merge_keyed<M>(
     };
     for envelope in round.extract_if(.., is_merged) {
         let extras = envelope.header.read(extras);
-        ledger.discard(Opened::new(envelope, extras), Fate::Merged);
+        let opened = ledger.open_queued(envelope, extras);
+        ledger.discard(opened, Fate::Merged);
     }
     queue.forget_keyed(keyed);
 }
 
-/// Gives a tag to the round's mail that was queued before the trace began.
+/// Gives a tag to the round's mail that was queued before the trace began, and notes its keys.
 pub(super) fn tag_all<M>(round: &mut [Envelope<M>], queue: &mut Queue<M>, tracer: &mut Tracer<M>) {
     for Envelope { header, .. } in round {
         let extras = header.read(queue.extras());
+        let tag = extras.tag.unwrap_or_else(|| tracer.new_tag(None));
         if extras.tag.is_none() {
-            *header = queue.attach(*header, Extras { tag: Some(tracer.new_tag()), ..extras });
+            *header = queue.attach(*header, Extras { tag: Some(tag), ..extras });
+        }
+        if let Some(key) = tracer.take_key(&extras) {
+            tracer.note_round_key(tag.id, key);
         }
     }
 }

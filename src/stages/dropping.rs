@@ -11,7 +11,8 @@ pub(crate) fn from_queue<M, L>(
     chosen: &[usize],
 ) {
     state.queue.remove_letters(is_next_among(chosen), |envelope, extras| {
-        ledger.discard(Opened::new(envelope, extras), Fate::Cancelled);
+        let opened = ledger.open_queued(envelope, extras);
+        ledger.discard(opened, Fate::Cancelled);
     });
     state.queue.collect_extras();
 }

@@ -115,6 +115,9 @@ pub(super) fn extras_of<M>(
     firing: Firing,
     ledger: &mut Ledger<M>,
 ) -> Extras {
-    let tag = ledger.tracer.as_mut().map(|tracer| tracer.timer_tag(firing.id, firing.repeats));
+    let tag = ledger
+        .tracer
+        .as_mut()
+        .map(|tracer| tracer.timer_tag(firing.id, firing.key, firing.repeats));
     Extras { from: envelope.header.sender(), tag, detail: Detail::Timer(firing) }
 }

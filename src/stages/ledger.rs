@@ -3,9 +3,9 @@
 use super::HashRound;
 use crate::mail::{Envelope, Extras, Tag};
 use crate::state::{Limits, Results};
-use crate::trace::{MessageType, Names, Tracer};
+use crate::trace::{Actor, MessageType, Names, Tracer};
 use crate::util::Faults;
-use crate::{Address, DeadLetter, DeadReason, Fate, ListenerId, TimerId};
+use crate::{Address, DeadLetter, DeadReason, Fate, Key, ListenerId, TimerId};
 
 /// The limits that messages are held to, and the account of what became of them.
 pub(crate) struct Ledger<M> {
@@ -94,15 +94,32 @@ impl<M> Ledger<M> {
         self.results.next_report.panicked += self.faults.take_count();
     }
 
-    /// The extras for an envelope that is new to the bus.
+    /// Tells the trace, if there is one, whose requests come next. Returns whose came before.
     #[inline]
-    pub(super) fn first_extras(&mut self, envelope: &Envelope<M>) -> Extras {
-        let tag = self.tracer.as_mut().map(|tracer| tracer.new_tag());
+    pub(crate) fn set_actor(&mut self, actor: Actor) -> Actor {
+        self.tracer.as_mut().map_or(actor, |tracer| std::mem::replace(&mut tracer.actor, actor))
+    }
+
+    /// The extras for an envelope that is new to the bus. The key is for the trace.
+    #[inline]
+    pub(super) fn first_extras(&mut self, envelope: &Envelope<M>, key: Option<Key>) -> Extras {
+        let tag = self.tracer.as_mut().map(|tracer| tracer.new_tag(key));
         Extras { tag, ..Extras::blank(envelope.header.sender()) }
     }
 
-    pub(super) fn open_new(&mut self, envelope: Envelope<M>) -> Opened<M> {
-        let extras = self.first_extras(&envelope);
+    pub(super) fn open_new(&mut self, envelope: Envelope<M>, key: Option<Key>) -> Opened<M> {
+        let extras = self.first_extras(&envelope, key);
+        Opened::new(envelope, extras)
+    }
+
+    /// Opens a letter that leaves the queue for no round.
+    #[inline]
+    pub(super) fn open_queued(&mut self, envelope: Envelope<M>, mut extras: Extras) -> Opened<M> {
+        if let Some(tracer) = &mut self.tracer {
+            let tag = extras.tag.unwrap_or_else(|| tracer.late_tag());
+            let key = tracer.take_key(&extras);
+            extras.tag = Some(tracer.with_key(tag, key));
+        }
         Opened::new(envelope, extras)
     }
 
@@ -139,6 +156,22 @@ impl<M> Ledger<M> {
         self.count(fate);
         self.trace_opened(&opened, fate);
         self.faults.discard(opened.message);
+    }
+
+    /// Like [`discard`](Self::discard), and the trace says that `by` asked for it.
+    #[inline(never)]
+    pub(super) fn discard_by(&mut self, opened: Opened<M>, fate: Fate, by: Option<Actor>) {
+        self.discard(opened, fate);
+        if let Some(tracer) = &mut self.tracer {
+            tracer.set_asker(by);
+        }
+    }
+
+    /// Drops a timer that its receiver has cancelled or replaced in this round.
+    #[inline(never)]
+    pub(super) fn discard_muted(&mut self, opened: Opened<M>, fate: Fate) {
+        let by = self.tracer.as_ref().and_then(|tracer| tracer.muted_by(opened.tag));
+        self.discard_by(opened, fate, by);
     }
 
     /// Drops the message of a timer that has run its course without a last delivery.

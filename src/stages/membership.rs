@@ -6,6 +6,7 @@ use super::schedule::Scheduler;
 use crate::deliver::{Spawned, Spawner};
 use crate::mail::Request;
 use crate::state::{BusState, Slot};
+use crate::trace::Actor;
 use crate::{AddError, DeadReason, Inbox, ListenerId, Mail};
 
 /// Adds a listener under an automatic id, or under a `fixed` one.
@@ -52,7 +53,9 @@ pub(crate) fn remove<M, L>(
     let slot = state.listeners.remove(id)?;
     state.topics.unsubscribe_all(id);
     if !state.timers.owners.is_empty() || state.timers.specials.speeds().len() > 0 {
+        let actor = ledger.set_actor(Actor::Removed(id.into()));
         Scheduler::new(state, ledger).cancel_owned(id.into());
+        ledger.set_actor(actor);
     }
     match slot {
         Slot::Listener(_, listener) => return Some(listener),

@@ -2,9 +2,10 @@
 //!
 //! A drain is [`intake`], [`due_timers`], and then for each round [`build_round`], delivery,
 //! [`undelivered`] and [`requests`]. [`drain`] calls them in that order. Requests lead on to
-//! [`schedule`], [`retime`] and [`membership`], and every stage tells the [`ledger`] how messages end.
+//! [`schedule`], [`cancel`], [`retime`] and [`membership`], and every stage tells the [`ledger`] how messages end.
 
 mod build_round;
+mod cancel;
 mod delivery_hash;
 mod drain;
 pub(crate) mod dropping;

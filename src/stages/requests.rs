@@ -7,15 +7,18 @@ use super::ledger::Opened;
 use super::schedule::{self, Scheduler};
 use super::{DrainScratch, Ledger, membership};
 use crate::lane::Lanes;
-use crate::mail::{Deadline, Envelope, Extras, Item, Marks, Options, Outbox, Post, Queue, Request};
+use crate::mail::{
+    Deadline, Envelope, Extras, Item, Keep, Marks, Options, Outbox, Post, Queue, Request,
+};
 use crate::retime::{Select, Selection};
 use crate::state::BusState;
 use crate::time::NEVER;
-use crate::{DeadReason, Fate, Letter, TimerId};
+use crate::trace::Actor;
+use crate::{DeadReason, Fate, Key, Letter, TimerId};
 
 /// Queues an immediate message, if there is room.
 pub(crate) fn enqueue<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>, envelope: Envelope<M>) {
-    match accept(queue, ledger, envelope) {
+    match accept(queue, ledger, envelope, None) {
         Some((envelope, Extras { tag: None, .. })) => queue.push(envelope),
         Some((envelope, extras)) => queue.push_with(envelope, extras),
         None => {}
@@ -28,8 +31,9 @@ fn accept<M>(
     queue: &Queue<M>,
     ledger: &mut Ledger<M>,
     envelope: Envelope<M>,
+    key: Option<Key>,
 ) -> Option<(Envelope<M>, Extras)> {
-    let extras = ledger.first_extras(&envelope);
+    let extras = ledger.first_extras(&envelope, key);
     if queue.len() >= ledger.limits.max_queued {
         ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
         return None;
@@ -38,15 +42,15 @@ fn accept<M>(
     Some((envelope, extras))
 }
 
-/// Like [`enqueue`], with the letter's key, life and urgency.
+/// Like [`enqueue`], with the letter's life and urgency, and with `keep` as the rule of its key.
 #[inline(never)]
 fn enqueue_letter<M, L>(
     state: &mut BusState<M, L>,
     ledger: &mut Ledger<M>,
     envelope: Envelope<M>,
-    options: &Options<M>,
+    (options, keep): (&Options<M>, Option<Keep>),
 ) {
-    let Options { keep, key, life, life_clock: clock, is_urgent, .. } = *options;
+    let Options { key, life, life_clock: clock, is_urgent, .. } = *options;
     let deadline = match state.timers.now_on(clock) {
         _ if life == NEVER => None,
         Some(now) => {
@@ -54,11 +58,19 @@ fn enqueue_letter<M, L>(
             Some(Deadline { clock, at: now.saturating_add(life), frame })
         }
         None => {
-            let opened = ledger.open_new(envelope);
+            let opened = ledger.open_new(envelope, options.used_key());
             return ledger.dead_letter(opened, DeadReason::NoClock);
         }
     };
-    let Some((envelope, extras)) = accept(&state.queue, ledger, envelope) else { return };
+    let Some((envelope, extras)) = accept(&state.queue, ledger, envelope, options.used_key())
+    else {
+        return;
+    };
+    if let (Some(tag), Some(tracer), None) = (extras.tag, &mut ledger.tracer, keep)
+        && let Some(key) = options.used_key()
+    {
+        tracer.note_cooldown_key(tag.id, key);
+    }
     let detail = Marks::new(keep.map(|keep| (key, keep)), deadline).detail();
     state.queue.push_letter(envelope, Extras { detail, ..extras }, is_urgent);
 }
@@ -92,18 +104,18 @@ pub(crate) fn post_checked<M, L>(
     let (envelope, options) = (letter.envelope, &letter.options);
     match (id, options.owner()) {
         (Some(_), Some(owner)) if !state.listeners.may_own(owner) => {
-            let opened = ledger.open_new(envelope);
-            ledger.discard(opened, Fate::Cancelled);
+            let opened = ledger.open_new(envelope, options.used_key());
+            ledger.discard_by(opened, Fate::Cancelled, Some(Actor::Removed(owner)));
         }
         (Some(id), _) if options.is_cooldown() => {
             if let Some(envelope) =
                 Scheduler::new(state, ledger).start_cooldown(id, envelope, options)
             {
-                enqueue_letter(state, ledger, envelope, &Options { keep: None, ..*options });
+                enqueue_letter(state, ledger, envelope, (options, None));
             }
         }
         (Some(id), _) => Scheduler::new(state, ledger).start(id, envelope, options),
-        (None, _) => enqueue_letter(state, ledger, envelope, options),
+        (None, _) => enqueue_letter(state, ledger, envelope, (options, options.keep)),
     }
 }
 
@@ -118,14 +130,15 @@ pub(crate) fn apply<M, L>(
     let BusState { timers, topics, listeners, .. } = state;
     match request {
         Request::Post(Post { letter, id }) => post(state, ledger, letter, id),
-        Request::Withdrawn(post) => {
-            let opened = ledger.open_new(post.letter.envelope);
-            ledger.discard(opened, Fate::Cancelled);
+        Request::Withdrawn(Post { letter, id }) => {
+            let by = ledger.tracer.as_mut().map(|tracer| tracer.take_withdrawn(id));
+            let opened = ledger.open_new(letter.envelope, letter.options.used_key());
+            ledger.discard_by(opened, Fate::Cancelled, by);
         }
         Request::Cancel(id) => return Scheduler::new(state, ledger).cancel(lanes, id),
         Request::CancelKey(to, key) => {
             let ended = timers.end_key(to, key);
-            return Scheduler::new(state, ledger).discard(ended, Fate::Cancelled);
+            return Scheduler::new(state, ledger).discard(ended, Some(key), Fate::Cancelled);
         }
         Request::CancelOwned(owner) => return Scheduler::new(state, ledger).cancel_owned(owner),
         Request::Retime(Select(Selection::Owner(owner)), _) if !listeners.may_own(owner) => {
@@ -145,12 +158,12 @@ pub(crate) fn apply<M, L>(
         // `membership::add_spawned` has dealt with it.
         Request::Spawn(_) => {}
         Request::Refused(envelope) => {
-            let opened = ledger.open_new(envelope);
+            let opened = ledger.open_new(envelope, None);
             ledger.results.next_report.refused += 1;
             ledger.dead_letter(opened, DeadReason::TooManyRequests);
         }
         Request::Unanswerable(envelope) => {
-            let opened = ledger.open_new(envelope);
+            let opened = ledger.open_new(envelope, None);
             ledger.dead_letter(opened, DeadReason::NoSender);
         }
     }
@@ -187,13 +200,14 @@ pub(crate) fn apply_added<M, L>(
         false => first,
     };
     let mut added = take_added(&mut state.queue, scratch, first);
+    let actor = ledger.tracer.as_ref().map_or(Actor::Owner, |tracer| tracer.actor);
     for (before, item) in added.drain_in_order(first) {
         if let Some(tracer) = &mut ledger.tracer {
             tracer.find_cause(before);
         }
         match item {
             Item::Mail(envelope) if before.0 >= cutoff => {
-                let opened = ledger.open_new(envelope);
+                let opened = ledger.open_new(envelope, None);
                 ledger.dead_letter(opened, DeadReason::QueueFull);
             }
             Item::Mail(envelope) => enqueue(&mut state.queue, ledger, envelope),
@@ -201,7 +215,7 @@ pub(crate) fn apply_added<M, L>(
         }
     }
     if let Some(tracer) = &mut ledger.tracer {
-        tracer.forget_causes();
+        tracer.end_round(actor);
     }
     return_buffers(&mut state.queue, scratch, added);
 }

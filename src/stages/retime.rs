@@ -124,7 +124,7 @@ impl<M> Scheduler<'_, M> {
         let (timer, due) = (new.timing.id, Time::join(new.timing.clock, new.timing.due));
         let envelope = self.timers.replace(new, swap);
         if let Some(tracer) = &mut self.ledger.tracer {
-            let tag = Some(tracer.timer_tag(timer, true));
+            let tag = Some(tracer.timer_tag(timer, new.timing.key, true));
             let extras = Extras { tag, ..Extras::blank(envelope.header.sender()) };
             self.ledger.trace(envelope, &extras, Fate::Retimed { timer, due });
         }

@@ -1,12 +1,11 @@
-//! Starting and ending timers.
+//! Starting timers.
 
 use super::Ledger;
 use super::ledger::Opened;
-use crate::lane::Lanes;
 use crate::mail::{Envelope, Extras, Keep, Options, Queue, Start};
-use crate::retime::{Select, Selection, Speed};
+use crate::retime::Speed;
 use crate::state::BusState;
-use crate::timer::{Ended, Listed, Nearby, Pace, Place, Special, Timers, Timing};
+use crate::timer::{Listed, Nearby, Pace, Place, Special, Timers, Timing};
 use crate::{Address, Clock, DeadReason, Fate, Key, Letter, Time, TimerId};
 
 /// The parts that a timer's start, change or end can change.
@@ -32,7 +31,7 @@ impl<'a, M> Scheduler<'a, M> {
     /// Makes a timer of a delayed letter, unless it is merged or refused.
     #[inline(always)]
     pub(super) fn start(&mut self, id: TimerId, envelope: Envelope<M>, options: &Options<M>) {
-        let extras = self.ledger.first_extras(&envelope);
+        let extras = self.ledger.first_extras(&envelope, options.used_key());
         match self.admit(&envelope, options) {
             Ok(when) => self.insert((id, when), envelope, options, extras),
             Err(refusal) => self.refuse(envelope, options, extras, refusal),
@@ -47,7 +46,7 @@ impl<'a, M> Scheduler<'a, M> {
         envelope: Envelope<M>,
         options: &Options<M>,
     ) -> Option<Envelope<M>> {
-        let extras = self.ledger.first_extras(&envelope);
+        let extras = self.ledger.first_extras(&envelope, options.used_key());
         let when = match self.admit(&envelope, options) {
             Ok(when) => when,
             Err(refusal) => {
@@ -75,8 +74,7 @@ impl<'a, M> Scheduler<'a, M> {
         if options.repeats {
             self.timers.clone_message = options.clone_message;
         }
-        let (period, key) =
-            (options.repeats.then_some(options.period), options.keep.map(|_| options.key));
+        let (period, key) = (options.repeats.then_some(options.period), options.used_key());
         let mut timing = Timing { id, clock, due, period, key };
         if let Some(owner) = options.owner() {
             self.timers.owners.insert(id, owner);
@@ -86,6 +84,7 @@ impl<'a, M> Scheduler<'a, M> {
         }
         if let (Some(tracer), Some(tag)) = (&mut self.ledger.tracer, extras.tag) {
             tracer.remember_timer(id, tag);
+            tracer.with_key(tag, key);
             let fate = Fate::Scheduled { timer: id, due: Time::join(clock, timing.due) };
             self.ledger.trace(&envelope, &extras, fate);
         }
@@ -145,7 +144,7 @@ impl<'a, M> Scheduler<'a, M> {
             }
             Some(Keep::Latest | Keep::Refresh | Keep::Stack) => {
                 let old = self.timers.end_key(to(), options.key);
-                self.discard(old, Fate::Merged);
+                self.discard(old, Some(options.key), Fate::Merged);
             }
         }
         if self.timers.len() >= self.ledger.limits.max_timers {
@@ -172,65 +171,6 @@ impl<'a, M> Scheduler<'a, M> {
 
     pub(super) fn now(&self, clock: Clock) -> u64 {
         self.timers.now_on(clock).expect("a timer's clock exists")
-    }
-
-    /// Cancels a timer that is pending or still in its lane. False if it is neither.
-    #[inline]
-    pub(crate) fn cancel(&mut self, lanes: &mut Lanes<M>, id: TimerId) -> bool {
-        let ended = self.timers.end(id);
-        self.discard(ended, Fate::Cancelled) || lanes.withdraw(id)
-    }
-
-    /// Also forgets the owner's speed. False if it has no timers.
-    pub(super) fn cancel_owned(&mut self, owner: Address) -> bool {
-        let timers = self.timers.owners.timers_of(owner);
-        for &id in &timers {
-            let ended = self.timers.end(id);
-            self.discard(ended, Fate::Cancelled);
-        }
-        self.timers.specials.set_speed(owner, Speed::NORMAL);
-        !timers.is_empty()
-    }
-
-    /// Cancels pending timers, and returns their messages in the order of intake.
-    pub(crate) fn take(&mut self, select: Select) -> Vec<M> {
-        let mut messages = Vec::new();
-        for id in self.timers.selected(select) {
-            let ended = self.timers.end(id).expect("it was just found");
-            let opened = self.open_ended(ended);
-            self.ledger.count(Fate::Cancelled);
-            self.ledger.trace_opened(&opened, Fate::Cancelled);
-            messages.push(opened.message);
-        }
-        if let Selection::Owner(owner) = select.0 {
-            self.timers.specials.set_speed(owner, Speed::NORMAL);
-        }
-        messages
-    }
-
-    /// Counts and drops a timer that was ended early. False if there was none.
-    #[inline(always)]
-    pub(super) fn discard(&mut self, ended: Option<Ended<M>>, fate: Fate) -> bool {
-        let Some(ended) = ended else { return false };
-        if ended.held == 0 && !self.ledger.is_tracing() {
-            self.ledger.count(fate);
-            self.ledger.faults.discard(ended.envelope.message);
-        } else {
-            let opened = self.open_ended(ended);
-            self.ledger.discard(opened, fate);
-        }
-        true
-    }
-
-    /// Takes a timer that has ended out of the queue and the trace, and returns its message.
-    #[inline(never)]
-    pub(super) fn open_ended(&mut self, Ended { id, envelope, held }: Ended<M>) -> Opened<M> {
-        if held > 0 {
-            self.queue.forget_held(held, |hold| self.timers.is_held(hold));
-        }
-        let tag = self.ledger.tracer.as_mut().map(|tracer| tracer.timer_tag(id, false));
-        let extras = Extras { tag, ..Extras::blank(envelope.header.sender()) };
-        Opened::new(envelope, extras)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Start with [`Bus::start_trace`](crate::Bus::start_trace) and [`Bus::name`](crate::Bus::name).
 
 mod actor;
+mod describe;
 mod event;
 mod mermaid;
 mod query;
@@ -15,15 +16,18 @@ use crate::MessageId;
 
 pub use crate::names::{NameClash, Named, Names};
 pub use actor::Actor;
+pub(crate) use describe::{Describe, MessageType};
 pub(crate) use event::CodeName;
 pub use event::{Fate, Outcome, TraceEvent};
 pub use mermaid::Mermaid;
-pub(crate) use tracer::{Describe, MessageType, Tracer};
+pub(crate) use tracer::Tracer;
 
 /// The latest events on a bus, from [`Bus::start_trace`](crate::Bus::start_trace) on.
 ///
 /// It is the same under every [`Dispatch`](crate::Dispatch). It has no index: each query takes
 /// time in proportion to the events that it holds.
+///
+/// With the `serde` feature it can be saved, with its names, and loaded without the game's types.
 ///
 /// ```
 /// # use std::time::Duration;

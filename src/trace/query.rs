@@ -59,6 +59,10 @@ impl Trace {
                     && matches!(event.fate, Fate::Sent | Fate::Scheduled { .. })
             });
             causes.extend(first.map(|sent| &self.events[sent]));
+            // Only a file can say that a message was sent and delivered in one round, and a chain
+            // of those would have that round searched once for each link.
+            let moment = |index: usize| (self.events[index].frame, self.events[index].round);
+            first = first.filter(|&sent| moment(sent) != moment(call));
         }
         causes.into_iter().rev().chain(self.history(message))
     }

@@ -1,60 +1,13 @@
 //! A trace under way.
 
 use std::collections::VecDeque;
-use std::fmt::{self, Write};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use super::{CodeName, Fate, MessageId, Names, Trace, TraceEvent};
-use crate::mail::Tag;
+use super::{Actor, CodeName, Describe, Fate, MessageId, MessageType, Names, Trace, TraceEvent};
+use crate::mail::{Extras, Tag};
 use crate::util::{Faults, Map};
-use crate::{Address, EntityId, ListenerId, TimerId};
-
-/// The most bytes of `Debug` text kept, since a message may hold a whole texture.
-const MAX_TEXT: usize = 200;
-
-/// Reads the name of a message's type, on a bus of many types.
-pub(crate) type MessageType<M> = fn(&M) -> Option<&'static str>;
-
-pub(crate) enum Describe<M> {
-    Debug(fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result),
-    Custom(fn(&M) -> String),
-}
-
-impl<M> Describe<M> {
-    pub(crate) fn text(&self, message: &M) -> String {
-        match *self {
-            Self::Custom(describe) => describe(message),
-            Self::Debug(debug) => {
-                let mut text = Capped(String::new());
-                if write!(text, "{}", Shown(message, debug)).is_err() {
-                    text.0.push('…');
-                }
-                text.0
-            }
-        }
-    }
-}
-
-struct Shown<'a, M>(&'a M, fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result);
-
-impl<M> fmt::Display for Shown<'_, M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.1)(self.0, f)
-    }
-}
-
-/// Fails when it is full, which stops the formatting.
-struct Capped(String);
-
-impl Write for Capped {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.chars().try_for_each(|letter| {
-            let fits = self.0.len() + letter.len_utf8() <= MAX_TEXT;
-            fits.then(|| self.0.push(letter)).ok_or(fmt::Error)
-        })
-    }
-}
+use crate::{Address, EntityId, Key, ListenerId, TimerId};
 
 pub(crate) struct Tracer<M> {
     pub(crate) trace: Trace,
@@ -68,8 +21,20 @@ pub(crate) struct Tracer<M> {
     timers: Map<TimerId, Tag>,
     /// The cause of whatever is being accepted now.
     cause: Option<MessageId>,
-    /// The round's later calls: where each begins in the outbox, and its message.
-    calls: VecDeque<((usize, usize), MessageId)>,
+    /// The round's later calls: where each begins in the outbox, its message, and its receiver.
+    calls: VecDeque<((usize, usize), MessageId, Option<Address>)>,
+    /// Whose request is being applied now.
+    pub(crate) actor: Actor,
+    /// Who cancelled each timer that has yet to leave its lane.
+    withdrawn: Map<TimerId, Actor>,
+    /// Who turned away each such timer of the round.
+    muted: Map<MessageId, Actor>,
+    /// The keys of the round's mail, and of the one message that is being dealt with outside a round.
+    /// They are not in the tags, which would make every timer's extras larger.
+    round_keys: Map<MessageId, Key>,
+    latest_key: Option<(MessageId, Key)>,
+    /// The keys of the queued mail that has started a cooldown, and so travels without one.
+    cooldown_keys: Map<MessageId, Key>,
 }
 
 impl<M> Tracer<M> {
@@ -90,6 +55,12 @@ impl<M> Tracer<M> {
             timers: Map::default(),
             cause: None,
             calls: VecDeque::new(),
+            actor: Actor::Owner,
+            withdrawn: Map::default(),
+            muted: Map::default(),
+            round_keys: Map::default(),
+            latest_key: None,
+            cooldown_keys: Map::default(),
         }
     }
 
@@ -97,14 +68,53 @@ impl<M> Tracer<M> {
         (self.frame, self.round) = (frame, round);
     }
 
-    pub(crate) fn new_tag(&mut self) -> Tag {
+    pub(crate) fn new_tag(&mut self, key: Option<Key>) -> Tag {
+        let id = MessageId(NonZeroU64::MIN.saturating_add(self.messages));
         self.messages += 1;
-        Tag { id: MessageId(NonZeroU64::MIN.saturating_add(self.messages - 1)), cause: self.cause }
+        self.with_key(Tag { id, cause: self.cause }, key)
     }
 
     /// A tag for a message from before the trace, whose cause is unknown.
-    fn late_tag(&mut self) -> Tag {
-        Tag { cause: None, ..self.new_tag() }
+    pub(crate) fn late_tag(&mut self) -> Tag {
+        Tag { cause: None, ..self.new_tag(None) }
+    }
+
+    /// Gives `key` to the next events of the message with this tag.
+    pub(crate) fn with_key(&mut self, tag: Tag, key: Option<Key>) -> Tag {
+        self.latest_key = key.map(|key| (tag.id, key));
+        tag
+    }
+
+    pub(crate) fn note_cooldown_key(&mut self, message: MessageId, key: Key) {
+        self.cooldown_keys.insert(message, key);
+    }
+
+    /// The key of mail that is leaving the queue.
+    pub(crate) fn take_key(&mut self, extras: &Extras) -> Option<Key> {
+        extras.key().or_else(|| self.cooldown_keys.remove(&extras.tag?.id))
+    }
+
+    pub(crate) fn note_round_key(&mut self, message: MessageId, key: Key) {
+        self.round_keys.insert(message, key);
+    }
+
+    pub(crate) fn note_withdrawn(&mut self, id: TimerId) {
+        self.withdrawn.insert(id, self.actor);
+    }
+
+    /// Who cancelled a timer that has now left its lane. A replay does not know its id.
+    pub(crate) fn take_withdrawn(&mut self, id: Option<TimerId>) -> Actor {
+        let actor = id.and_then(|id| self.withdrawn.remove(&id));
+        self.withdrawn.shrink_to(4 * self.withdrawn.len() + 1024);
+        actor.unwrap_or(Actor::Unknown)
+    }
+
+    pub(crate) fn note_muted(&mut self, message: MessageId, by: Actor) {
+        self.muted.insert(message, by);
+    }
+
+    pub(crate) fn muted_by(&self, tag: Option<Tag>) -> Option<Actor> {
+        self.muted.get(&tag?.id).copied()
     }
 
     pub(crate) fn remember_timer(&mut self, id: TimerId, tag: Tag) {
@@ -112,13 +122,13 @@ impl<M> Tracer<M> {
     }
 
     /// The tag of a timer's message, which is forgotten unless the timer `goes_on`.
-    pub(crate) fn timer_tag(&mut self, id: TimerId, goes_on: bool) -> Tag {
+    pub(crate) fn timer_tag(&mut self, id: TimerId, key: Option<Key>, goes_on: bool) -> Tag {
         let tag = self.timers.remove(&id).unwrap_or_else(|| self.late_tag());
         if goes_on {
             self.remember_timer(id, tag);
         }
         self.timers.shrink_to(4 * self.timers.len() + 1024);
-        tag
+        self.with_key(tag, key)
     }
 
     pub(crate) fn forget_timer(&mut self, id: TimerId) {
@@ -126,29 +136,40 @@ impl<M> Tracer<M> {
         self.timers.shrink_to(4 * self.timers.len() + 1024);
     }
 
-    pub(crate) fn forget_timers(&mut self) {
-        self.timers = Map::default();
+    pub(crate) fn forget_tags(&mut self) {
+        (self.timers, self.cooldown_keys) = Default::default();
     }
 
-    pub(crate) fn add_cause(&mut self, start: (usize, usize), message: MessageId) {
-        self.calls.push_back((start, message));
+    pub(crate) fn add_cause(
+        &mut self,
+        start: (usize, usize),
+        message: MessageId,
+        me: Option<Address>,
+    ) {
+        self.calls.push_back((start, message, me));
     }
 
     /// Moves on to the call that put the next item in the outbox, after `done` mail and requests.
     pub(crate) fn find_cause(&mut self, done: (usize, usize)) {
-        while let Some(&(start, message)) = self.calls.front()
+        while let Some(&(start, message, of)) = self.calls.front()
             && start.0 <= done.0
             && start.1 <= done.1
         {
             self.cause = Some(message);
+            self.actor = Actor::Handler { of, handling: Some(message) };
             self.calls.pop_front();
         }
     }
 
-    pub(crate) fn forget_causes(&mut self) {
-        self.cause = None;
+    /// Forgets all about the round, if there was one, and goes back to the `actor` from before it.
+    pub(crate) fn end_round(&mut self, actor: Actor) {
+        (self.cause, self.actor) = (None, actor);
         self.calls.clear();
         self.calls.shrink_to(1024);
+        self.muted = Map::default();
+        self.round_keys.clear();
+        self.round_keys.shrink_to(1024);
+        self.cooldown_keys.shrink_to(4 * self.cooldown_keys.len() + 1024);
     }
 
     /// Adds an event, with the message's present text unless another is given.
@@ -174,6 +195,7 @@ impl<M> Tracer<M> {
             _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
         };
         let (frame, round, from_entity) = (self.frame, self.round, (self.entity_sender)(message));
+        let key = self.latest_key.filter(|&(of, _)| of == id).map(|(_, key)| key);
         self.trace.push(TraceEvent {
             frame,
             round,
@@ -184,12 +206,19 @@ impl<M> Tracer<M> {
             to,
             fate,
             text,
-            key: None,
-            by: None,
+            key: key.or_else(|| self.round_keys.get(&id).copied()),
+            by: matches!(fate, Fate::Cancelled | Fate::Retimed { .. }).then_some(self.actor),
             message_type: (self.message_type)(message).map(CodeName::Compiled),
             function: None,
             names: self.trace.names.clone(),
         });
+    }
+
+    /// Says who asked for the end that was just recorded.
+    pub(crate) fn set_asker(&mut self, by: Option<Actor>) {
+        if let Some(event) = self.trace.events.back_mut() {
+            event.by = by;
+        }
     }
 
     /// Names the function of the call that was just recorded.

@@ -24,4 +24,5 @@ mod programs;
 mod rollback;
 #[cfg(feature = "serde")]
 mod saves;
+mod tracing;
 mod types;

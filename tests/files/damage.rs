@@ -74,7 +74,7 @@ fn make_file(dice: &mut Unstructured<'_>) -> Result<Vec<u8>> {
 }
 
 /// Changes one node, mostly in a way that still parses.
-fn edit(tree: &mut Value, dice: &mut Unstructured<'_>) -> Result<()> {
+pub fn edit(tree: &mut Value, dice: &mut Unstructured<'_>) -> Result<()> {
     let mut paths = Vec::new();
     list_paths(tree, String::new(), &mut paths);
     let path = dice.choose(&paths)?;

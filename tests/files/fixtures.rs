@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::script::{busy_bus, recorded_gameplay, recorded_run_v2};
 
-fn assert_written_as(name: &str, value: &impl Serialize) {
+pub fn assert_written_as(name: &str, value: &impl Serialize) {
     let text = serde_json::to_string_pretty(value).unwrap() + "\n";
     let binary = postcard::to_allocvec(value).unwrap();
     for (extension, bytes) in [("json", text.into_bytes()), ("postcard", binary)] {

@@ -11,4 +11,7 @@ mod refusals;
 mod script;
 mod spawned;
 mod tools;
+mod trace_damage;
+mod traced;
+mod traces;
 mod values;

@@ -28,7 +28,7 @@ fn round(node: &mut Value) {
     }
 }
 
-fn assert_survives_doubles<T: Serialize + DeserializeOwned>(value: &T) {
+pub fn assert_survives_doubles<T: Serialize + DeserializeOwned>(value: &T) {
     let mut tree = serde_json::to_value(value).unwrap();
     round(&mut tree);
     let copy: T = serde_json::from_str(&tree.to_string()).unwrap();

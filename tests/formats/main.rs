@@ -10,6 +10,8 @@ mod outcomes;
 #[allow(dead_code, reason = "the tests of the files use the rest")]
 #[path = "../files/script.rs"]
 mod script;
+#[path = "../files/traced.rs"]
+mod traced;
 #[path = "../files/values.rs"]
 mod values;
 mod wrappers;
@@ -122,6 +124,16 @@ fn a_recording_comes_back_from_every_format_and_wrapper() {
     let recording = recorded_run_v2().0;
     for copy in copies(&recording) {
         assert!(Postcard.write(&copy) == Postcard.write(&recording));
+    }
+}
+
+#[test]
+fn a_trace_comes_back_from_every_format_and_wrapper() {
+    for trace in [traced::listeners_trace(), traced::events_trace()] {
+        for copy in copies(&trace) {
+            assert_eq!(copy, trace);
+            assert_eq!(traced::answers(&copy), traced::answers(&trace));
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! This is also where local listeners and receivers hear it, and where topics keep their last value.
 
 mod runs;
+mod tracing;
 
 use std::mem;
 use std::time::Duration;
@@ -14,7 +15,8 @@ use crate::deliver::{Reason, RoundKind, Undelivered};
 use crate::local::Locals;
 use crate::mail::{Detail, Envelope, Extras, Firing, Header};
 use crate::state::BusState;
-use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, TimerId, Topic};
+use crate::trace::Actor;
+use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
 
 /// Returns how many messages it put in inboxes.
 #[inline]
@@ -36,7 +38,7 @@ pub(super) fn empty_round<M, L>(
     if let Some(capacity) = ledger.trace_capacity() {
         // Describing a message can panic, so every `Dispatch` must describe the same ones.
         log.keep_latest_calls(capacity);
-        trace_calls(state.queue.extras(), ledger, scratch);
+        tracing::trace_round(&mut state.queue, ledger, scratch);
     }
     let DrainScratch { round, blocks, log, spare, mail_usage, .. } = scratch;
     // An offer is for the one listener that takes it.
@@ -58,28 +60,6 @@ pub(super) fn empty_round<M, L>(
     let inboxed = Disposal { state, locals, ledger, watches_topics }.all(round, &log.undelivered);
     locals.flush(&mut ledger.faults);
     inboxed
-}
-
-fn trace_calls<M>(extras: &[Extras], ledger: &mut Ledger<M>, scratch: &mut DrainScratch<M>) {
-    let DrainScratch { round, log, mail_usage, .. } = scratch;
-    mail_usage.note(log.calls.len());
-    if let Some(tracer) = &mut ledger.tracer {
-        for call in &log.calls {
-            let Envelope { header, message } = &round[call.envelope];
-            let Extras { tag, from, .. } = header.read(extras);
-            tracer.record(
-                (tag, from, header.to()),
-                (message, call.text.as_deref()),
-                call.fate,
-                &mut ledger.faults,
-            );
-            tracer.set_function(call.function);
-        }
-        tracer.trace.forget(log.forgotten_calls.0, log.forgotten_calls.1);
-        for output in &log.outputs {
-            tracer.add_cause(output.start, output.cause.expect("traced mail has a tag"));
-        }
-    }
 }
 
 /// The parts that undelivered mail can change.
@@ -153,7 +133,7 @@ impl<M, L> Disposal<'_, M, L> {
         reason: Reason,
     ) -> u64 {
         let firing = extras.firing();
-        let repeat = firing.filter(|firing| firing.repeats).map(|firing| firing.id);
+        let repeats = firing.is_some_and(|firing| firing.repeats);
         let ledger = &mut *self.ledger;
         match (reason, opened.to) {
             (Reason::Inbox(inbox), Address::Listener(id)) => {
@@ -171,11 +151,11 @@ impl<M, L> Disposal<'_, M, L> {
                 Address::Topic(topic),
             ) => return self.published(opened, header, firing, (topic, reason)),
             // A repeat is counted once, by the request that ends it.
-            (Reason::Cancelled | Reason::Replaced, _) if repeat.is_some() => {
+            (Reason::Cancelled | Reason::Replaced, _) if repeats => {
                 ledger.faults.discard(opened.message)
             }
-            (Reason::Cancelled, _) => ledger.discard(opened, Fate::Cancelled),
-            (Reason::Replaced, _) => ledger.discard(opened, Fate::Merged),
+            (Reason::Cancelled, _) => ledger.discard_muted(opened, Fate::Cancelled),
+            (Reason::Replaced, _) => ledger.discard_muted(opened, Fate::Merged),
             (Reason::Stopped, _) => {
                 // The trace has the interceptor's call.
                 ledger.count(Fate::Cancelled);
@@ -185,7 +165,7 @@ impl<M, L> Disposal<'_, M, L> {
                 found_nobody(ledger, opened, header, DeadReason::NoHandler)
             }
             (Reason::Dead(reason), _) => ledger.dead_letter(opened, reason),
-            _ => self.end_with_receiver_or_owner(opened, header, repeat, reason),
+            _ => self.end_with_receiver_or_owner(opened, header, firing, reason),
         }
         0
     }
@@ -244,19 +224,22 @@ impl<M, L> Disposal<'_, M, L> {
         &mut self,
         opened: Opened<M>,
         header: Header,
-        repeat: Option<TimerId>,
+        firing: Option<&Firing>,
         reason: Reason,
     ) {
         let Self { state, ledger, .. } = self;
-        if let Some(id) = repeat {
+        if let Some(&Firing { id, key, repeats: true, .. }) = firing {
             let Some(ended) = state.timers.end(id) else {
                 return ledger.faults.discard(opened.message);
             };
-            let original = Scheduler::new(state, ledger).open_ended(ended);
+            let original = Scheduler::new(state, ledger).open_ended(ended, key);
             ledger.faults.discard(original.message);
         }
         match (reason, opened.to) {
-            (Reason::OwnerGone, _) => ledger.discard(opened, Fate::Cancelled),
+            (Reason::OwnerGone, _) => {
+                let owner = firing.and_then(Firing::owner).expect("it was found to be gone");
+                ledger.discard_by(opened, Fate::Cancelled, Some(Actor::Removed(owner.into())));
+            }
             (_, Address::Entity(_)) => found_nobody(ledger, opened, header, DeadReason::NoEntity),
             _ => found_nobody(ledger, opened, header, DeadReason::NoListener),
         }
