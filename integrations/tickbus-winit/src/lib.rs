@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod alarm;
 mod runner;
+#[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "time/web.rs")]
+#[cfg_attr(not(all(target_family = "wasm", target_os = "unknown")), path = "time/native.rs")]
+mod time;
 
 pub use runner::Runner;
 pub use winit;
@@ -26,6 +28,9 @@ pub trait WindowedGame: Game<Event = Event<()>> {
 }
 
 /// Runs `game` until it quits. The [crate's page](crate) has an example.
+///
+/// On the web it never returns: winit leaves by throwing a JavaScript exception. To avoid that,
+/// give a [`Runner`] to winit's `spawn_app`, as the example `web` does.
 ///
 /// # Errors
 ///

@@ -3,16 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tickbus::frame::{Driver, NextFrame, Pacing, Stepper};
+use tickbus::frame::{Driver, Instant, NextFrame, Pacing, Stepper};
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, Event, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::{Window, WindowId};
 
 use crate::WindowedGame;
-use crate::alarm::Alarm;
+use crate::time::{self, Alarm};
 
 /// How long a due frame waits for its redraw before it runs without one. Some systems hold back a
 /// hidden window's redraws and give no other sign that it is hidden.
@@ -49,7 +49,7 @@ impl<'g, G: WindowedGame> Runner<'g, G> {
         stepper: Stepper,
         pacing: Pacing,
     ) -> Self {
-        Runner::with_clock(event_loop, game, stepper, pacing, Instant::now)
+        Runner::with_clock(event_loop, game, stepper, pacing, time::now)
     }
 
     /// Like [`new`](Self::new), with another clock, for tests. winit still reads the deadlines that
@@ -147,11 +147,7 @@ impl<G: WindowedGame> ApplicationHandler for Runner<'_, G> {
     /// alarm set for whatever winit was asked to wait for.
     fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
         self.about_to_wait(event_loop);
-        self.alarm.set(match event_loop.control_flow() {
-            ControlFlow::Poll => Some(Instant::now()),
-            ControlFlow::WaitUntil(deadline) => Some(deadline),
-            ControlFlow::Wait => None,
-        });
+        self.alarm.follow(event_loop.control_flow());
     }
 
     fn device_event(
@@ -189,7 +185,7 @@ impl<G> fmt::Debug for Runner<'_, G> {
 fn schedule(event_loop: &ActiveEventLoop, next: NextFrame) {
     match next {
         NextFrame::Now => event_loop.set_control_flow(ControlFlow::Poll),
-        NextFrame::At(deadline) => event_loop.set_control_flow(ControlFlow::WaitUntil(deadline)),
+        NextFrame::At(deadline) => event_loop.set_control_flow(time::wait_until(deadline)),
         NextFrame::WhenWoken => event_loop.set_control_flow(ControlFlow::Wait),
         NextFrame::Never => event_loop.exit(),
     }

@@ -1,4 +1,4 @@
-//! Wakes the event loop at a deadline when winit does not.
+//! The system's clock, and an alarm that wakes the event loop at a deadline when winit does not.
 //!
 //! While a window is dragged or a menu is open, Windows runs a loop of its own. That loop ignores
 //! `ControlFlow::WaitUntil`, but delivers user events.
@@ -8,8 +8,18 @@ use std::task::Waker;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use winit::event_loop::ControlFlow;
+
 /// Gives winit time to keep the deadline itself, so that the alarm is normally silent.
 const DELAY: Duration = Duration::from_millis(5);
+
+pub(crate) fn now() -> Instant {
+    Instant::now()
+}
+
+pub(crate) fn wait_until(deadline: Instant) -> ControlFlow {
+    ControlFlow::WaitUntil(deadline)
+}
 
 /// A thread that calls a waker once a deadline has passed. It ends when this is dropped.
 pub(crate) struct Alarm {
@@ -31,6 +41,15 @@ impl Alarm {
             self.deadline = deadline;
             let _ = self.changes.send(deadline.and_then(|deadline| deadline.checked_add(DELAY)));
         }
+    }
+
+    /// Replaces the deadline with the one that winit was asked to keep.
+    pub(crate) fn follow(&mut self, flow: ControlFlow) {
+        self.set(match flow {
+            ControlFlow::Poll => Some(Instant::now()),
+            ControlFlow::WaitUntil(deadline) => Some(deadline),
+            ControlFlow::Wait => None,
+        });
     }
 }
 
