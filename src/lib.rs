@@ -45,6 +45,7 @@
 //! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
 //! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::name`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
+//! | Load an old save after a patch | The module `patch`, with the feature `serde` |
 //! | Run a fixed-step game loop | [`frame`] |
 //!
 //! The `docs` folder of the source has a guide, recipes, and the exact rules of order and timing.
@@ -103,7 +104,7 @@ pub use mail::Letter;
 pub use producer::{Batch, Producer, SharedProducer};
 pub use report::{DeadLetter, DeadReason, Report};
 #[cfg(feature = "serde")]
-pub use save::{Checked, LoadError};
+pub use save::{Checked, LoadError, patch};
 pub use state::{Mail, Snapshot};
 pub use time::{Clock, Time};
 pub use timer::PendingTimer;

@@ -1,4 +1,5 @@
-//! Any bytes, and damaged save files and recordings, give an error or a bus that then works.
+//! Any bytes, and damaged save files and recordings, give an error or a bus that then works, also
+//! through a migration and a load after a patch.
 
 #![no_main]
 
@@ -9,6 +10,8 @@ mod events_damage;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/files/game.rs"]
 mod game;
+#[path = "../../tests/files/patched.rs"]
+mod patched;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/events/saves.rs"]
 mod saves;

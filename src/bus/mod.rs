@@ -8,6 +8,8 @@ mod digest;
 mod drain;
 mod inboxes;
 mod listeners;
+#[cfg(feature = "serde")]
+mod load;
 mod local;
 mod queue;
 mod replay;

@@ -18,6 +18,8 @@ mod steps;
 mod tape;
 mod timeline;
 mod trace;
+#[cfg(feature = "serde")]
+mod wiring;
 
 use crate::deliver::Spawner;
 use crate::lane::Lanes;

@@ -53,6 +53,8 @@ pub enum LoadError {
         /// What went wrong.
         cause: String,
     },
+    /// [`load`](crate::Bus::load) cannot match it with what start-up wired, for the reason given.
+    Wiring(String),
 }
 
 impl fmt::Display for LoadError {
@@ -75,6 +77,7 @@ impl fmt::Display for LoadError {
             Self::BadMessage { name, cause } => {
                 write!(f, "the message {name:?} cannot be loaded: {cause}")
             }
+            Self::Wiring(cause) => write!(f, "the save does not match start-up: {cause}"),
         }
     }
 }

@@ -18,12 +18,15 @@ macro_rules! saved {
 }
 
 mod checksum;
+mod dropped;
 mod error;
 mod fields;
 #[cfg(feature = "serde")]
 mod file;
 #[cfg(feature = "serde")]
 mod forms;
+#[cfg(feature = "serde")]
+pub mod patch;
 #[cfg(feature = "serde")]
 mod trace;
 #[cfg(feature = "serde")]

@@ -8,6 +8,10 @@ mod listeners;
 mod overwrite;
 mod snapshot;
 mod topics;
+#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only a load needs it"))]
+mod wiring;
+
+use std::sync::Arc;
 
 use crate::id::Issuer;
 use crate::mail::Queue;
@@ -24,6 +28,9 @@ pub(crate) use overwrite::{discard_state, overwrite};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Origin, StateId, new_identity};
 pub(crate) use topics::Topics;
+pub(crate) use wiring::Wiring;
+#[cfg(feature = "serde")]
+pub(crate) use wiring::{Part, WiredTopics};
 
 /// All that decides what a bus does next.
 pub(crate) struct BusState<M, L> {
@@ -109,13 +116,15 @@ pub(crate) struct Results<M> {
     /// The counts since the last drain ended.
     pub(crate) next_report: Report,
     pub(crate) last_report: Report,
+    /// `None` until start-up marks a part.
+    pub(crate) wiring: Option<Arc<Wiring>>,
 }
 
-clone_in_place!(Results<M> { dead_letters, next_report, last_report });
+clone_in_place!(Results<M> { dead_letters, next_report, last_report, wiring });
 
 impl<M> Default for Results<M> {
     fn default() -> Self {
-        let (dead_letters, next_report, last_report) = Default::default();
-        Self { dead_letters, next_report, last_report }
+        let (dead_letters, next_report, last_report, wiring) = Default::default();
+        Self { dead_letters, next_report, last_report, wiring }
     }
 }

@@ -47,6 +47,15 @@ impl Listed {
         );
     }
 
+    /// Moves it from a clock that reads the first of `now` to one that reads the second, with as much
+    /// of its own time left. `owner` has its owner's speed on each.
+    #[cfg(feature = "serde")]
+    pub(crate) fn move_in_time(&mut self, now: (u64, u64), owner: (Speed, Speed)) {
+        let pace = self.pace(now.0, owner.0);
+        (self.place, self.held) = (Place::Wheel, 0);
+        self.set_pace(Pace { since: now.1, left: pace.left.max(0), ..pace }, owner.1, 0);
+    }
+
     /// If it is due at `earliest` and not when `pace` says, it keeps that, or a repeat would drift.
     fn set_pace(&mut self, pace: Pace, owner: Speed, earliest: u64) {
         let rate = pace.speed.rate(owner);

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use arbitrary::{Result, Unstructured};
 use serde::de::DeserializeOwned;
-use tickbus::events::Events;
+use tickbus::events::{Events, Message};
 
-use crate::saves::{Herd, modded, play_on};
+use crate::saves::{Feed, Follow, Herd, Spell, modded, play_on};
 
 const MAX_MEMORY: u64 = 64 << 20;
 /// A small recording can hold a `run_for` of any length.
@@ -54,14 +54,36 @@ fn read<T: DeserializeOwned>(file: &[u8]) -> Option<T> {
     serde_json::from_slice(file).ok().or_else(|| postcard::from_bytes(file).ok())
 }
 
-fn load(file: &[u8], remaps: bool, events: &mut Events<Herd>, herd: &mut Herd) -> Option<()> {
+fn load(
+    file: &[u8],
+    [remaps, migrates, rewires]: [bool; 3],
+    events: &mut Events<Herd>,
+    herd: &mut Herd,
+) -> Option<()> {
+    let mut patched = Events::<Herd>::new();
+    patched.register::<Follow>().unwrap();
     let loader = || {
-        let loader = events.loader().skip_unknown(|_| {});
+        let loader = match migrates {
+            true => patched
+                .loader()
+                .migrate("herd/feed", |Feed(n)| Spell::Curse { strength: n as u8 })
+                .migrate("herd/follow", |Feed(n)| Feed(n))
+                .skip_unreadable(|dropped| assert!(dropped.to_string().lines().count() == 1)),
+            false => events.loader().skip_unknown(|_| {}),
+        };
         if remaps { loader.map_entities(|old| old.checked_sub(1)) } else { loader }
     };
     if let Some(snapshot) = read(file).and_then(|file| loader().snapshot(file).ok()) {
-        events.restore(&snapshot);
-        return Some(());
+        if !rewires {
+            events.restore(&snapshot);
+            return Some(());
+        }
+        let log = events.add_inbox();
+        events.subscribe_inbox(log, Spell::TOPIC);
+        events.send_after(Duration::from_secs(1), log, Feed(1));
+        events.mark_wiring("log");
+        let start = events.snapshot();
+        return events.load(&snapshot, &start).ok().map(drop);
     }
     let recording = loader().recording(read(file)?).ok()?;
     if recording.is_within_limits_of(events) && recording.drains() <= MAX_DRAINS {

@@ -26,7 +26,7 @@ fn unknown_types_are_skipped_and_named_in_every_format_and_the_rest_goes_on() {
     let (original, herd, recording) = filled();
     for format in FORMATS {
         let (mut events, mut herd, mut names) = (unmodded(), herd.clone(), Vec::new());
-        let loader = events.loader().skip_unknown(|name| names.push(name.to_owned()));
+        let loader = events.loader().skip_unknown(|dropped| names.push(dropped.name));
         let snapshot = loader.snapshot(format.copy(&original.snapshot())).unwrap();
         assert_eq!(names, ["mod/spell"; 3], "in the inbox, held over, and queued");
         events.restore(&snapshot);

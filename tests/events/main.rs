@@ -15,6 +15,8 @@ mod letters;
 #[cfg(feature = "serde")]
 mod loading;
 mod memory;
+#[cfg(feature = "serde")]
+mod migration;
 mod mistakes;
 mod model;
 mod owners;

@@ -10,6 +10,7 @@ use tickbus::retime::{Change, Select};
 use tickbus::{Checked, Dispatch, Key, Letter, Replay};
 
 use crate::game::*;
+use crate::patched::{DEATHS, patched};
 
 /// A timer on a clock of its own can take a wheel of tens of kilobytes, in each copy of the state.
 const MAX_MEMORY: u64 = 64 << 20;
@@ -20,16 +21,17 @@ const MAX_DRAINS: usize = 100;
 const EDGES: [u64; 10] =
     [0, 1, 1 << 26, 1 << 30, 1 << 31, 1 << 32, 1 << 38, 1 << 58, 1 << 63, u64::MAX];
 
-const BINARIES: [&[u8]; 6] = [
+const BINARIES: [&[u8]; 7] = [
     SNAPSHOT_POSTCARD,
     RECORDING_POSTCARD,
     V2_SNAPSHOT_POSTCARD,
     V2_RECORDING_POSTCARD,
     GAMEPLAY_SNAPSHOT_POSTCARD,
     GAMEPLAY_RECORDING_POSTCARD,
+    WIRED_SNAPSHOT_POSTCARD,
 ];
 
-static TREES: LazyLock<[Value; 6]> = LazyLock::new(|| {
+static TREES: LazyLock<[Value; 7]> = LazyLock::new(|| {
     [
         SNAPSHOT_JSON,
         RECORDING_JSON,
@@ -37,15 +39,19 @@ static TREES: LazyLock<[Value; 6]> = LazyLock::new(|| {
         V2_RECORDING_JSON,
         GAMEPLAY_SNAPSHOT_JSON,
         GAMEPLAY_RECORDING_JSON,
+        WIRED_SNAPSHOT_JSON,
     ]
     .map(|file| file.parse().unwrap())
 });
 
 /// Makes a file from `dice` and tries it. True if it loaded.
 pub fn try_one(dice: &[u8]) -> bool {
-    let Ok(file) = make_file(&mut Unstructured::new(dice)) else { return false };
+    let dice = &mut Unstructured::new(dice);
+    let Ok((patch, Ok(file))) = dice.arbitrary().map(|patch| (patch, make_file(dice))) else {
+        return false;
+    };
     let mut loaded = false;
-    let memory = allocation_counter::measure(|| loaded = load_and_play(&file));
+    let memory = allocation_counter::measure(|| loaded = load_and_play(&file, patch));
     assert!(memory.bytes_max < MAX_MEMORY, "{} bytes in use", memory.bytes_max);
     loaded
 }
@@ -129,11 +135,30 @@ fn load<T: serde::de::DeserializeOwned>(file: &[u8]) -> Option<T> {
     serde_json::from_slice(file).ok().or_else(|| postcard::from_bytes(file).ok())
 }
 
-fn load_and_play(file: &[u8]) -> bool {
+/// The bits of `patch` say whether the game was patched, and which messages and listeners that drops.
+fn load_and_play(file: &[u8], patch: u8) -> bool {
+    let is_dropped = |number: u8| patch & (4 << (number % 6)) != 0;
+    let message = |old: &Msg| match *old {
+        Msg::Note(note) if is_dropped(note) => Err(note.to_string()),
+        _ => Ok(old.clone()),
+    };
+    let listener = |_, old: &Unit| match is_dropped(old.notes.len() as u8) {
+        true => Err("unit".into()),
+        false => Ok(old.clone()),
+    };
     let mut bus = Game::builder().dispatch(Dispatch::Serial).build();
-    if let Some(snapshot) = load::<Snapshot>(file) {
+    if let Some(mut snapshot) = load::<Snapshot>(file) {
+        if patch & 1 != 0 {
+            snapshot = snapshot.migrate(message, listener).unwrap().0;
+        }
         bus.restore(&snapshot);
-    } else if let Some(recording) = load::<Recording>(file) {
+        if patch & 2 != 0 {
+            load_after_patch(&mut bus, &snapshot);
+        }
+    } else if let Some(mut recording) = load::<Recording>(file) {
+        if patch & 1 != 0 {
+            recording = recording.migrate(message, Unit::clone).unwrap().0;
+        }
         if !recording.is_within_limits_of(&bus) || recording.drains() > MAX_DRAINS {
             return true;
         }
@@ -145,6 +170,25 @@ fn load_and_play(file: &[u8]) -> bool {
     }
     play(&mut bus);
     true
+}
+
+fn load_after_patch(bus: &mut Game, save: &Snapshot) {
+    let (start, patch) = patched();
+    let start = start.snapshot();
+    let Ok(loaded) = bus.load(save, &start) else {
+        return assert_eq!(bus.checksum(), save.checksum());
+    };
+    if loaded.added.iter().any(|name| name == "medals") {
+        let (medals, harvest) = (loaded.inbox(patch.medals), loaded.timer(patch.harvest));
+        assert!(bus.contains(loaded.listener(patch.bard)));
+        assert!(bus.now_on(loaded.clock(patch.seasons)).is_some());
+        assert!(bus.mail(medals).len() == 0 && bus.subscribers(DEATHS).any(|id| id == medals.id()));
+        let timers = bus.timers().into_iter().filter(|timer| timer.to == medals.into());
+        assert!(timers.map(|timer| timer.id).eq([harvest]));
+    }
+    let once = bus.snapshot();
+    assert!(bus.load(&once, &start).unwrap().added.is_empty());
+    assert_eq!(bus.checksum(), once.checksum());
 }
 
 /// Uses all of the bus, saving it on the way.

@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use serde::Serialize;
 
+use crate::patched::patched;
 use crate::script::{busy_bus, recorded_gameplay, recorded_run_v2};
 
 pub fn assert_written_as(name: &str, value: &impl Serialize) {
@@ -30,4 +31,6 @@ fn what_is_written_as_version_2_is_version_2_to_the_byte() {
     let (recording, bus) = recorded_gameplay();
     assert_written_as("gameplay_snapshot", &bus.snapshot());
     assert_written_as("gameplay_recording", &recording);
+    let (wired, _) = busy_bus().snapshot().rewire(&patched().0.snapshot()).unwrap();
+    assert_written_as("wired_snapshot", &wired);
 }

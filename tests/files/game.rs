@@ -59,3 +59,5 @@ pub const GAMEPLAY_SNAPSHOT_JSON: &str = include_str!("v2/gameplay_snapshot.json
 pub const GAMEPLAY_SNAPSHOT_POSTCARD: &[u8] = include_bytes!("v2/gameplay_snapshot.postcard");
 pub const GAMEPLAY_RECORDING_JSON: &str = include_str!("v2/gameplay_recording.json");
 pub const GAMEPLAY_RECORDING_POSTCARD: &[u8] = include_bytes!("v2/gameplay_recording.postcard");
+pub const WIRED_SNAPSHOT_JSON: &str = include_str!("v2/wired_snapshot.json");
+pub const WIRED_SNAPSHOT_POSTCARD: &[u8] = include_bytes!("v2/wired_snapshot.postcard");

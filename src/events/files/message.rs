@@ -34,6 +34,10 @@ pub(crate) fn encode<T: Serialize + DeserializeOwned>(message: &T) -> Result<Str
     Ok(value)
 }
 
+pub(super) fn written_length(message: &impl Serialize) -> Result<usize, String> {
+    dialect().to_string(message).map(|text| text.len()).map_err(|error| error.to_string())
+}
+
 pub(crate) fn decode<T: DeserializeOwned>(value: &str) -> Result<T, String> {
     dialect().from_str(value).map_err(|error| error.code.to_string())
 }

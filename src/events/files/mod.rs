@@ -3,6 +3,7 @@
 
 mod loader;
 mod message;
+mod migrations;
 
 use std::fmt;
 

@@ -31,6 +31,7 @@ impl<M, L> From<SavedSnapshot<M, L>> for v2::SavedSnapshot<M, L> {
             removed_seen: Number(old.removed_seen),
             last_report: report(old.last_report),
             next_report: report(old.next_report),
+            wiring: Maybe::None,
         }
     }
 }

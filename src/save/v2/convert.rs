@@ -1,105 +1,73 @@
 //! Changing the messages and addresses of a file before it is rebuilt.
 
-use crate::Address;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{KeptTopic, SavedTopic};
+use crate::save::dropped::Place;
+use crate::save::fields::{List, Maybe};
+use crate::{Address, ListenerId, Topic};
 
 /// Turns the messages of type `M` in a file into those of the bus that will load it.
 ///
-/// Read a `SavedSnapshot` or a `SavedRecording` with `Body::read`, then call its `convert` and
-/// its `load`.
+/// Give one to the `convert` of a `SavedSnapshot` or a `SavedRecording`, then call its `load`.
 pub(crate) trait Convert<M> {
     type Message;
     type Error;
 
-    /// `None` drops the message, with its timer or its step.
-    fn message(&mut self, message: M) -> Result<Option<Self::Message>, Self::Error>;
-
-    /// The same for a dead letter, which no delivery depends on.
-    fn dead_message(&mut self, message: M) -> Result<Option<Self::Message>, Self::Error> {
-        self.message(message)
-    }
+    /// `None` drops the message, with its timer or its step. `address` is the inbox that holds it, or
+    /// else where it is going.
+    fn message(
+        &mut self,
+        message: M,
+        place: Place,
+        address: Address,
+    ) -> Result<Option<Self::Message>, Self::Error>;
 
     /// Called for the addresses of letters, but not for the ids of listeners in other roles.
     fn address(&mut self, address: Address) -> Address {
         address
     }
+
+    /// A topic in any role.
+    fn topic(&mut self, topic: Topic) -> Topic {
+        match self.address(topic.into()) {
+            Address::Topic(new) => new,
+            _ => topic,
+        }
+    }
 }
 
-#[cfg(all(test, feature = "serde"))]
-mod tests {
-    use std::num::ParseIntError;
-    use std::time::Duration;
+/// Renames the topics of a state. Two that get one name become one.
+pub(super) fn rename_topics<M, N>(
+    with: &mut impl Convert<M>,
+    topics: &mut List<SavedTopic>,
+    kept: &mut List<KeptTopic<N>>,
+    owed: &mut List<(ListenerId, Topic)>,
+) {
+    let mut all = topics.0.iter().map(|of| of.topic).chain(kept.0.iter().map(|of| of.topic));
+    if all.all(|topic| with.topic(topic) == topic) {
+        return;
+    }
+    let (mut merged, mut seen) = (BTreeMap::<Topic, Vec<_>>::new(), BTreeSet::new());
+    for SavedTopic { topic, subscribers } in topics.0.drain(..) {
+        let topic = with.topic(topic);
+        let new = subscribers.0.into_iter().filter(|&(id, _)| seen.insert((id, topic)));
+        merged.entry(topic).or_default().extend(new);
+    }
+    let merged = merged.into_iter();
+    *topics = merged.map(|(topic, all)| SavedTopic { topic, subscribers: List(all) }).collect();
 
-    use super::*;
-    use crate::save::file::Body;
-    use crate::save::v2::{SavedRecording, SavedSnapshot};
-    use crate::{Bus, Inbox, Letter, Replay, Topic};
-
-    const INBOX: Inbox = Inbox::fixed(0);
-    const OLD: Topic = Topic::new(1);
-
-    struct Parse;
-
-    impl Convert<String> for Parse {
-        type Message = u32;
-        type Error = ParseIntError;
-
-        fn message(&mut self, text: String) -> Result<Option<u32>, ParseIntError> {
-            (text != "gone").then(|| text.parse()).transpose()
+    let mut values = BTreeMap::new();
+    for KeptTopic { topic: old, last } in kept.0.drain(..) {
+        let topic = with.topic(old);
+        let value = values.entry(topic).or_insert(Maybe::None);
+        // What was sent under the new name is the newer.
+        if matches!(last, Maybe::Some(_)) && (topic == old || matches!(value, Maybe::None)) {
+            *value = last;
         }
-
-        fn address(&mut self, address: Address) -> Address {
-            if address == OLD.into() { INBOX.into() } else { address }
-        }
     }
+    *kept = values.into_iter().map(|(topic, last)| KeptTopic { topic, last }).collect();
 
-    fn read<B: for<'de> Body<'de>>(saved: &impl serde::Serialize) -> B {
-        B::read(serde_json::to_value(saved).unwrap(), false).unwrap().unwrap()
-    }
-
-    /// Leaves one message in the inbox, a dead letter, two timers held over, and mail queued.
-    fn fill(bus: &mut Bus<String>) {
-        bus.add_fixed_inbox(INBOX).unwrap();
-        bus.send_now(INBOX.id(), "1".into());
-        bus.send(Topic::new(2), "2".into());
-        bus.send_after(Duration::ZERO, OLD, "gone".into());
-        bus.send_after(Duration::ZERO, OLD, "3".into());
-        bus.set_budget(Some(1));
-        assert_eq!(bus.drain(Duration::ZERO).held_over, 2);
-        bus.set_budget(None);
-        bus.send(OLD, "gone".into());
-        bus.post(Letter::new(OLD, "4".into()).keep_first(crate::Key::new(0)));
-    }
-
-    fn assert_converted(mut bus: Bus<u32>) {
-        bus.drain(Duration::ZERO);
-        let mail = std::iter::from_fn(|| bus.take_mail(INBOX)).map(|mail| mail.message);
-        assert_eq!(Vec::from_iter(mail), [1, 3, 4]);
-        assert_eq!(Vec::from_iter(bus.take_dead_letters().iter().map(|dead| dead.message)), [2]);
-    }
-
-    #[test]
-    fn messages_are_converted_dropped_and_redirected_before_the_rebuild() {
-        let mut old = Bus::new();
-        old.start_recording();
-        fill(&mut old);
-
-        let saved: SavedSnapshot<String, ()> = read(&old.snapshot());
-        let mut bus = Bus::new();
-        bus.restore(&saved.convert(&mut Parse).unwrap().load().unwrap());
-        assert_converted(bus);
-
-        let saved: SavedRecording<String, ()> = read(&old.stop_recording().unwrap());
-        let recording = saved.convert(&mut Parse).unwrap().load().unwrap();
-        let mut replay = Replay::new(&recording, Bus::new());
-        while replay.step().is_some() {}
-        assert_converted(replay.into_bus());
-    }
-
-    #[test]
-    fn a_message_that_cannot_be_converted_is_the_error() {
-        let mut old = Bus::<String>::new();
-        old.send(OLD, "x".into());
-        let saved: SavedSnapshot<String, ()> = read(&old.snapshot());
-        assert_eq!(saved.convert(&mut Parse).err(), "x".parse::<u32>().err());
-    }
+    let renamed = owed.0.iter().map(|&(id, topic)| (id, with.topic(topic)));
+    *owed = BTreeSet::from_iter(renamed).into_iter().collect();
 }

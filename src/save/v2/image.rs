@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::iter;
 
+use super::convert::rename_topics;
 use super::{Convert, KeptTopic, OwnerSpeed, Queued, SavedSlot, SavedTopic, Timer, slots, timers};
 use crate::save::error::{LoadError, check_counter, ensure};
 use crate::save::fields::{Added, List, Number};
@@ -79,18 +80,24 @@ impl<'a, M, S> Image<&'a M, S> {
 }
 
 impl<M, L> Image<M, L> {
-    pub(super) fn convert<C: Convert<M>>(
+    pub(super) fn convert<C: Convert<M>, K>(
         self,
         with: &mut C,
-    ) -> Result<Image<C::Message, L>, C::Error> {
-        let slots = self.slots.try_filter_map(|slot| slot.convert(with).map(Some))?;
-        let kept = self.kept.0.try_filter_map(|topic| topic.convert(with).map(Some))?;
+        listener: &mut impl FnMut(L) -> K,
+    ) -> Result<Image<C::Message, K>, C::Error> {
+        let slots =
+            (0..).zip(self.slots.0).map(|(index, slot)| slot.convert(index, with, listener));
+        let slots = slots.collect::<Result<_, _>>()?;
+        let mut kept = self.kept.0.try_filter_map(|topic| topic.convert(with).map(Some))?;
         let speeds =
             self.speeds.0.map(|speed| OwnerSpeed { owner: with.address(speed.owner), ..speed });
         let mut dropped = BTreeSet::new();
         let timers = self.timers.try_filter_map(|timer| timer.convert(with, &mut dropped))?;
         let queue = self.queue.try_filter_map(|queued| queued.convert(with, &dropped))?;
-        let Self { frame, now, clocks, calls, owner_timers, free_slots, topics, .. } = self;
+        let Self {
+            frame, now, clocks, calls, owner_timers, free_slots, mut topics, mut owed, ..
+        } = self;
+        rename_topics(with, &mut topics, &mut kept, &mut owed.0);
         Ok(Image {
             frame,
             now,
@@ -103,7 +110,7 @@ impl<M, L> Image<M, L> {
             free_slots,
             topics,
             kept: Added(kept),
-            owed: self.owed,
+            owed,
             speeds: Added(speeds),
             timers,
             queue,

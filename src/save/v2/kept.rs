@@ -3,6 +3,7 @@
 use super::{Convert, Sender};
 use crate::Topic;
 use crate::mail::Envelope;
+use crate::save::dropped::Place;
 use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{List, Maybe};
 use crate::state::Kept;
@@ -41,7 +42,7 @@ impl<M> KeptTopic<M> {
     ) -> Result<KeptTopic<C::Message>, C::Error> {
         let last = match self.last {
             Maybe::Some(LastValue { from, message }) => with
-                .message(message)?
+                .message(message, Place::LastValue, self.topic.into())?
                 .map(|message| LastValue { from: from.convert(with), message }),
             Maybe::None => None,
         };

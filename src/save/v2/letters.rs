@@ -2,6 +2,7 @@
 
 use super::Convert;
 use crate::mail::{Envelope, Header, Keep};
+use crate::save::dropped::Place;
 use crate::save::fields::Number;
 use crate::{Address, DeadLetter, DeadReason, Key, ListenerId, Mail, Time};
 
@@ -103,11 +104,13 @@ impl<'a, M> Addressed<&'a M> {
 impl<M> Addressed<M> {
     pub(super) fn convert<C: Convert<M>>(
         self,
+        place: Place,
         with: &mut C,
     ) -> Result<Option<Addressed<C::Message>>, C::Error> {
         let Self { to, from, harmless, message } = self;
         let (to, from) = (with.address(to), from.convert(with));
-        Ok(with.message(message)?.map(|message| Addressed { to, from, harmless, message }))
+        let message = with.message(message, place, to)?;
+        Ok(message.map(|message| Addressed { to, from, harmless, message }))
     }
 
     pub(super) fn load(self) -> Envelope<M> {
@@ -127,11 +130,13 @@ impl<'a, M> SavedMail<&'a M> {
 impl<M> SavedMail<M> {
     pub(super) fn convert<C: Convert<M>>(
         self,
+        inbox: ListenerId,
         with: &mut C,
     ) -> Result<Option<SavedMail<C::Message>>, C::Error> {
         let Self { to, from, due, frame, message } = self;
         let (to, from) = (with.address(to), from.convert(with));
-        Ok(with.message(message)?.map(|message| SavedMail { to, from, due, frame, message }))
+        let message = with.message(message, Place::Inbox, inbox.into())?;
+        Ok(message.map(|message| SavedMail { to, from, due, frame, message }))
     }
 
     pub(super) fn load(self) -> Mail<M> {
@@ -154,7 +159,8 @@ impl<M> SavedDeadLetter<M> {
     ) -> Result<Option<SavedDeadLetter<C::Message>>, C::Error> {
         let Self { to, from, message, reason } = self;
         let (to, from) = (with.address(to), from.convert(with));
-        Ok(with.dead_message(message)?.map(|message| SavedDeadLetter { to, from, message, reason }))
+        let message = with.message(message, Place::DeadLetter, to)?;
+        Ok(message.map(|message| SavedDeadLetter { to, from, message, reason }))
     }
 
     pub(super) fn load(self) -> DeadLetter<M> {

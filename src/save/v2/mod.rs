@@ -35,8 +35,10 @@ mod retime;
 mod snapshot;
 #[cfg(feature = "serde")]
 mod step;
+#[cfg(feature = "serde")]
+mod wiring;
 
 #[cfg(feature = "serde")]
-pub(super) use {limits::*, post::*, report::SavedReport, retime::*, step::*};
+pub(super) use {limits::*, post::*, report::SavedReport, retime::*, step::*, wiring::*};
 #[cfg(feature = "serde")]
 pub(crate) use {recording::SavedRecording, snapshot::SavedSnapshot};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Addressed, Convert, Keyed};
 use crate::mail::{Deadline, Envelope, Extras, Hold, Marks, Waiting};
+use crate::save::dropped::Place;
 use crate::save::error::{LoadError, ensure, refuse};
 use crate::save::fields::{Added, List, Maybe, Number};
 use crate::state::BusState;
@@ -74,7 +75,8 @@ impl<M> Queued<M> {
     ) -> Result<Option<Queued<C::Message>>, C::Error> {
         Ok(match self {
             Self::Mail { key, deadline, urgent, letter } => {
-                letter.convert(with)?.map(|letter| Queued::Mail { key, deadline, urgent, letter })
+                let letter = letter.convert(Place::Queue, with)?;
+                letter.map(|letter| Queued::Mail { key, deadline, urgent, letter })
             }
             Self::Occurrence { timer, due, urgent } => {
                 (!dropped.contains(&timer)).then_some(Queued::Occurrence { timer, due, urgent })

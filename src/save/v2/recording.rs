@@ -30,16 +30,26 @@ impl<'a, M, L> SavedRecording<&'a M, &'a L> {
 }
 
 impl<M, L> SavedRecording<M, L> {
-    pub(crate) fn convert<C: Convert<M>>(
+    pub(crate) fn convert<C: Convert<M>, K>(
         self,
         with: &mut C,
-    ) -> Result<SavedRecording<C::Message, L>, C::Error> {
+        listener: &mut impl FnMut(L) -> K,
+    ) -> Result<SavedRecording<C::Message, K>, C::Error> {
         Ok(SavedRecording {
             limits: self.limits,
             may_be_incomplete: self.may_be_incomplete,
-            start: self.start.convert(with)?,
-            steps: self.steps.try_filter_map(|step| step.convert(with))?,
+            start: self.start.convert(with, listener)?,
+            steps: self.steps.try_filter_map(|step| step.convert(with, listener))?,
         })
+    }
+
+    /// Whether a step finds letters by their place in the queue or in an inbox.
+    pub(crate) fn counts_letters(&self) -> bool {
+        use SavedStep::{DropMail, DropQueued, TakeMail};
+        self.steps
+            .0
+            .iter()
+            .any(|step| matches!(step, TakeMail(_) | DropQueued(_) | DropMail { .. }))
     }
 
     pub(crate) fn load(self) -> Result<Recording<M, L>, LoadError>

@@ -63,16 +63,25 @@ impl<'a, M, S> SavedSlot<&'a M, S> {
 }
 
 impl<M, L> SavedSlot<M, L> {
-    pub(super) fn convert<C: Convert<M>>(
+    pub(super) fn convert<C: Convert<M>, K>(
         self,
+        index: u32,
         with: &mut C,
-    ) -> Result<SavedSlot<C::Message, L>, C::Error> {
+        listener: &mut impl FnMut(L) -> K,
+    ) -> Result<SavedSlot<C::Message, K>, C::Error> {
         let occupant = match self.occupant {
             Occupant::Nobody => Occupant::Nobody,
-            Occupant::Listener { fixed, state } => Occupant::Listener { fixed, state },
-            Occupant::Spawned { number, state } => Occupant::Spawned { number, state },
+            Occupant::Listener { fixed, state } => {
+                Occupant::Listener { fixed, state: listener(state) }
+            }
+            Occupant::Spawned { number, state } => {
+                Occupant::Spawned { number, state: listener(state) }
+            }
             Occupant::Inbox { fixed, mail } => {
-                Occupant::Inbox { fixed, mail: mail.try_filter_map(|mail| mail.convert(with))? }
+                // A generation that is out of range is refused later.
+                let automatic = ListenerId::new(index, self.generation.0.max(1));
+                let id = fixed.number().map_or(automatic, ListenerId::fixed);
+                Occupant::Inbox { fixed, mail: mail.try_filter_map(|mail| mail.convert(id, with))? }
             }
         };
         Ok(SavedSlot { generation: self.generation, occupant })

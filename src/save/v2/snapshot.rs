@@ -1,8 +1,10 @@
 //! A snapshot: the state, and the results that the owner has not taken yet.
 
-use super::{Convert, Image, SavedDeadLetter, SavedReport, report};
+use std::sync::Arc;
+
+use super::{Convert, Image, SavedDeadLetter, SavedReport, SavedWiring, report};
 use crate::save::error::{LoadError, ensure};
-use crate::save::fields::{List, Number};
+use crate::save::fields::{List, Maybe, Number};
 use crate::state::{Origin, Results, StateId};
 use crate::{ListenerId, Snapshot};
 
@@ -21,6 +23,8 @@ saved! {
         pub(crate) last_report: SavedReport,
         /// The counts since the last drain.
         pub(crate) next_report: SavedReport,
+        /// `None` if start-up marked nothing.
+        pub(crate) wiring: Maybe<SavedWiring>,
     }
 }
 
@@ -35,23 +39,27 @@ impl<'a, M, L> SavedSnapshot<&'a M, &'a L> {
             removed_seen: Number(listeners.removed_seen as u64),
             last_report: SavedReport::of(results.last_report),
             next_report: SavedReport::of(results.next_report),
+            wiring: results.wiring.as_deref().map(SavedWiring::of).into(),
         }
     }
 }
 
 impl<M, L> SavedSnapshot<M, L> {
-    pub(crate) fn convert<C: Convert<M>>(
+    /// `listener` gets those on the bus in the order of their slots, and then the removed ones.
+    pub(crate) fn convert<C: Convert<M>, K>(
         self,
         with: &mut C,
-    ) -> Result<SavedSnapshot<C::Message, L>, C::Error> {
+        listener: &mut impl FnMut(L) -> K,
+    ) -> Result<SavedSnapshot<C::Message, K>, C::Error> {
         Ok(SavedSnapshot {
             lane_bound: self.lane_bound,
-            state: self.state.convert(with)?,
+            state: self.state.convert(with, listener)?,
             dead_letters: self.dead_letters.try_filter_map(|letter| letter.convert(with))?,
-            removed: self.removed,
+            removed: self.removed.map(|(id, old)| (id, listener(old))),
             removed_seen: self.removed_seen,
             last_report: self.last_report,
             next_report: self.next_report,
+            wiring: self.wiring.map(|wiring| wiring.convert(with)),
         })
     }
 
@@ -69,16 +77,25 @@ impl<M, L> SavedSnapshot<M, L> {
             "`removed_seen` is {seen}, but {} listeners were removed",
             removed.len()
         );
-        let results = Results {
+        let mut results = Results {
             dead_letters: self.dead_letters.map(SavedDeadLetter::load).0,
             next_report: self.next_report.load(),
             last_report: self.last_report.load(),
+            wiring: None,
         };
         report::check_next(results.next_report)?;
 
         let mut state = self.state.load(id_bound)?;
         (state.listeners.removed, state.listeners.removed_seen) = (removed, seen as usize);
-        let origin = Origin { bus: 0, id_bound, intakes: 0, state: StateId::unique() };
-        Ok(Snapshot { state, results, origin })
+        let wiring = self.wiring.get().map(|wiring| wiring.load(&state.timers));
+        results.wiring = wiring.transpose()?.map(Arc::new);
+        Ok(Snapshot { state, results, origin: Origin::of_file(id_bound) })
+    }
+}
+
+impl Origin {
+    /// That of a state which no bus in this process has been in.
+    pub(crate) fn of_file(id_bound: u64) -> Self {
+        Self { id_bound, state: StateId::unique(), ..Self::default() }
     }
 }

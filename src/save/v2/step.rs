@@ -4,6 +4,7 @@ use super::limits::{load_budget, save_budget};
 use super::{Addressed, Amount, Convert, Keyed, SavedChange, SavedSelect, SavedSnapshot, Schedule};
 use crate::command::{Command, Step, Steps};
 use crate::mail::{Envelope, Options, Post, Request};
+use crate::save::dropped::Place;
 use crate::save::error::{LoadError, ensure};
 use crate::save::fields::{List, Maybe, Number};
 use crate::time::NEVER;
@@ -127,18 +128,19 @@ impl<'a, M, L> SavedStep<&'a M, &'a L> {
 }
 
 impl<M, L> SavedStep<M, L> {
-    pub(super) fn convert<C: Convert<M>>(
+    pub(super) fn convert<C: Convert<M>, K>(
         self,
         with: &mut C,
-    ) -> Result<Option<SavedStep<C::Message, L>>, C::Error> {
+        new: &mut impl FnMut(L) -> K,
+    ) -> Result<Option<SavedStep<C::Message, K>>, C::Error> {
         use SavedStep::*;
         Ok(Some(match self {
-            Send(letter) => return Ok(letter.convert(with)?.map(Send)),
+            Send(letter) => return Ok(letter.convert(Place::Recording, with)?.map(Send)),
             Post { letter, key, urgent, life, mut timer } => {
                 if let Maybe::Some(timer) = &mut timer {
                     timer.owner = timer.owner.map(|owner| with.address(owner));
                 }
-                return Ok(letter.convert(with)?.map(|letter| Post {
+                return Ok(letter.convert(Place::Recording, with)?.map(|letter| Post {
                     letter,
                     key,
                     urgent,
@@ -146,29 +148,32 @@ impl<M, L> SavedStep<M, L> {
                     timer,
                 }));
             }
-            Withdrawn(letter) => return Ok(letter.convert(with)?.map(Withdrawn)),
+            Withdrawn(letter) => return Ok(letter.convert(Place::Recording, with)?.map(Withdrawn)),
             Single { to, message } => {
                 let to = with.address(to);
-                return Ok(with.message(message)?.map(|message| Single { to, message }));
+                let message = with.message(message, Place::Recording, to)?;
+                return Ok(message.map(|message| Single { to, message }));
             }
-            Restore(snapshot) => Restore(Box::new(snapshot.convert(with)?)),
+            Restore(snapshot) => Restore(Box::new(snapshot.convert(with, new)?)),
             CancelKey { to, key } => CancelKey { to: with.address(to), key },
             CancelOwned(owner) => CancelOwned(with.address(owner)),
             Retime { timers, change } => Retime { timers: timers.convert(with), change },
             TakeTimers(timers) => TakeTimers(timers.convert(with)),
-            KeepLast { topic, keep } => KeepLast { topic, keep },
+            KeepLast { topic, keep } => KeepLast { topic: with.topic(topic), keep },
             DropQueued(indices) => DropQueued(indices),
             DropMail { inbox, indices } => DropMail { inbox, indices },
             Drain { nanos } => Drain { nanos },
             RunFor { nanos } => RunFor { nanos },
             RunDrains { count } => RunDrains { count },
             Cancel(id) => Cancel(id),
-            Add { fixed, listener } => Add { fixed, listener },
+            Add { fixed, listener } => Add { fixed, listener: Box::new(new(*listener)) },
             AddInbox { fixed } => AddInbox { fixed },
             Remove(id) => Remove(id),
-            Subscribe { id, topic, priority } => Subscribe { id, topic, priority },
-            SubscribeInbox { inbox, topic } => SubscribeInbox { inbox, topic },
-            Unsubscribe { id, topic } => Unsubscribe { id, topic },
+            Subscribe { id, topic, priority } => {
+                Subscribe { id, topic: with.topic(topic), priority }
+            }
+            SubscribeInbox { inbox, topic } => SubscribeInbox { inbox, topic: with.topic(topic) },
+            Unsubscribe { id, topic } => Unsubscribe { id, topic: with.topic(topic) },
             TakeMail(inbox) => TakeMail(inbox),
             TakeDeadLetters => TakeDeadLetters,
             TakeRemoved => TakeRemoved,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Addressed, Convert, Queued, SavedSpecial};
 use crate::id::Issuer;
 use crate::mail::Envelope;
+use crate::save::dropped;
 use crate::save::error::{LoadError, ensure, refuse};
 use crate::save::fields::{Added, Maybe, Number};
 use crate::state::BusState;
@@ -65,7 +66,7 @@ impl<M> Timer<M> {
     ) -> Result<Option<Timer<C::Message>>, C::Error> {
         let Self { id, clock, due, repeat, key, owner, special, letter } = self;
         let owner = Added(owner.0.map(|owner| with.address(owner)));
-        let letter = letter.convert(with)?;
+        let letter = letter.convert(dropped::Place::Timer(id), with)?;
         dropped.extend(letter.is_none().then_some(id));
         Ok(letter.map(|letter| Timer { id, clock, due, repeat, key, owner, special, letter }))
     }

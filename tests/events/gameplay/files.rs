@@ -98,7 +98,7 @@ fn a_last_value_has_its_sender_mapped_and_one_of_an_unknown_type_can_be_skipped(
         assert!(matches!(error, LoadError::UnknownMessage { name, .. } if name == "chat/say"));
 
         let loader =
-            plain.loader().map_entities(next).skip_unknown(|name| names.push(name.to_owned()));
+            plain.loader().map_entities(next).skip_unknown(|dropped| names.push(dropped.name));
         let snapshot = loader.snapshot(format.copy(&events.snapshot())).unwrap();
         plain.restore(&snapshot);
         assert_eq!(names, ["chat/say"], "{format:?}");
