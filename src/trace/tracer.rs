@@ -27,6 +27,8 @@ pub(crate) struct Tracer<M> {
     pub(crate) actor: Actor,
     /// Who cancelled each timer that has yet to leave its lane.
     withdrawn: Map<TimerId, Actor>,
+    /// The same for the latest that have left it, as a rollback may take them in again.
+    arrived: (Map<TimerId, Actor>, VecDeque<TimerId>),
     /// Who turned away each such timer of the round.
     muted: Map<MessageId, Actor>,
     /// The keys of the round's mail, and of the one message that is being dealt with outside a round.
@@ -57,6 +59,7 @@ impl<M> Tracer<M> {
             calls: VecDeque::new(),
             actor: Actor::Owner,
             withdrawn: Map::default(),
+            arrived: Default::default(),
             muted: Map::default(),
             round_keys: Map::default(),
             latest_key: None,
@@ -104,9 +107,17 @@ impl<M> Tracer<M> {
 
     /// Who cancelled a timer that has now left its lane. A replay does not know its id.
     pub(crate) fn take_withdrawn(&mut self, id: Option<TimerId>) -> Actor {
-        let actor = id.and_then(|id| self.withdrawn.remove(&id));
+        let (Some(id), (actors, order)) = (id, &mut self.arrived) else { return Actor::Unknown };
+        let Some(actor) = self.withdrawn.remove(&id) else {
+            return actors.get(&id).copied().unwrap_or(Actor::Unknown);
+        };
         self.withdrawn.shrink_to(4 * self.withdrawn.len() + 1024);
-        actor.unwrap_or(Actor::Unknown)
+        actors.insert(id, actor);
+        order.push_back(id);
+        if order.len() > self.trace.capacity {
+            order.pop_front().and_then(|oldest| actors.remove(&oldest));
+        }
+        actor
     }
 
     pub(crate) fn note_muted(&mut self, message: MessageId, by: Actor) {

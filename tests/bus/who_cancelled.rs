@@ -224,3 +224,18 @@ fn a_trace_too_short_for_the_call_still_knows_who_cancelled() {
     let by = bus.trace().unwrap().events().last().unwrap().by;
     assert!(matches!(by, Some(Actor::Handler { of, .. }) if of == Some(orc.into())), "{by:?}");
 }
+
+#[test]
+fn a_frame_that_is_simulated_again_says_the_same_of_its_cancels() {
+    let mut bus = TestBus::new();
+    let mut producer = bus.producer().redelivering();
+    bus.start_trace(100);
+    let (pending, in_lane) = (timer(&mut bus, 1), producer.send_after(ms(9), NOBODY, 2).unwrap());
+    producer.cancel(pending).unwrap();
+    bus.cancel(in_lane);
+    let before = bus.snapshot();
+    bus.drain(ZERO);
+    bus.restore(&before);
+    bus.drain(ZERO);
+    assert_eq!(asked(&bus), ["2 cancelled by the owner", "1 cancelled by a producer"].repeat(2));
+}
