@@ -25,6 +25,7 @@ impl Extras {
     }
 
     /// The key of its letter, immediate or delayed.
+    #[inline]
     pub(crate) fn key(&self) -> Option<Key> {
         self.firing().map_or(self.marks().key.map(|(key, _)| key), |firing| firing.key)
     }

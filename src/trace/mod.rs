@@ -7,12 +7,14 @@ mod describe;
 mod event;
 mod mermaid;
 mod query;
+mod ring;
 mod text;
 mod tracer;
 
-use std::collections::VecDeque;
+use std::sync::Arc;
 
-use crate::MessageId;
+use crate::{MessageId, Topic};
+use ring::Ring;
 
 pub use crate::names::{NameClash, Named, Names};
 pub use actor::Actor;
@@ -45,7 +47,7 @@ pub(crate) use tracer::Tracer;
 /// ```
 #[derive(Debug)]
 pub struct Trace {
-    pub(crate) events: VecDeque<TraceEvent>,
+    pub(crate) events: Ring,
     pub(crate) capacity: usize,
     pub(crate) forgotten: u64,
     /// The newest message that has lost an event. Whatever sent it, or an older one, is lost too.
@@ -64,7 +66,7 @@ impl PartialEq for Trace {
     fn eq(&self, other: &Self) -> bool {
         let counts = |trace: &Self| (trace.capacity, trace.forgotten, trace.horizon);
         counts(self) == counts(other)
-            && self.events == other.events
+            && self.events().eq(other.events())
             && self.names.to_table() == *other.names.read()
     }
 }
@@ -73,24 +75,46 @@ impl Eq for Trace {}
 
 impl Trace {
     fn new(capacity: usize, names: Names) -> Self {
-        Self { events: VecDeque::new(), capacity, forgotten: 0, horizon: None, names }
+        Self { events: Ring::default(), capacity, forgotten: 0, horizon: None, names }
     }
 
     /// Gives it a copy of the names, in place of the bus's own.
     pub(crate) fn detached(mut self) -> Self {
         self.names = Names::from_table(self.names.to_table());
-        self.events.iter_mut().for_each(|event| event.names = self.names.clone());
+        self.events.slots_mut().iter_mut().for_each(|event| event.names = self.names.clone());
         self
     }
 
+    /// The place for a new event, which has to be filled in. `None` if the capacity is 0.
     #[inline(always)]
-    fn push(&mut self, event: TraceEvent) {
-        self.events.push_back(event);
-        if self.events.len() > self.capacity {
-            self.horizon = self.horizon.max(self.events.front().map(|event| event.message));
-            self.events.pop_front();
-            self.forgotten += 1;
+    fn next_slot(&mut self, message: MessageId) -> Option<&mut TraceEvent> {
+        if self.events.len() < self.capacity {
+            return Some(self.add_slot(message));
         }
+        let oldest = self.events.rotate();
+        let lost = oldest.as_ref().map_or(message, |event| event.message);
+        (self.forgotten, self.horizon) = (self.forgotten + 1, self.horizon.max(Some(lost)));
+        oldest
+    }
+
+    #[inline(never)]
+    fn add_slot(&mut self, message: MessageId) -> &mut TraceEvent {
+        self.events.push(TraceEvent {
+            frame: 0,
+            round: 0,
+            message,
+            cause: None,
+            from: None,
+            from_entity: None,
+            to: Topic(0).into(),
+            fate: Fate::Sent,
+            text: Arc::default(),
+            key: None,
+            by: None,
+            message_type: None,
+            function: None,
+            names: self.names.clone(),
+        })
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -113,7 +137,7 @@ impl Trace {
     /// assert!(bus.trace().unwrap().events().map(|event| event.fate).eq([Fate::Sent]));
     /// ```
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &TraceEvent> + ExactSizeIterator {
-        self.events.iter()
+        self.events.range(0..self.events.len())
     }
 
     /// How many older events were dropped to keep to the capacity.

@@ -54,7 +54,7 @@ impl Trace {
         let mut first = self.events().position(|event| event.message == message);
         while let Some(call) = first.and_then(|sent| self.call_that_sent(sent)) {
             causes.push(&self.events[call]);
-            first = self.events.range(..call).rposition(|event| {
+            first = self.events.range(0..call).rposition(|event| {
                 event.message == self.events[call].message
                     && matches!(event.fate, Fate::Sent | Fate::Scheduled { .. })
             });
@@ -75,7 +75,7 @@ impl Trace {
         let cause = cause.filter(|_| Some(message) > self.horizon)?;
         let in_round = |event: &TraceEvent| (event.frame, event.round) == (frame, round);
         let round_is_whole = self.forgotten == 0 || !in_round(&self.events[0]);
-        let earlier = self.events.range(..sent).enumerate().rev();
+        let earlier = self.events.range(0..sent).enumerate().rev();
         let mut calls = earlier
             .take_while(|(_, event)| in_round(event))
             .filter(|(_, event)| event.message == cause && event.fate.is_call());

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use super::{Actor, CodeName, Describe, Fate, MessageId, MessageType, Names, Trace, TraceEvent};
+use super::{Actor, CodeName, Describe, Fate, MessageId, MessageType, Names, Trace};
 use crate::mail::{Extras, Tag};
 use crate::util::{Faults, Map};
 use crate::{Address, EntityId, Key, ListenerId, TimerId};
@@ -93,7 +93,11 @@ impl<M> Tracer<M> {
     }
 
     /// The key of mail that is leaving the queue.
+    #[inline]
     pub(crate) fn take_key(&mut self, extras: &Extras) -> Option<Key> {
+        if self.cooldown_keys.is_empty() {
+            return extras.key();
+        }
         extras.key().or_else(|| self.cooldown_keys.remove(&extras.tag?.id))
     }
 
@@ -196,7 +200,7 @@ impl<M> Tracer<M> {
         // A topic message has an event for each subscriber, and they can share one text. Around a
         // call of `Events`, an interceptor may have changed it.
         let may_differ = |fate| matches!(fate, Fate::Called { .. });
-        let text: Arc<str> = match (text, self.trace.events.back()) {
+        let text: Arc<str> = match (text, self.trace.events.newest_mut()) {
             (Some(text), _) => text.into(),
             (_, Some(last))
                 if last.message == id && !may_differ(fate) && !may_differ(last.fate) =>
@@ -205,37 +209,34 @@ impl<M> Tracer<M> {
             }
             _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
         };
-        let (frame, round, from_entity) = (self.frame, self.round, (self.entity_sender)(message));
         let key = self.latest_key.filter(|&(of, _)| of == id).map(|(_, key)| key);
-        self.trace.push(TraceEvent {
-            frame,
-            round,
-            message: id,
-            cause,
-            from,
-            from_entity,
-            to,
-            fate,
-            text,
-            key: key.or_else(|| self.round_keys.get(&id).copied()),
-            by: matches!(fate, Fate::Cancelled | Fate::Retimed { .. }).then_some(self.actor),
-            message_type: (self.message_type)(message).map(CodeName::Compiled),
-            function: None,
-            names: self.trace.names.clone(),
-        });
+        let Some(event) = self.trace.next_slot(id) else { return };
+        (event.frame, event.round, event.message, event.cause) =
+            (self.frame, self.round, id, cause);
+        (event.from, event.from_entity) = (from, (self.entity_sender)(message));
+        (event.to, event.fate, event.text) = (to, fate, text);
+        event.key = key.or_else(|| self.round_keys.get(&id).copied());
+        event.by = None;
+        if matches!(fate, Fate::Cancelled | Fate::Retimed { .. }) {
+            event.by = Some(self.actor);
+        }
+        // On a bus of listeners these two are never set.
+        if let Some(name) = (self.message_type)(message) {
+            (event.message_type, event.function) = (Some(CodeName::Compiled(name)), None);
+        }
     }
 
     /// Says who asked for the end that was just recorded.
     pub(crate) fn set_asker(&mut self, by: Option<Actor>) {
-        if let Some(event) = self.trace.events.back_mut() {
+        if let Some(event) = self.trace.events.newest_mut() {
             event.by = by;
         }
     }
 
     /// Names the function of the call that was just recorded.
-    pub(crate) fn set_function(&mut self, function: Option<&'static str>) {
-        if let Some(event) = self.trace.events.back_mut() {
-            event.function = function.map(CodeName::Compiled);
+    pub(crate) fn set_function(&mut self, function: &'static str) {
+        if let Some(event) = self.trace.events.newest_mut() {
+            event.function = Some(CodeName::Compiled(function));
         }
     }
 }

@@ -21,7 +21,9 @@ pub(super) fn trace_round<M>(
         let Extras { tag, from, .. } = header.read(extras);
         let (about, text) = ((tag, from, header.to()), call.text.as_deref());
         tracer.record(about, (message, text), fate_of(call), &mut ledger.faults);
-        tracer.set_function(call.function);
+        if let Some(function) = call.function {
+            tracer.set_function(function);
+        }
     }
     tracer.trace.forget(log.forgotten_calls.0, log.forgotten_calls.1);
     for &OutputRecord { start, cause, me, .. } in &log.outputs {
@@ -30,6 +32,7 @@ pub(super) fn trace_round<M>(
     note_muted((round, extras), &outbox.requests, log, tracer);
 }
 
+#[inline]
 fn fate_of(&CallRecord { me, outcome, .. }: &CallRecord) -> Fate {
     match (me, outcome) {
         (Some(Address::Listener(by)), Outcome::Handled) => Fate::Delivered { by },
