@@ -46,6 +46,7 @@
 //! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::name`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
 //! | Load an old save after a patch | The module `patch`, with the feature `serde` |
+//! | Find where two peers parted | [`desync`] |
 //! | Run a fixed-step game loop | [`frame`] |
 //!
 //! The `docs` folder of the source has a guide, recipes, and the exact rules of order and timing.
@@ -74,6 +75,7 @@ mod command;
 #[cfg(doctest)]
 mod compile_fail;
 mod deliver;
+pub mod desync;
 mod error;
 pub mod events;
 pub mod frame;
@@ -140,6 +142,10 @@ mod rollback_guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/checksums.md")]
 mod checksums_guide {}
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/desyncs.md")]
+mod desyncs_guide {}
 
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/replay.md")]

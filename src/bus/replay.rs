@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::command::Player;
+use crate::command::{Player, Replayed};
 use crate::{Bus, Listener, ListenerId, Recording, Report};
 
 /// Repeats a [`Recording`] on a bus, one drain at a time.
@@ -28,8 +28,8 @@ use crate::{Bus, Listener, ListenerId, Recording, Report};
 /// assert_eq!(replay.into_bus().take_mail(inbox).unwrap().message, 7);
 /// ```
 pub struct Replay<'a, M, L = (), S = L> {
-    bus: Bus<M, L>,
-    player: Player<'a, M, L, S>,
+    pub(crate) bus: Bus<M, L>,
+    pub(crate) player: Player<'a, M, L, S>,
 }
 
 impl<'a, M: Clone + Send + Sync + 'static, L: Clone> Replay<'a, M, L> {
@@ -143,6 +143,14 @@ impl<'a, M: Clone + Send + Sync + 'static, L, S> Replay<'a, M, L, S> {
     {
         let (core, mut handlers) = self.bus.lend(world);
         self.player.next_drain(core, &mut handlers)
+    }
+
+    pub(crate) fn next<C: ?Sized + Sync>(&mut self, world: &C) -> Option<Replayed>
+    where
+        L: Listener<M, C>,
+    {
+        let (core, mut handlers) = self.bus.lend(world);
+        self.player.next(core, &mut handlers)
     }
 
     /// The bus, as far as the replay has got.

@@ -7,6 +7,8 @@
 mod delivery_hash;
 mod drain;
 mod execute;
+mod final_timeline;
+mod inspection;
 mod journal;
 mod kinds;
 mod loader;
@@ -30,6 +32,7 @@ use crate::trace::Tracer;
 use crate::{AddError, EntityId, Inbox, ListenerId};
 
 pub(crate) use execute::Reply;
+pub(crate) use inspection::Settings;
 use journal::Journal;
 pub(crate) use kinds::Command;
 pub(crate) use player::{Player, Replayed};

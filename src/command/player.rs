@@ -5,6 +5,7 @@
 
 use std::slice;
 
+use super::final_timeline::{Stretch, final_timeline};
 use super::loader::Loader;
 use super::marks::Marks;
 use super::steps::MailCursor;
@@ -17,13 +18,17 @@ use crate::{ListenerId, Report, TimerId};
 /// The steps at which [`Player::next`] stops.
 pub(crate) enum Replayed {
     Drain(Report),
+    Single,
     Restore,
 }
 
 /// A place in a recording.
 pub(crate) struct Player<'a, M, L, S = L> {
+    recording: &'a Recording<M, S>,
     steps: slice::Iter<'a, Step<M, S>>,
     mail: MailCursor<'a, M>,
+    /// What to play after `steps`, the last first.
+    stretches: Vec<Stretch>,
     /// What is left of the last `Sends`.
     sends: u64,
     /// What is left of the last `RunDrains`.
@@ -64,16 +69,15 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
     fn new(
         recording: &'a Recording<M, S>,
         core: &mut Core<M, L>,
-        mut loader: Loader<M, L, S>,
+        loader: Loader<M, L, S>,
         marks: Option<Marks<M, L>>,
     ) -> Self {
-        loader.restore(core, &recording.start);
-        core.start_timeline();
-        core.set_limits(recording.limits);
         let (steps, mail) = recording.steps.iter();
-        Self {
+        let mut player = Self {
+            recording,
             steps,
             mail,
+            stretches: Vec::new(),
             sends: 0,
             run_drains: 0,
             run: Run::default(),
@@ -81,7 +85,43 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
             marks,
             hash_before: None,
             recorded_hash: None,
-        }
+        };
+        player.restore_start(core);
+        player
+    }
+
+    fn restore_start(&mut self, core: &mut Core<M, L>) {
+        self.loader.restore(core, &self.recording.start);
+        core.start_timeline();
+        core.set_limits(self.recording.limits);
+    }
+
+    /// Starts again, and from now on leaves out the steps that were rolled back. Returns the
+    /// frame in which the recording ends.
+    pub(crate) fn start_final_timeline(&mut self, core: &mut Core<M, L>) -> u64 {
+        self.restore_start(core);
+        (self.steps, self.sends, self.run_drains, self.run, self.marks, self.hash_before) =
+            Default::default();
+        let (stretches, last_frame) = final_timeline(self.recording);
+        self.stretches = stretches;
+        last_frame
+    }
+
+    pub(crate) fn recording(&self) -> &'a Recording<M, S> {
+        self.recording
+    }
+
+    pub(crate) fn recorded_hash(&self) -> Option<u64> {
+        self.recorded_hash
+    }
+
+    fn next_step(&mut self, core: &mut Core<M, L>) -> Option<&'a Step<M, S>> {
+        self.steps.next().or_else(|| {
+            let Stretch { steps, start } = self.stretches.pop()?;
+            (self.steps, self.mail) = self.recording.steps.part(steps, start.mail);
+            core.execute(Command::Budget(start.budget), None);
+            self.steps.next()
+        })
     }
 
     /// Repeats the steps up to the end of the next drain, and returns its report.
@@ -97,7 +137,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         }
     }
 
-    /// Repeats the steps up to the end of the next drain or restore.
+    /// Repeats the steps up to the end of the next drain, single delivery or restore.
     pub(crate) fn next(
         &mut self,
         core: &mut Core<M, L>,
@@ -117,7 +157,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
                 return Some(Replayed::Drain(report));
             }
             self.run_drains = 0;
-            match self.steps.next()? {
+            match self.next_step(core)? {
                 Step::Drain(nanos) => {
                     let report = self.deliver(core, |core, _| core.drain(*nanos, false, handlers));
                     return Some(Replayed::Drain(report));
@@ -128,6 +168,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
                 Step::Single => {
                     let envelope = self.mail.take().clone();
                     self.deliver(core, |core, _| core.deliver_now(envelope, handlers));
+                    return Some(Replayed::Single);
                 }
                 Step::Hash(_) => {}
                 Step::Restore(snapshot) => {

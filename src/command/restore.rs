@@ -12,7 +12,7 @@ use crate::{ListenerId, Snapshot};
 impl<M: Clone, L> Core<M, L> {
     fn origin(&self, state: StateId) -> Origin {
         let (id_bound, intakes) = (self.lanes.id_bound(), self.next_intake().nth);
-        Origin { bus: self.identity, id_bound, intakes, state }
+        Origin { bus: self.identity, id_bound, intakes, traced: self.place_in_trace(), state }
     }
 
     pub(crate) fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
@@ -40,6 +40,7 @@ impl<M: Clone, L> Core<M, L> {
             self.lanes.avoid_ids_below(origin.id_bound);
         }
         self.scratch.mail_usage.note(self.state.queue.len());
+        self.rewind_trace(origin.traced);
         self.forget_tags();
         self.rewind_timeline(origin.intakes);
         let origin = self.origin(origin.state);

@@ -3,6 +3,7 @@
 //! A [`Command`] is as large as a listener or a letter, whichever command it is. A [`Step`] is four
 //! words whatever those types are, and a message is stored once, beside the steps.
 
+use std::ops::Range;
 use std::slice;
 
 use super::Command;
@@ -153,6 +154,15 @@ impl<M, L> Steps<M, L> {
         (self.steps.iter(), MailCursor(self.mail.iter()))
     }
 
+    /// Like [`iter`](Self::iter), for some steps with this much `mail` before them.
+    pub(super) fn part(
+        &self,
+        steps: Range<usize>,
+        mail: usize,
+    ) -> (slice::Iter<'_, Step<M, L>>, MailCursor<'_, M>) {
+        (self.steps[steps].iter(), MailCursor(self.mail[mail..].iter()))
+    }
+
     /// Drops the marks that are not `used`, and gives back spare memory.
     pub(super) fn trim(&mut self, used: impl Fn(u64) -> bool) {
         self.steps.retain(|step| !matches!(*step, Step::Mark(mark) if !used(mark)));
@@ -177,6 +187,15 @@ impl<M, L> Step<M, L> {
             Self::After(id, _) => Some(*id),
             Self::Post(post) => post.id,
             _ => None,
+        }
+    }
+
+    /// How much mail it takes.
+    pub(super) fn mail(&self) -> usize {
+        match *self {
+            Self::Sends(count) => count as usize,
+            Self::After(..) | Self::Single | Self::Withdrawn => 1,
+            _ => 0,
         }
     }
 

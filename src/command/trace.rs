@@ -1,12 +1,30 @@
 //! What the trace and the dead letters are told from outside. None of it is state, or recorded.
 
 use super::{Command, Core};
+use crate::state::new_identity;
 use crate::trace::{Actor, Describe, MessageType, Names, Tracer};
 
 impl<M, L> Core<M, L> {
     pub(crate) fn start_trace(&mut self, capacity: usize, describe: Describe<M>) {
         let (names, message_type) = (self.ledger.names.clone(), self.ledger.message_type);
-        self.set_tracer(Some(Tracer::new(capacity, describe, names, message_type)));
+        let mut tracer = Tracer::new(capacity, describe, names, message_type);
+        tracer.identity = new_identity();
+        self.set_tracer(Some(tracer));
+    }
+
+    /// For a snapshot's origin.
+    #[inline]
+    pub(super) fn place_in_trace(&self) -> (u64, u64) {
+        self.tracer().map_or((0, 0), |tracer| (tracer.identity, tracer.trace.place()))
+    }
+
+    /// Tells the trace which of its events the restore of such a snapshot has undone.
+    #[inline]
+    pub(super) fn rewind_trace(&mut self, (identity, place): (u64, u64)) {
+        if let Some(tracer) = &mut self.ledger.tracer {
+            let place = (identity == tracer.identity).then_some(place);
+            tracer.trace.note_restore(place, self.state.counters.frame);
+        }
     }
 
     /// Runs `requests`, which the trace puts down to `actor`.

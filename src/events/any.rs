@@ -94,6 +94,10 @@ impl AnyMessage {
         self
     }
 
+    pub(crate) fn is_hashable(&self) -> bool {
+        self.payload.is_hashable()
+    }
+
     /// Names `sender` unless the message has one.
     #[inline]
     pub(super) fn or_sent_by(self, sender: Option<EntityId>) -> Self {

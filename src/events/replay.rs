@@ -41,8 +41,8 @@ impl<E: Engine> Events<E> {
 /// Repeats a [`Recording`] on a world, one drain at a time. See [`Events::replay`].
 #[must_use = "call `step` until it returns `None`"]
 pub struct Replay<'a, E: Engine> {
-    events: &'a mut Events<E>,
-    player: Player<'a, AnyMessage, NoListener>,
+    pub(crate) events: &'a mut Events<E>,
+    pub(crate) player: Player<'a, AnyMessage, NoListener>,
 }
 
 impl<E: Engine> Replay<'_, E> {
@@ -90,12 +90,17 @@ impl<E: Engine> Replay<'_, E> {
         mut rewind: impl FnMut(&mut E::World, u64),
     ) -> Option<Report> {
         loop {
-            let (core, mut handlers) = self.events.lend(world);
-            match self.player.next(core, &mut handlers)? {
+            match self.next(world)? {
+                Replayed::Single => {}
                 Replayed::Drain(report) => return Some(report),
                 Replayed::Restore => rewind(world, self.events.frame()),
             }
         }
+    }
+
+    pub(crate) fn next(&mut self, world: &mut E::World) -> Option<Replayed> {
+        let (core, mut handlers) = self.events.lend(world);
+        self.player.next(core, &mut handlers)
     }
 
     /// The bus, as far as the replay has got.

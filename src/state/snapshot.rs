@@ -50,6 +50,8 @@ pub(crate) struct Origin {
     pub(crate) id_bound: u64,
     /// How often the owner had called `take_in` since the last drain.
     pub(crate) intakes: u64,
+    /// The identity of the trace that was under way, or 0, and the place in it.
+    pub(crate) traced: (u64, u64),
     pub(crate) state: StateId,
 }
 

@@ -203,7 +203,7 @@ impl TraceEvent {
     }
 
     /// The listener or entity that sent the message.
-    pub(super) fn sender(&self) -> Option<Address> {
+    pub(crate) fn sender(&self) -> Option<Address> {
         self.from.map(Address::Listener).or(self.from_entity.map(Address::Entity))
     }
 }
@@ -248,7 +248,7 @@ impl Fate {
     }
 
     /// The listener, inbox or entity that the message reached.
-    pub(super) fn receiver(self) -> Option<Address> {
+    pub(crate) fn receiver(self) -> Option<Address> {
         match self {
             Self::Delivered { by } | Self::Unhandled { by } | Self::Panicked { by } => {
                 Some(by.into())

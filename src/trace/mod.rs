@@ -7,6 +7,7 @@ mod describe;
 mod event;
 mod mermaid;
 mod query;
+mod rewinds;
 mod ring;
 mod text;
 mod tracer;
@@ -22,6 +23,7 @@ pub(crate) use describe::{Describe, MessageType};
 pub(crate) use event::CodeName;
 pub use event::{Fate, Outcome, TraceEvent};
 pub use mermaid::Mermaid;
+pub(crate) use rewinds::Rewinds;
 pub(crate) use tracer::Tracer;
 
 /// The latest events on a bus, from [`Bus::start_trace`](crate::Bus::start_trace) on.
@@ -53,12 +55,14 @@ pub struct Trace {
     /// The newest message that has lost an event. Whatever sent it, or an older one, is lost too.
     pub(crate) horizon: Option<MessageId>,
     pub(crate) names: Names,
+    pub(crate) rewinds: Rewinds,
 }
 
 /// The clone keeps the names as they are now.
 impl Clone for Trace {
     fn clone(&self) -> Self {
-        Self { events: self.events.clone(), names: self.names.clone(), ..*self }.detached()
+        let (events, rewinds) = (self.events.clone(), self.rewinds.clone());
+        Self { events, names: self.names.clone(), rewinds, ..*self }.detached()
     }
 }
 
@@ -75,7 +79,8 @@ impl Eq for Trace {}
 
 impl Trace {
     fn new(capacity: usize, names: Names) -> Self {
-        Self { events: Ring::default(), capacity, forgotten: 0, horizon: None, names }
+        let (events, rewinds) = Default::default();
+        Self { events, capacity, forgotten: 0, horizon: None, names, rewinds }
     }
 
     /// Gives it a copy of the names, in place of the bus's own.

@@ -27,6 +27,11 @@ impl Ring {
         indices.map(|index| &self[index])
     }
 
+    pub(crate) fn into_vec(mut self) -> Vec<TraceEvent> {
+        self.slots.rotate_left(self.oldest);
+        self.slots
+    }
+
     /// In no order.
     pub(super) fn slots_mut(&mut self) -> &mut [TraceEvent] {
         &mut self.slots

@@ -42,7 +42,7 @@ impl TraceEvent {
     }
 
     /// The fate, with the function that was called or with whoever asked.
-    pub(super) fn what_happened(
+    pub(crate) fn what_happened(
         &self,
         by: Option<Actor>,
         show: impl Fn(Address) -> String,

@@ -15,6 +15,8 @@ pub(crate) struct Tracer<M> {
     /// Reads the entity that sent a message, on a bus whose messages hold that.
     pub(crate) entity_sender: fn(&M) -> Option<EntityId>,
     pub(crate) message_type: MessageType<M>,
+    /// Tells the snapshots that were taken under this trace from others.
+    pub(crate) identity: u64,
     messages: u64,
     frame: u64,
     round: u32,
@@ -51,6 +53,7 @@ impl<M> Tracer<M> {
             describe,
             entity_sender: |_| None,
             message_type,
+            identity: 0,
             messages: 0,
             frame: 0,
             round: 0,
@@ -69,6 +72,7 @@ impl<M> Tracer<M> {
 
     pub(crate) fn set_moment(&mut self, frame: u64, round: u32) {
         (self.frame, self.round) = (frame, round);
+        self.trace.note_frame(frame);
     }
 
     pub(crate) fn new_tag(&mut self, key: Option<Key>) -> Tag {
@@ -138,7 +142,11 @@ impl<M> Tracer<M> {
 
     /// The tag of a timer's message, which is forgotten unless the timer `goes_on`.
     pub(crate) fn timer_tag(&mut self, id: TimerId, key: Option<Key>, goes_on: bool) -> Tag {
-        let tag = self.timers.remove(&id).unwrap_or_else(|| self.late_tag());
+        let tag = self.timers.remove(&id).unwrap_or_else(|| {
+            let tag = self.late_tag();
+            self.trace.note_late_timer(tag.id, id);
+            tag
+        });
         if goes_on {
             self.remember_timer(id, tag);
         }

@@ -10,6 +10,7 @@ mod clocks;
 mod confirming;
 mod delivery;
 mod delivery_hash;
+mod desyncs;
 mod dispatch;
 mod fates;
 mod faults;

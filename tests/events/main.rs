@@ -4,6 +4,7 @@ mod bubbling;
 mod cases;
 #[cfg(feature = "serde")]
 mod damage;
+mod desyncs;
 mod entities;
 #[cfg(feature = "serde")]
 mod files;

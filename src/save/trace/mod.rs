@@ -1,6 +1,7 @@
 //! A [`Trace`] in a file. Version 2 is the first to have one.
 
 mod event;
+mod rewinds;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use super::file::{Body, Checked, VERSION};
 use crate::names::{Named, Names, Table};
 use crate::{Address, Key, Topic, Trace};
 use event::{SavedEvent, load_id, save_id};
+use rewinds::SavedRewinds;
 
 saved! {
     struct SavedTrace {
@@ -22,6 +24,7 @@ saved! {
         horizon: Maybe<Number>,
         names: List<SavedName<SavedNamed>>,
         types: List<SavedName<Topic>>,
+        rewinds: SavedRewinds,
         events: List<SavedEvent>,
     }
 
@@ -49,6 +52,7 @@ impl SavedTrace {
             horizon: trace.horizon.map(save_id).into(),
             names: save_names(registered, save),
             types: save_names(types, |topic| topic),
+            rewinds: SavedRewinds::of(&trace.rewinds),
             events: trace.events().map(SavedEvent::of).collect(),
         }
     }
@@ -72,6 +76,7 @@ impl SavedTrace {
             forgotten: self.forgotten.0,
             horizon: self.horizon.get().map(load_id).transpose()?,
             names,
+            rewinds: self.rewinds.load()?,
         })
     }
 }

@@ -1,0 +1,5 @@
+//! Comparing two peers.
+
+mod duel;
+mod runs;
+mod snapshots;
