@@ -14,6 +14,8 @@ pub const NEWS: Topic = Topic::named("news");
 pub const WEATHER: Topic = Topic::named("weather");
 pub const POISON: Key = Key::named("poison");
 pub const MAILBOX: Inbox = Inbox::fixed(1);
+/// Gets only the mail of confirmed frames.
+pub const SOUNDS: Inbox = Inbox::fixed(2);
 pub const HUD: ListenerId = ListenerId::local("hud");
 pub const AUDIO: ListenerId = ListenerId::local("audio");
 

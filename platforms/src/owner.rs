@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tickbus::retime::{Change, Select};
 use tickbus::{Address, Clock, Key, Letter, Time, TimerId};
 
-use crate::game::{AUDIO, Game, HUD, Log, MAILBOX, NEWS, POISON, WEATHER, millis, pick};
+use crate::game::{AUDIO, Game, HUD, Log, MAILBOX, NEWS, POISON, SOUNDS, WEATHER, millis, pick};
 
 /// The ids that the owner holds, which must mean the same after a load.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +23,8 @@ impl Handles {
 }
 
 fn address(game: &impl Game, rng: &mut Rng) -> Address {
-    let others = [NEWS.into(), WEATHER.into(), MAILBOX.into(), HUD.into(), AUDIO.into()];
+    let others =
+        [NEWS.into(), WEATHER.into(), MAILBOX.into(), SOUNDS.into(), HUD.into(), AUDIO.into()];
     if rng.u32(..4) == 0 { pick(rng, &others) } else { game.actor(rng) }
 }
 

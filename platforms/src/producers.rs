@@ -9,7 +9,7 @@ use fastrand::Rng;
 use tickbus::local::Receiver;
 use tickbus::{Bus, Mail, Producer, SharedProducer};
 
-use crate::game::{AUDIO, Game, HUD, Log, NEWS, POISON, WEATHER, millis};
+use crate::game::{AUDIO, Game, HUD, Log, NEWS, POISON, SOUNDS, WEATHER, millis};
 use crate::owner::{Handles, change, letter};
 
 pub struct Outside<M> {
@@ -24,9 +24,10 @@ impl<M: Clone + std::fmt::Debug + Send + Sync + 'static> Outside<M> {
         let (heard, hud) = mpsc::channel();
         let listener = move |mail: Mail<&M>| heard.send(format!("{mail:?}")).unwrap();
         assert!(bus.add_local(HUD, listener).is_ok() && bus.subscribe(HUD, WEATHER));
-        let mut audio = bus.add_receiver(AUDIO, 8).unwrap();
+        assert!(bus.only_confirmed(HUD) && bus.only_confirmed(SOUNDS.id()));
+        let mut audio = bus.add_receiver(AUDIO, 8).unwrap().redelivering();
         audio.subscribe(NEWS).unwrap();
-        Self { producer: bus.producer(), shared: bus.shared_producer(), audio, hud }
+        Self { producer: bus.producer().redelivering(), shared: bus.shared_producer(), audio, hud }
     }
 
     pub fn call<G>(&mut self, game: &G, handles: &mut Handles, rng: &mut Rng, log: &mut Log)

@@ -1,13 +1,14 @@
 //! The frames of the scenario, with their rollbacks, and the save between its halves.
 
+use std::iter;
 use std::time::Duration;
 
 use fastrand::Rng;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tickbus::{Recording, Report, Snapshot};
+use tickbus::{Recording, Report, Snapshot, Trace};
 
-use crate::game::{Drain, Game, Log, MAILBOX, NEWS, WEATHER, millis};
+use crate::game::{Drain, Game, Log, MAILBOX, NEWS, POISON, SOUNDS, WEATHER, millis};
 use crate::owner::{self, Handles};
 use crate::producers::Outside;
 use crate::threads::Threads;
@@ -37,6 +38,7 @@ pub struct Rest<W> {
     world: W,
     handles: Handles,
     checksum: u64,
+    digest: u64,
     seed: u64,
 }
 
@@ -76,6 +78,7 @@ pub fn first_half<G: Game>(threads: &Threads, log: &mut Log) -> Save<G> {
     game.populate(&mut rng);
     let (first_world, bus) = (game.world().clone(), game.bus());
     bus.add_fixed_inbox(MAILBOX).unwrap();
+    bus.add_fixed_inbox(SOUNDS).unwrap();
     bus.subscribe_inbox(MAILBOX, NEWS);
     bus.keep_last(WEATHER, true);
     let timers = vec![bus.send_after(millis(500), WEATHER, G::message(&mut rng))];
@@ -84,11 +87,11 @@ pub fn first_half<G: Game>(threads: &Threads, log: &mut Log) -> Save<G> {
 
     let Run { mut game, handles, rng, rewinds, .. } = Run::new(game, handles, rng).play(log);
     let (world, bus) = (game.world().clone(), game.bus());
-    let (checksum, seed) = (bus.checksum(), rng.get_seed());
+    let (checksum, digest, seed) = (bus.checksum(), bus.digest(), rng.get_seed());
     SaveOf {
         snapshot: bus.snapshot(),
         recording: bus.stop_recording().unwrap(),
-        rest: Rest { first_world, rewinds, world, handles, checksum, seed },
+        rest: Rest { first_world, rewinds, world, handles, checksum, digest, seed },
     }
 }
 
@@ -105,13 +108,19 @@ pub fn second_half<G: Game>(threads: &Threads, save: Save<G>, log: &mut Log) {
     game.bus().restore(&snapshot);
     *game.world() = rest.world;
     assert_eq!(game.bus().checksum(), rest.checksum, "the save opens as another state");
+    assert_eq!(game.bus().digest(), rest.digest, "the save opens with another digest");
     let mut run = Run::new(game, rest.handles, Rng::with_seed(rest.seed)).play(log);
     run.game.bus().timers().iter().for_each(|timer| log.note("timer", timer));
 }
 
 fn new_game<G: Game>(threads: &Threads) -> G {
     let builder = threads.builder().max_rounds(4).max_catch_up(3).merge_waiting(true);
-    G::new(builder.max_mail(60).max_dead_letters(8))
+    let mut game = G::new(builder.max_mail(60).max_dead_letters(8).max_rollback(12));
+    let bus = game.bus();
+    bus.hash_deliveries();
+    bus.name(NEWS, "news").unwrap();
+    bus.name(POISON, "poison").unwrap();
+    game
 }
 
 struct Run<G: Game> {
@@ -151,6 +160,11 @@ impl<G: Game> Run<G> {
                     self.rewinds.push(world.clone());
                     (10..14).for_each(|_| self.frame(Drain::Local, STEP, log));
                 }
+                16 => {
+                    let bus = self.game.bus();
+                    bus.confirm(bus.frame() - 2);
+                    log.note("confirmed", Vec::from_iter(iter::from_fn(|| bus.take_mail(SOUNDS))));
+                }
                 17 => self.game.bus().start_trace(40),
                 18 => self.note_trace(log),
                 _ => {}
@@ -172,13 +186,16 @@ impl<G: Game> Run<G> {
         self.reports.push(report);
         let bus = self.game.bus();
         log.note("frame", (bus.frame(), bus.now(), report));
-        log.note("checksum", bus.checksum());
+        log.note("hashes", (bus.checksum(), bus.digest(), bus.delivery_hash()));
         log.note("world", self.game.world());
         self.outside.note_heard(log);
     }
 
     fn note_trace(&mut self, log: &mut Log) {
         let trace = self.game.bus().stop_trace().unwrap();
+        let file = Format::Postcard.write(&trace);
+        let trace: Trace = Format::Postcard.read(&file);
+        log.note("trace file", file);
         trace.events().for_each(|event| log.note("trace", event.to_string()));
         log.note("diagram", trace.mermaid().to_string());
     }
