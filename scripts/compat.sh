@@ -107,9 +107,10 @@ check_tests() {
     done
 
     step "The release's examples"
-    cargo run --quiet --release "${options[@]}" --example engine || failed+=(engine)
-    cargo run --quiet --release "${options[@]}" --example rollback || failed+=(rollback)
-    cargo run --quiet --release "${options[@]}" --example soak -- 1000000 | tail -n 1 || failed+=(soak)
+    local example=(cargo run --quiet --release --config .cargo/examples.toml "${options[@]}" --example)
+    "${example[@]}" engine || failed+=(engine)
+    "${example[@]}" rollback || failed+=(rollback)
+    "${example[@]}" soak -- 1000000 | tail -n 1 || failed+=(soak)
 
     if ((${#adapters[@]})); then
         step "The release's tests and examples of the adapters"
