@@ -5,6 +5,7 @@
 #
 # With no part named it runs them all. A target's standard library comes from your toolchain if that
 # has it, and else from conda-forge, with a compiler to match, into target/platforms.
+# `--fetch-wasm` does only that for wasm, so that CI can download while it builds.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # The same in both workspaces, so that they share their builds of dependencies.
@@ -108,6 +109,8 @@ play_on_host() {
     play host
 }
 
+use_wasm() { use_target wasm32-unknown-unknown 1.96.0; }
+
 check_wasm() {
     # These know when there is no clock. Elsewhere it could be read on a path that the scenario misses.
     local careful='^src/(deliver/|frame/|events/parallel.rs|util/timeout.rs)'
@@ -115,7 +118,7 @@ check_wasm() {
         fail "reading the system's clock panics on wasm: see src/util/timeout.rs"
     fi
     need node nodejs
-    use_target wasm32-unknown-unknown 1.96.0
+    use_wasm
     play_on_host
     step "The scenario on $triple, under node"
     cross build --package platforms
@@ -129,7 +132,7 @@ check_wasm() {
 check_browser() {
     need node nodejs
     need "${CHROMIUM:=chromium}" chromium
-    use_target wasm32-unknown-unknown 1.96.0
+    use_wasm
     step "The winit adapter in a browser"
     local version bindgen
     # The tool must be of the library's version.
@@ -157,7 +160,8 @@ check_aarch64() {
 check_windows() {
     use_target x86_64-pc-windows-msvc 1.96.0
     step "The core, the adapters, the demos and their tests, for $triple"
-    cross check --workspace --all-targets --all-features
+    AR_x86_64_pc_windows_msvc=$PWD/platforms/empty-lib.sh \
+        cross check --workspace --all-targets --all-features
     cross check "${adapters[@]}" --workspace --all-targets
 }
 
@@ -174,6 +178,11 @@ check_workflow() {
         fail "\`actionlint\` is missing. Install it, or micromamba."
     actionlint .github/workflows/*.yml
 }
+
+if [[ $* == --fetch-wasm ]]; then
+    use_wasm
+    exit
+fi
 
 all=(wasm browser aarch64 windows macos workflow)
 (($#)) || set -- "${all[@]}"

@@ -32,6 +32,17 @@ jobs:
       - run: rustup update stable
       - run: cargo test --all-features
 
+  platforms:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable
+      - run: >-
+          rustup target add wasm32-unknown-unknown aarch64-unknown-linux-gnu
+          x86_64-pc-windows-msvc aarch64-apple-darwin
+      - run: scripts/platforms.sh wasm aarch64 windows macos
+
   minimum-rust:
     runs-on: ubuntu-latest
     steps:
