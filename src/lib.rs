@@ -135,6 +135,10 @@ mod recipes {}
 #[doc = include_str!("../docs/saving.md")]
 mod saving {}
 
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/patches.md")]
+mod patches_guide {}
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rollback.md")]
 mod rollback_guide {}

@@ -79,7 +79,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// Every id in the save stays as it is, so **start-up's automatic ids may change**: get them from
     /// the [`Loaded`]. What the bus holds now plays no part, so a load in mid-game gives the same
     /// state as one at start-up. To a recording, the lanes and local listeners it is the restore of
-    /// a file. For listeners that are not `Clone`, use [`Snapshot::rewire`].
+    /// a file, and never a rollback. An inbox that takes [only confirmed](Self::only_confirmed) mail
+    /// does so under its new id. For listeners that are not `Clone`, use [`Snapshot::rewire`].
     ///
     /// # Errors
     ///

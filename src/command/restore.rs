@@ -12,7 +12,14 @@ use crate::{ListenerId, Snapshot};
 impl<M: Clone, L> Core<M, L> {
     fn origin(&self, state: StateId) -> Origin {
         let (id_bound, intakes) = (self.lanes.id_bound(), self.next_intake().nth);
-        Origin { bus: self.identity, id_bound, intakes, traced: self.place_in_trace(), state }
+        Origin {
+            bus: self.identity,
+            id_bound,
+            intakes,
+            is_load: false,
+            traced: self.place_in_trace(),
+            state,
+        }
     }
 
     pub(crate) fn snapshot_with<S>(&self, save: impl FnMut(ListenerId, &L) -> S) -> Snapshot<M, S> {
@@ -42,7 +49,7 @@ impl<M: Clone, L> Core<M, L> {
         self.scratch.mail_usage.note(self.state.queue.len());
         self.rewind_trace(origin.traced);
         self.forget_tags();
-        self.rewind_timeline(origin.intakes);
+        self.rewind_timeline(origin.intakes, origin.is_load);
         let origin = self.origin(origin.state);
         if let Some(journal) = &mut self.journal {
             let restored = (&self.state, &self.ledger.results, origin);

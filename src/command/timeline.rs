@@ -93,6 +93,7 @@ impl<M, L> Core<M, L> {
         if is_there {
             self.follow_timeline();
             self.locals.take_only_confirmed(id, self.ledger.limits.max_mail);
+            self.locals.note_start_up_id(id, self.ledger.results.wiring.as_deref());
         }
         is_there
     }
@@ -148,10 +149,16 @@ impl<M, L> Core<M, L> {
     }
 
     /// Follows a restore of a snapshot that was taken after so many `take_in`s in its frame.
-    pub(super) fn rewind_timeline(&mut self, intakes: u64) {
+    pub(super) fn rewind_timeline(&mut self, intakes: u64, is_load: bool) {
+        if self.timeline.is_followed {
+            self.locals.follow_inboxes(self.ledger.results.wiring.as_deref());
+        }
         let Self { timeline, state, .. } = self;
         let (frame, positions) = (state.counters.frame, state.counters.positions);
-        if !timeline.is_followed || !(timeline.confirmed..=timeline.newest).contains(&frame) {
+        if is_load
+            || !timeline.is_followed
+            || !(timeline.confirmed..=timeline.newest).contains(&frame)
+        {
             self.start_timeline();
         } else {
             timeline.undone = Some(Stamp { frame, positions });

@@ -14,7 +14,8 @@ impl<M> Locals<M> {
     where
         M: Clone,
     {
-        let inbox = || Member::new(Kind::Inbox { mail: VecDeque::new(), removed_in: None });
+        let inbox =
+            || Member::new(Kind::Inbox { mail: VecDeque::new(), removed_in: None, at_start: None });
         let member = self.members.entry(id).or_insert_with(inbox);
         if member.unconfirmed.is_none() {
             member.unconfirmed = Some(Box::new(Unconfirmed::new(capacity, M::clone)));

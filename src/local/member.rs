@@ -20,6 +20,8 @@ pub(super) enum Kind<M> {
         mail: VecDeque<Mail<M>>,
         /// The first frame in which the inbox was seen to be removed.
         removed_in: Option<u64>,
+        /// Its id at start-up, by which it is found after a load.
+        at_start: Option<ListenerId>,
     },
 }
 

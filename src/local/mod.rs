@@ -45,6 +45,7 @@ mod member;
 mod members;
 #[cfg(all(test, tickbus_loom))]
 mod models;
+mod moving;
 mod receiver;
 mod signals;
 #[cfg(all(test, not(tickbus_loom)))]

@@ -52,6 +52,8 @@ pub(crate) struct Origin {
     pub(crate) intakes: u64,
     /// The identity of the trace that was under way, or 0, and the place in it.
     pub(crate) traced: (u64, u64),
+    /// It is a loaded game, so restoring it is never a rollback.
+    pub(crate) is_load: bool,
     pub(crate) state: StateId,
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Wiring {
     pub(crate) original_topics: WiredTopics,
     /// The free slots at the last mark, which give the order of what is added next.
     pub(crate) free_slots: Vec<u32>,
+    /// From start-up's ids to those that a load has given in their place. No file holds it.
+    pub(crate) moved_inboxes: BTreeMap<ListenerId, ListenerId>,
 }
 
 /// What was added between two marks. Each list is in the order of creation, and keeps the ids of what

@@ -387,3 +387,40 @@ fn marks_that_do_not_add_up_are_refused() {
     ];
     assert_refused::<Snapshot>(WIRED_SNAPSHOT_JSON, &cases);
 }
+
+#[test]
+fn a_load_of_a_recent_frame_is_no_rollback() {
+    let (mut bus, patch) = patched();
+    let (start, mut input) = (bus.snapshot(), bus.producer().redelivering());
+    input.send(patch.medals, Note(1)).unwrap();
+    assert_eq!(bus.drain(NOW).inboxed, 1);
+    bus.restore(&start);
+    assert_eq!(bus.drain(NOW).inboxed, 1);
+    assert!(bus.load(&start, &start).unwrap().keeps_ids());
+    assert_eq!(bus.drain(NOW).inboxed, 0);
+}
+
+#[test]
+fn an_inbox_takes_only_confirmed_mail_under_each_id_that_it_gets() {
+    let (mut old, mut bus) = (serial(), serial());
+    let guest = old.add_inbox();
+    let audio = bus.add_inbox();
+    bus.only_confirmed(audio.id());
+    bus.mark_wiring("audio");
+    let start = bus.snapshot();
+    let waits = |bus: &mut Game, inbox: Inbox| {
+        bus.send(inbox, Note(1));
+        bus.drain(NOW);
+        let early = notes(bus, inbox);
+        bus.confirm(bus.frame());
+        assert_eq!([&early[..], &notes(bus, inbox)].concat(), [1]);
+        early.is_empty()
+    };
+    for _ in 0..2 {
+        let moved = bus.load(&save(&old), &start).unwrap().inbox(audio);
+        assert_eq!([waits(&mut bus, moved), waits(&mut bus, guest)], [true, false]);
+        old.add_inbox();
+    }
+    bus.restore(&start);
+    assert!(waits(&mut bus, audio));
+}

@@ -61,7 +61,7 @@ impl<M: Clone, L: Clone> Snapshot<M, L> {
         merge_last_values((&wiring, start), (&wired, save), &mut loaded);
         merge_subscriptions((&wiring, start), (&wired, save), &mut loaded);
         new.results.wiring = Some(Arc::new(under_new_ids(wiring, &loaded)));
-        new.origin = Origin::of_file(self.origin.id_bound);
+        new.origin = Origin { is_load: true, ..Origin::of_file(self.origin.id_bound) };
         Ok((new, loaded))
     }
 }
@@ -167,6 +167,9 @@ fn names(wiring: &Wiring) -> BTreeMap<ListenerId, String> {
 }
 
 fn under_new_ids(mut wiring: Wiring, loaded: &Loaded) -> Wiring {
+    let inboxes = wiring.parts.iter().flat_map(|part| &part.inboxes);
+    let moved = inboxes.map(|&id| (id, loaded.listener(id))).filter(|(old, new)| old != new);
+    wiring.moved_inboxes = moved.collect();
     for Part { listeners, inboxes, clocks, timers, .. } in &mut wiring.parts {
         listeners.iter_mut().chain(inboxes).for_each(|id| *id = loaded.listener(*id));
         clocks.iter_mut().for_each(|clock| *clock = loaded.clock(*clock));

@@ -77,7 +77,7 @@ impl SavedWiring {
             }
         }
         let (topics, original_topics) = (self.topics.load(), self.original_topics.load());
-        Ok(Wiring { parts: parts.0, topics, original_topics, free_slots: Vec::new() })
+        Ok(Wiring { parts: parts.0, topics, original_topics, ..Wiring::default() })
     }
 }
 

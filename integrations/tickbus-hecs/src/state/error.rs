@@ -33,7 +33,7 @@ impl fmt::Display for LoadError {
             Self::UnknownComponent { name } => write!(
                 f,
                 "the file has the component {name:?}, and no type of that name is registered: \
-                 register it first, or call `remove_unknown`"
+                 register it first, or call `migrate` or `remove_unknown`"
             ),
             Self::BadComponent { name, cause } => {
                 write!(f, "the saved component {name:?} does not fit its type: {cause}")

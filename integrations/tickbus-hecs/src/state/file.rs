@@ -1,11 +1,14 @@
 //! Writing a snapshot, and checking one that is read.
 
+use std::any::{TypeId, type_name};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use hecs::Entity;
+use hecs::{Component, Entity};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
-use tickbus::events::Loader;
+use tickbus::events::{AnyMessage, Loader, NoListener};
+use tickbus::patch::Loaded;
 
 use super::snapshot::Table;
 use super::{Components, LoadError, Snapshot};
@@ -86,6 +89,87 @@ impl Components {
         Ok(Snapshot { tables, free, bus: loader.snapshot(bus).map_err(LoadError::Bus)? })
     }
 
+    /// Reads the components that were saved under `name` as an `Old`, passes them through `upgrade`,
+    /// and puts them back in the file under the name of `New`. [`Loader::migrate`] does so for
+    /// messages.
+    ///
+    /// For a type that only has a new name, pass `|same: New| same`. If it keeps its name, what was
+    /// saved in today's form is left alone, so call this for every file.
+    ///
+    /// # Errors
+    ///
+    /// If a component of that name fits neither type, or an entity would get two of `New`. The file is
+    /// then unchanged.
+    ///
+    /// # Panics
+    ///
+    /// If `New` is not registered.
+    ///
+    /// ```
+    /// # use {serde::{Deserialize, Serialize}, tickbus_hecs::{Components, Events}};
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Hp(u32);
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Health { now: u32, max: u32 }
+    ///
+    /// # let (mut world, mut events) = (hecs::World::new(), Events::new());
+    /// # let orc = world.spawn((Hp(7),));
+    /// # let text = serde_json::to_string(&Components::new().register::<Hp>("hp").snapshot(&mut world, &events))?;
+    /// let mut components = Components::new();
+    /// components.register::<Health>("health");
+    /// let mut file = serde_json::from_str(&text)?;
+    /// components.migrate(&mut file, "hp", |Hp(now)| Health { now, max: 100 })?;
+    /// components.load(file, events.loader())?.restore(&mut world, &mut events);
+    /// assert_eq!(world.get::<&Health>(orc)?.now, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[track_caller]
+    pub fn migrate<Old, New>(
+        &self,
+        file: &mut SnapshotFile,
+        name: &str,
+        mut upgrade: impl FnMut(Old) -> New,
+    ) -> Result<(), LoadError>
+    where
+        Old: Serialize + DeserializeOwned,
+        New: Component + Serialize,
+    {
+        let Some((&new_name, _)) = self.by_name.iter().find(|(_, of)| of.id == TypeId::of::<New>())
+        else {
+            panic!("tickbus-hecs: register `{}` before migrating to it", type_name::<New>())
+        };
+        let unfit = |cause: String| LoadError::BadComponent { name: name.into(), cause };
+        let mut upgraded = Vec::new();
+        for (index, table) in file.0.archetypes.iter().enumerate() {
+            let Some(text) = table.components.get(name) else { continue };
+            // Serde passes over unknown fields and fills in optional ones, so both types may read it.
+            // The one that wrote it writes as much again.
+            let is_exact = |again: Result<String, _>| again.is_ok_and(|it| it.len() == text.len());
+            let today = self.by_name.get(name).and_then(|of| (of.decode)(text).ok());
+            let old = match (ron::from_str::<Vec<Old>>(text), today) {
+                (Ok(old), None) => old,
+                (Ok(old), Some(today))
+                    if is_exact(ron::to_string(&old)) && !is_exact(today.encode()) =>
+                {
+                    old
+                }
+                (_, Some(_)) => continue,
+                (Err(error), None) => return Err(unfit(error.code.to_string())),
+            };
+            if new_name != name && !old.is_empty() && table.components.contains_key(new_name) {
+                return Err(unfit(format!("its entity already has a {new_name:?}")));
+            }
+            let new = ron::to_string(&Vec::from_iter(old.into_iter().map(&mut upgrade)));
+            upgraded.push((index, new.map_err(|error| unfit(error.to_string()))?));
+        }
+        for (index, text) in upgraded {
+            let components = &mut file.0.archetypes[index].components;
+            components.remove(name);
+            components.insert(new_name.into(), text);
+        }
+        Ok(())
+    }
+
     /// Removes from a file the components that are not registered, such as those of a mod that is no
     /// longer installed, and returns their names. [`Loader::skip_unknown`] does so for messages.
     pub fn remove_unknown(&self, file: &mut SnapshotFile) -> Vec<String> {
@@ -119,6 +203,39 @@ impl Components {
             columns.push((known, column));
         }
         Ok(Table { entities, columns })
+    }
+}
+
+impl Snapshot {
+    /// Makes the bus's part keep what start-up has wired since the save, as
+    /// [`Bus::load`](tickbus::Bus::load) does. `start` is `events.snapshot()` from the end of start-up.
+    ///
+    /// # Errors
+    ///
+    /// As for `Bus::load`. The snapshot is then unchanged.
+    ///
+    /// ```
+    /// # use tickbus_hecs::{Components, Events};
+    /// # let (mut world, components) = (hecs::World::new(), Components::new());
+    /// # let file = serde_json::to_value(components.snapshot(&mut world, &Events::new()))?;
+    /// let mut events = Events::new();
+    /// let medals = events.add_inbox();
+    /// events.mark_wiring("medals");
+    /// let start = events.snapshot();
+    ///
+    /// let mut save = components.load(serde_json::from_value(file)?, events.loader())?;
+    /// let medals = save.rewire(&start)?.inbox(medals);
+    /// save.restore(&mut world, &mut events);
+    /// assert!(events.contains(medals.id()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn rewire(
+        &mut self,
+        start: &tickbus::Snapshot<AnyMessage, NoListener>,
+    ) -> Result<Loaded, LoadError> {
+        let (bus, loaded) = self.bus.rewire(start).map_err(LoadError::Bus)?;
+        self.bus = bus;
+        Ok(loaded)
     }
 }
 

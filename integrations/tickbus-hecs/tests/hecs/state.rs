@@ -215,3 +215,72 @@ fn a_removed_mods_components_can_be_left_out() {
     game.load(file).unwrap();
     assert!(game.world.query_mut::<&Health>().into_iter().eq(&[Health(1), Health(2)]));
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Life {
+    now: i64,
+    max: Option<i64>,
+}
+
+#[test]
+fn a_save_outlives_a_renamed_component_a_removed_mod_and_a_new_inbox() {
+    let mut old = Game::new();
+    let orcs = [old.world.spawn((Health(1),)), old.world.spawn((Health(2), Flying))];
+    let guest = old.events.add_inbox();
+    old.events.send(guest, Hit(1));
+    old.events.publish(Churn(0));
+    let mut file = postcard::from_bytes(&postcard::to_allocvec(&old.snapshot()).unwrap()).unwrap();
+
+    let (mut world, mut events, mut components) = (World::new(), Events::new(), Components::new());
+    components.register::<Life>("life");
+    events.register::<Hit>().unwrap();
+    let medals = events.add_inbox();
+    events.mark_wiring("medals");
+    components.migrate(&mut file, "health", |Health(n)| Life { now: n.into(), max: None }).unwrap();
+    let mut dropped = components.remove_unknown(&mut file);
+    let loader = events.loader().skip_unknown(|message| dropped.push(message.name));
+    let mut save = components.load(file, loader).unwrap();
+    let medals = save.rewire(&events.snapshot()).unwrap().inbox(medals);
+    save.restore(&mut world, &mut events);
+
+    assert_eq!(dropped, ["flying", "churn"]);
+    assert_eq!(orcs.map(|orc| world.get::<&Life>(orc).unwrap().now), [1, 2]);
+    events.drain(SECOND, &mut world);
+    assert_eq!([guest, medals].map(|inbox| events.mail(inbox).len()), [1, 0]);
+    assert!(events.contains(medals.id()));
+}
+
+#[test]
+fn a_component_that_keeps_its_name_is_migrated_only_from_its_old_form() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct OldLife {
+        now: i64,
+    }
+    let (mut world, mut events, mut old) = (World::new(), Events::new(), Components::new());
+    let mut new = Components::new();
+    old.register::<OldLife>("life");
+    new.register::<Life>("life");
+    let orc = world.spawn((OldLife { now: 3 },));
+    let mut file = serde_json::to_value(old.snapshot(&mut world, &events)).unwrap();
+    for max in [30, 40] {
+        let mut saved = serde_json::from_value(file).unwrap();
+        let upgrade = |OldLife { now }| Life { now, max: Some(max) };
+        new.migrate(&mut saved, "life", upgrade).unwrap();
+        new.load(saved, events.loader()).unwrap().restore(&mut world, &mut events);
+        assert_eq!(*world.get::<&Life>(orc).unwrap(), Life { now: 3, max: Some(30) });
+        file = serde_json::to_value(new.snapshot(&mut world, &events)).unwrap();
+    }
+}
+
+#[test]
+fn a_migration_that_cannot_be_made_names_the_component_and_leaves_the_file() {
+    let (mut game, mut file) = (Game::new(), serde_json::from_value(small_file()).unwrap());
+    let mut components = Components::new();
+    components.register::<Flying>("flying");
+    let unfit = components.migrate(&mut file, "health", |_: String| Flying).unwrap_err();
+    assert!(unfit.to_string().contains("\"health\" does not fit"), "{unfit}");
+    let twice = components.migrate(&mut file, "health", |_: Health| Flying).unwrap_err();
+    assert!(twice.to_string().contains("already has a \"flying\""), "{twice}");
+    game.load(file).unwrap();
+    assert_eq!(game.world.query_mut::<&Health>().into_iter().count(), 2);
+}
