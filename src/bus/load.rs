@@ -12,7 +12,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// The part has the listeners, inboxes, clocks and pending timers that were added since the last
     /// mark. Saves then say which parts their start-up had, and what it subscribed, so that a
     /// [`load`](Self::load) can tell what is new. Parts may come in any order, and a name that is used
-    /// again extends its part. Marks change no delivery and no checksum.
+    /// again extends its part. Reports show its first 200 characters. Marks change no delivery and no
+    /// checksum. Make them only during start-up, or the part takes in all that the game has added.
     ///
     /// Within a part, automatic ids are known by the order in which they were issued. So once it has
     /// shipped, add new ones in a new part, and to retire one, remove it after the mark.

@@ -6,6 +6,7 @@ mod game;
 mod gameplay;
 mod loading;
 mod migration;
+mod mods;
 mod outcomes;
 mod patched;
 mod recording_memory;

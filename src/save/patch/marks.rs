@@ -73,9 +73,10 @@ impl Part {
         self.members().next().is_none() && self.clocks.is_empty() && self.timers.is_empty()
     }
 
-    /// Its name in a report.
+    /// Its name in a report. That has a copy for each item, and a file could hold a name of any length.
     pub(super) fn label(&self) -> &str {
-        self.name.as_deref().unwrap_or_default()
+        let name = self.name.as_deref().unwrap_or_default();
+        name.char_indices().nth(200).map_or(name, |(end, _)| &name[..end])
     }
 }
 
@@ -84,7 +85,7 @@ impl fmt::Display for Part {
         match self.name.as_deref() {
             None => f.write_str("the original wiring"),
             Some(UNMARKED) => f.write_str("the wiring after the last mark"),
-            Some(name) => write!(f, "the wiring {name:?}"),
+            Some(_) => write!(f, "the wiring {:?}", self.label()),
         }
     }
 }
