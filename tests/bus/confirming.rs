@@ -458,3 +458,27 @@ fn random_rollbacks_give_the_states_and_sounds_of_a_run_without_any() {
         assert!(heard == expected && !heard.is_empty(), "seed {seed}");
     }
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_load_is_no_rollback_and_the_setting_follows_an_inbox_to_its_new_id() {
+    let mut old = Bus::<u32>::new();
+    let guest = old.add_inbox();
+    let mut bus = Bus::<u32>::new();
+    let (audio, mut loader) = (bus.add_inbox(), bus.producer().redelivering());
+    bus.only_confirmed(audio.id());
+    bus.mark_wiring("audio");
+    let start = bus.snapshot();
+
+    for _ in 0..2 {
+        loader.send(guest, 1).unwrap();
+        bus.drain(STEP);
+        let audio = bus.load(&old.snapshot(), &start).unwrap().inbox(audio);
+        bus.send(guest, 2);
+        bus.send(audio, 3);
+        bus.drain(STEP);
+        assert_eq!((taken(&mut bus, guest), taken(&mut bus, audio)), (vec![(1, 2)], vec![]));
+        bus.confirm(1);
+        assert_eq!(taken(&mut bus, audio), [(1, 3)]);
+    }
+}
