@@ -1,6 +1,7 @@
 //! Rollback netcode. Two peers play one duel over a slow network. Each guesses the other's input,
 //! rolls back up to 8 frames when the guess was wrong, and compares checksums with the other on
-//! every confirmed frame. It fails on a mismatch; `--desync` causes one.
+//! every confirmed frame. On a mismatch it compares the peers' recordings, prints the first
+//! difference and fails. `--desync` causes one, by giving a peer other rules.
 //!
 //! ```text
 //! cargo run --release --example rollback
@@ -11,7 +12,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use fastrand::Rng;
-use tickbus::{Bus, Context, Dispatch, Inbox, Listener, ListenerId, Snapshot, TimerId};
+use tickbus::{
+    Bus, Context, Dispatch, Inbox, Listener, ListenerId, Replay, Snapshot, TimerId, desync,
+};
 
 const FRAMES: usize = 3600;
 const STEP: Duration = Duration::from_nanos(16_666_667);
@@ -19,13 +22,13 @@ const MAX_ROLLBACK: usize = 8;
 const FIGHTERS: [ListenerId; 2] = [ListenerId::fixed(0), ListenerId::fixed(1)];
 const PORTS: [Inbox; 2] = [Inbox::fixed(0), Inbox::fixed(1)];
 
-#[derive(Clone, Copy, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 enum Input {
     Walk(i32),
     Punch,
 }
 
-#[derive(Clone, Hash)]
+#[derive(Clone, Debug, Hash)]
 enum Msg {
     Input(Input),
     /// The wind-up is over.
@@ -33,6 +36,13 @@ enum Msg {
     Fist {
         x: i32,
     },
+}
+
+/// The world that the fighters are lent. No checksum covers it.
+#[derive(Clone, Copy)]
+struct Rules {
+    /// A fighter who has taken this many hits punches from a step further on.
+    rage_after: u32,
 }
 
 /// Its timer is part of the state: a rollback unsets one, or brings a cancelled one back.
@@ -44,8 +54,8 @@ struct Fighter {
     hits_taken: u32,
 }
 
-impl Listener<Msg> for Fighter {
-    fn on_message(&mut self, message: &Msg, cx: &mut Context<'_, Msg>) -> bool {
+impl Listener<Msg, Rules> for Fighter {
+    fn on_message(&mut self, message: &Msg, cx: &mut Context<'_, Msg, Rules>) -> bool {
         match *message {
             Msg::Input(_) if self.wind_up.is_some() => {}
             Msg::Input(Input::Walk(step)) => self.x = (self.x + step).clamp(0, 30),
@@ -54,7 +64,8 @@ impl Listener<Msg> for Fighter {
             }
             Msg::Swing => {
                 self.wind_up = None;
-                cx.send(self.rival, Msg::Fist { x: self.x });
+                let lunge = i32::from(self.hits_taken >= cx.world().rage_after);
+                cx.send(self.rival, Msg::Fist { x: self.x + lunge });
             }
             Msg::Fist { x } if x.abs_diff(self.x) > 10 => {}
             Msg::Fist { .. } => {
@@ -96,16 +107,27 @@ struct Peer {
     /// The depth of each rollback.
     rollbacks: Vec<usize>,
     rng: Rng,
-    faulty_frame: Option<usize>,
+    rules: Rules,
+}
+
+fn new_bus(dispatch: Dispatch) -> Bus<Msg, Fighter> {
+    let mut bus = Bus::builder().dispatch(dispatch).build();
+    // Without this, a fist that differs would show only once it changed a fighter.
+    bus.hash_deliveries();
+    for (id, name) in FIGHTERS.into_iter().zip(["left", "right"]) {
+        bus.name(id, name).expect("it has no other name");
+    }
+    bus
 }
 
 impl Peer {
     fn new(side: usize, dispatch: Dispatch) -> Peer {
-        let mut bus = Bus::builder().dispatch(dispatch).build();
+        let mut bus = new_bus(dispatch);
         for (id, rival, x) in [(FIGHTERS[0], FIGHTERS[1], 5), (FIGHTERS[1], FIGHTERS[0], 25)] {
             let fighter = Fighter { rival, x, wind_up: None, hits_taken: 0 };
             bus.add_fixed(id, fighter).expect("the id is free");
         }
+        bus.start_recording();
         Peer {
             side,
             saved: std::array::from_fn(|_| bus.snapshot()),
@@ -117,7 +139,7 @@ impl Peer {
             compared: 0,
             rollbacks: Vec::new(),
             rng: Rng::with_seed(side as u64),
-            faulty_frame: None,
+            rules: Rules { rage_after: 3 },
         }
     }
 
@@ -174,11 +196,7 @@ impl Peer {
             self.bus.send(fighter, Msg::Input(input));
         }
         // Unlike `drain`, this leaves the lanes alone: no thread's message can land in the past.
-        self.bus.drain_local(STEP);
-
-        if self.faulty_frame == Some(n) {
-            self.bus.iter_mut().for_each(|(_, fighter)| fighter.x += 1);
-        }
+        self.bus.drain_local_with(STEP, &self.rules);
         self.frames.push(Frame { local, remote, checksum: self.bus.checksum() });
     }
 
@@ -188,7 +206,9 @@ impl Peer {
         {
             let (n, ours) = (self.compared, self.frames[self.compared].checksum);
             if ours != theirs {
-                return Err(format!("desync in frame {n}: {ours:016x} against {theirs:016x}"));
+                // The bus counts its frames from 1.
+                let frame = n + 1;
+                return Err(format!("desync in frame {frame}: {ours:016x} against {theirs:016x}"));
             }
             self.compared += 1;
         }
@@ -211,13 +231,25 @@ impl Peer {
     }
 }
 
+/// A real game would save each peer's recording to a file, and compare the two later.
+fn explain(peers: &mut [Peer; 2]) -> String {
+    let confirmed = peers[0].confirmed.min(peers[1].confirmed) as u64;
+    let recordings = peers.each_mut().map(|peer| peer.bus.stop_recording().expect("it records"));
+    let replays = recordings.each_ref().map(|it| Replay::new(it, new_bus(Dispatch::Serial)));
+    let rules = peers.each_mut().map(|peer| &mut peer.rules);
+    match desync::compare_recordings_with(replays, rules, confirmed, |_, _| {}) {
+        Some(difference) => difference.to_string(),
+        None => "The deliveries agree, so compare the peers' snapshots.".into(),
+    }
+}
+
 fn play() -> Result<(), String> {
     let mut peers = [Peer::new(0, Dispatch::Serial), Peer::new(1, Dispatch::Parallel)];
     for argument in std::env::args_os().skip(1) {
         if argument != "--desync" {
             return Err(format!("unknown argument {argument:?}; the only one is --desync"));
         }
-        peers[1].faulty_frame = Some(1000);
+        peers[1].rules.rage_after = u32::MAX;
     }
     let mut network = Bus::new();
     for port in PORTS {
@@ -226,8 +258,8 @@ fn play() -> Result<(), String> {
 
     while peers.iter().any(|peer| peer.compared < FRAMES) {
         network.drain(STEP);
-        for peer in &mut peers {
-            peer.tick(&mut network)?;
+        if let Err(mismatch) = peers.iter_mut().try_for_each(|peer| peer.tick(&mut network)) {
+            return Err(format!("{mismatch}\n{}", explain(&mut peers)));
         }
     }
 

@@ -40,6 +40,7 @@ impl<'a> Group<'a> {
 
 fn owner(mut group: Group<'_>) {
     group.bench("1000", 1_000, || Sends::new(1_000));
+    group.bench("1000-hashed", 1_000, || Sends::hashed(1_000));
     let n = 100_000;
     group.bench("100000", n, || Sends::new(n));
     group.bench("256-bytes", n, || Sends::<32>::among(LISTENERS, n));

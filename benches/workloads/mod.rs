@@ -42,7 +42,7 @@ pub fn timed(runs: u64, mut work: impl FnMut()) -> Duration {
 }
 
 /// A message of 24 bytes, unless `WORDS` says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct Payload<const WORDS: usize = 3>(pub [u64; WORDS]);
 
 impl<const WORDS: usize> Payload<WORDS> {

@@ -19,6 +19,13 @@ impl Sends {
         Self::among(LISTENERS, messages)
     }
 
+    /// With the running hash on.
+    pub fn hashed(messages: usize) -> Self {
+        let mut sends = Self::new(messages);
+        sends.bus.hash_deliveries();
+        sends
+    }
+
     /// With the trace on, describing each message by `text`.
     pub fn traced(messages: usize, text: fn(&Payload) -> String) -> Self {
         let mut sends = Self::new(messages);

@@ -24,10 +24,6 @@ pub(super) const SIDES: [&str; 2] = ["first", "second"];
 ///     bus.stop_trace().unwrap()
 /// });
 /// let difference = desync::compare_traces(traces.each_ref(), u64::MAX).unwrap();
-/// assert_eq!(difference.frame(), 1);
-/// assert_eq!(difference.texts(), [Some("20"), Some("21")]);
-/// assert_eq!(difference.receiver(), traces[0].events().next().map(|event| event.to));
-/// assert_eq!(difference.causes()[1][0].fate, Fate::Sent);
 /// assert!(difference.to_string().starts_with("frame 1: the deliveries differ"));
 /// ```
 #[derive(Clone)]
@@ -112,7 +108,21 @@ impl Difference {
     }
 
     /// The [frame](crate::Bus::frame) of the difference: the bus's count once the drain has begun.
-    /// See [`Difference`] for an example of each method.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let orc = Inbox::fixed(0);
+    /// # let [ours, theirs] = [20, 21].map(|damage| {
+    /// #     let mut bus = Bus::<u32>::new();
+    /// #     bus.add_fixed_inbox(orc).unwrap();
+    /// #     bus.start_trace(100);
+    /// #     bus.send(orc, damage);
+    /// #     bus.drain(Duration::ZERO);
+    /// #     bus.stop_trace().unwrap()
+    /// # });
+    /// let difference = desync::compare_traces([&ours, &theirs], u64::MAX).unwrap();
+    /// assert_eq!(difference.frame(), 1);
+    /// ```
     #[must_use]
     pub fn frame(&self) -> u64 {
         self.frame
@@ -120,6 +130,21 @@ impl Difference {
 
     /// The `Debug` text of each peer's message or listener. `None` for a peer that has no such thing,
     /// and for both if the difference is in something else, such as a clock or the running hash.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let orc = Inbox::fixed(0);
+    /// # let [ours, theirs] = [20, 21].map(|damage| {
+    /// #     let mut bus = Bus::<u32>::new();
+    /// #     bus.add_fixed_inbox(orc).unwrap();
+    /// #     bus.start_trace(100);
+    /// #     bus.send(orc, damage);
+    /// #     bus.drain(Duration::ZERO);
+    /// #     bus.stop_trace().unwrap()
+    /// # });
+    /// let difference = desync::compare_traces([&ours, &theirs], u64::MAX).unwrap();
+    /// assert_eq!(difference.texts(), [Some("20"), Some("21")]);
+    /// ```
     #[must_use]
     pub fn texts(&self) -> [Option<&str>; 2] {
         self.texts.each_ref().map(Option::as_deref)
@@ -127,6 +152,21 @@ impl Difference {
 
     /// Who got the message, or else where it was sent. For snapshots, also the listener that differs.
     /// If the peers disagree on that, it is the first peer's.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let orc = Inbox::fixed(0);
+    /// # let [ours, theirs] = [20, 21].map(|damage| {
+    /// #     let mut bus = Bus::<u32>::new();
+    /// #     bus.add_fixed_inbox(orc).unwrap();
+    /// #     bus.start_trace(100);
+    /// #     bus.send(orc, damage);
+    /// #     bus.drain(Duration::ZERO);
+    /// #     bus.stop_trace().unwrap()
+    /// # });
+    /// let difference = desync::compare_traces([&ours, &theirs], u64::MAX).unwrap();
+    /// assert_eq!(difference.receiver(), Some(orc.into()));
+    /// ```
     #[must_use]
     pub fn receiver(&self) -> Option<Address> {
         self.receiver
@@ -134,6 +174,21 @@ impl Difference {
 
     /// For each peer, the events that sent or scheduled the messages which led to its own, oldest
     /// first and ending with its own. Of a chain of more than 64, it has the first and at least the last 32.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let orc = Inbox::fixed(0);
+    /// # let [ours, theirs] = [20, 21].map(|damage| {
+    /// #     let mut bus = Bus::<u32>::new();
+    /// #     bus.add_fixed_inbox(orc).unwrap();
+    /// #     bus.start_trace(100);
+    /// #     bus.send(orc, damage);
+    /// #     bus.drain(Duration::ZERO);
+    /// #     bus.stop_trace().unwrap()
+    /// # });
+    /// let difference = desync::compare_traces([&ours, &theirs], u64::MAX).unwrap();
+    /// assert_eq!(difference.causes()[1][0].fate, Fate::Sent);
+    /// ```
     #[must_use]
     pub fn causes(&self) -> [&[TraceEvent]; 2] {
         self.causes.each_ref().map(Vec::as_slice)

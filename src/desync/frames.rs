@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::causes::Link;
 use super::difference::{Difference, SIDES};
+use super::mismatch::{Mismatch, mismatch};
 use super::words::{is_local, went_local};
 use crate::{Address, DeadReason, Fate, TraceEvent};
 
@@ -83,22 +84,9 @@ fn first_mismatch<'a>(
     frames: &[Frame; 2],
     lists: [&'a [Seen]; 2],
 ) -> Option<[Option<&'a Seen>; 2]> {
-    let same = lists[0].iter().zip(lists[1]).take_while(|(a, b)| are_alike(a, b)).count();
-    let rest = lists.map(|list| &list[same..]);
-    let mut pair = rest.map(<[Seen]>::first);
-    if (0..2).any(|side| pair[side].is_none() && frames[side].is_unfinished) {
-        return None;
-    }
-    let comes_later = [0, 1].map(|side| {
-        pair[side].is_some_and(|own| rest[1 - side].iter().any(|other| are_alike(own, other)))
-    });
-    // Among equal messages, one that was changed also comes later, but leaves the count the same.
-    for side in 0..2 {
-        if comes_later[side] && !comes_later[1 - side] && rest[side].len() < rest[1 - side].len() {
-            pair[side] = None;
-        }
-    }
-    pair.iter().any(Option::is_some).then_some(pair)
+    let Mismatch { pair, has_ended, .. } = mismatch(lists, are_alike);
+    let was_cut_short = (0..2).any(|side| has_ended[side] && frames[side].is_unfinished);
+    (pair.iter().any(Option::is_some) && !was_cut_short).then_some(pair)
 }
 
 /// What the frames so far have shown.

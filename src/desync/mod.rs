@@ -31,6 +31,8 @@
 mod causes;
 mod difference;
 mod frames;
+mod items;
+mod mismatch;
 mod recordings;
 mod replaying;
 mod snapshots;

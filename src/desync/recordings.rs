@@ -22,7 +22,22 @@ use crate::{Listener, Replay};
 /// original. It shows those buses' [names](crate::Bus::name), and goes on past a handler's panic.
 ///
 /// It holds one frame's events and the causes of what is pending, however long the recordings are.
-/// See the [module](super) for an example.
+///
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let orc = Inbox::fixed(0);
+/// # let [ours, theirs] = [20, 21].map(|damage| {
+/// #     let mut bus = Bus::<u32>::new();
+/// #     bus.add_fixed_inbox(orc).unwrap();
+/// #     bus.start_recording();
+/// #     bus.send(orc, damage);
+/// #     bus.drain(Duration::ZERO);
+/// #     bus.stop_recording().unwrap()
+/// # });
+/// let replays = [Replay::new(&ours, Bus::new()), Replay::new(&theirs, Bus::new())];
+/// let difference = desync::compare_recordings(replays, u64::MAX).unwrap();
+/// assert_eq!(difference.texts(), [Some("20"), Some("21")]);
+/// ```
 #[must_use]
 pub fn compare_recordings<M, L, S>(
     replays: [Replay<'_, M, L, S>; 2],
@@ -93,7 +108,7 @@ where
 /// message!(Hit = "hit");
 ///
 /// fn new_game() -> (Events<Vec<u32>>, Vec<u32>) {
-///     let mut events = Events::new();
+///     let mut events = Events::<Vec<u32>>::new();
 ///     events.each::<&mut u32>().on(|hit: &Hit, health, _| *health -= hit.0);
 ///     events.hash_deliveries();
 ///     (events, vec![100])

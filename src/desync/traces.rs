@@ -16,7 +16,21 @@ use crate::Trace;
 /// hold in full. So a trace must be large enough to reach back to the desync, and both must make their
 /// text in one way. If they share no such frame, the difference says that.
 ///
-/// See [`Difference`] for an example.
+/// ```
+/// # use {std::time::Duration, tickbus::*};
+/// # let orc = Inbox::fixed(0);
+/// # let [ours, theirs] = [20, 21].map(|damage| {
+/// #     let mut bus = Bus::<u32>::new();
+/// #     bus.add_fixed_inbox(orc).unwrap();
+/// #     bus.start_trace(100);
+/// #     bus.send(orc, damage);
+/// #     bus.drain(Duration::ZERO);
+/// #     bus.stop_trace().unwrap()
+/// # });
+/// // The peers deliver 20 and 21 in frame 1.
+/// assert_eq!(desync::compare_traces([&ours, &theirs], 1).unwrap().frame(), 1);
+/// assert!(desync::compare_traces([&ours, &ours], 1).is_none());
+/// ```
 #[must_use]
 pub fn compare_traces(traces: [&Trace; 2], confirmed: u64) -> Option<Difference> {
     let [(mut a, held_a), (mut b, held_b)] = traces.map(frames_of);

@@ -25,9 +25,12 @@ pub(crate) fn hash_round<M: Hash>(
 ) {
     let entity_sender = lanes.hub().entity_sender.get();
     let (is_hashable, message_type) = (ledger.is_hashable, ledger.message_type);
-    let hash_message = |message: &M| match is_hashable(message) {
-        true => digest_of(message),
-        false => digest_of((message_type(message), entity_sender.and_then(|read| read(message)))),
+    // Only a bus of events, which has an `entity_sender`, can have a type without `Hash`.
+    let hash_message = |message: &M| match entity_sender {
+        Some(sender) if !is_hashable(message) => {
+            digest_of((message_type(message), sender(message)))
+        }
+        _ => digest_of(message),
     };
     let mut hasher = Digester::default();
     // With the frame, a message that is only late on one peer leaves a lasting difference.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use arbitrary::{Result, Unstructured};
 use serde_json::Value;
 use tickbus::Trace;
+use tickbus::desync::compare_traces;
 
 use crate::damage::edit;
 use crate::traced::{answers, events_trace, listeners_trace};
@@ -16,6 +17,8 @@ pub fn try_one(dice: &[u8]) -> bool {
     let Ok(Some(trace)) = load_damaged(&mut Unstructured::new(dice)) else { return false };
     let again: Trace = postcard::from_bytes(&postcard::to_allocvec(&trace).unwrap()).unwrap();
     assert_eq!(answers(&again), answers(&trace));
+    let compared = |trace| compare_traces([trace, &TRACES[0]], u64::MAX).map(|it| it.to_string());
+    assert_eq!(compared(&again), compared(&trace));
     true
 }
 

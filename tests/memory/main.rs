@@ -1,6 +1,7 @@
 //! What the bus allocates and gives back. It has a process of its own, for the counting allocator.
 
 mod bursts;
+mod desyncs;
 #[path = "../../benches/support/heap.rs"]
 mod heap;
 mod roster;

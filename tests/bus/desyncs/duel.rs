@@ -83,7 +83,7 @@ impl Peer {
             bus.snapshot_into(&mut ring[bus.frame() as usize % 8]);
             // Calls come before a snapshot as well as after it, and a wrong guess may be silence.
             let key = guess.unwrap_or(frame);
-            if key % 3 > 0 {
+            if !key.is_multiple_of(3) {
                 bus.offer_with(KEYS, Msg::Key(key), &self.damage);
                 bus.send(ARCHER, Msg::Key(key + 1));
             }

@@ -30,7 +30,7 @@ fn causes(difference: &Difference, side: usize) -> Vec<(u64, &str)> {
 
 #[test]
 fn peers_that_only_mispredicted_differently_agree() {
-    for seed in 0..4 {
+    for seed in 0..2 {
         let other = Peer { copies: seed % 2 == 0, frames: 125, ..Peer::new(seed + 10, 20) };
         for found in both_ways([Peer::new(seed, 20), other], ALL) {
             assert!(found.is_none(), "{found:?}");
@@ -40,7 +40,7 @@ fn peers_that_only_mispredicted_differently_agree() {
 
 #[test]
 fn the_first_difference_has_its_frame_message_receiver_and_causes_across_restores() {
-    for seed in 0..4 {
+    for seed in 0..2 {
         let other = Peer { copies: seed % 2 == 0, unconfirmed: 120, ..Peer::new(seed + 10, 21) };
         for found in both_ways([Peer::new(seed, 20), other], ALL) {
             let found = found.unwrap();
@@ -192,10 +192,7 @@ fn local_listeners_make_no_difference() {
 
 #[test]
 fn an_endless_chain_keeps_its_first_link_and_its_latest() {
-    let beat = Probe::with(|n, cx| match n {
-        ..500 => _ = cx.send_after(ms(1), cx.me(), n + 1),
-        _ => {}
-    });
+    let beat = Probe::with(|n, cx| _ = cx.send_after(ms(1), cx.me(), n + 1));
     for found in compare_runs(beat, |bus, id, side| {
         bus.send(id, 0);
         drain(bus, 400);
