@@ -43,7 +43,7 @@ impl AddressKind {
     #[inline]
     pub(crate) fn with_bits(self, bits: u64) -> Option<Address> {
         match self {
-            Self::Listener => ListenerId::from_bits(bits).map(Address::Listener),
+            Self::Listener => ListenerId::from_trusted_bits(bits).map(Address::Listener),
             Self::Topic => Some(Topic(bits).into()),
             Self::Entity => Some(EntityId(bits).into()),
         }

@@ -89,7 +89,7 @@ impl ListenerId {
     }
 
     #[inline]
-    pub(crate) fn from_bits(bits: u64) -> Option<Self> {
+    pub(crate) fn from_trusted_bits(bits: u64) -> Option<Self> {
         NonZeroU64::new(bits).map(Self)
     }
 

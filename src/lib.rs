@@ -70,6 +70,7 @@
 #![deny(unsafe_code)]
 
 mod address;
+mod bits;
 mod bus;
 mod command;
 #[cfg(doctest)]

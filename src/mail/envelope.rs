@@ -81,7 +81,7 @@ impl Header {
     /// The listener or inbox that it is addressed to, if any.
     #[inline]
     pub(crate) fn receiver(self) -> Option<ListenerId> {
-        ListenerId::from_bits(self.to).filter(|_| !self.has(Self::TOPIC.get()))
+        ListenerId::from_trusted_bits(self.to).filter(|_| !self.has(Self::TOPIC.get()))
     }
 
     #[inline]
@@ -128,7 +128,7 @@ impl Header {
     #[inline]
     pub(crate) fn sender(self) -> Option<ListenerId> {
         debug_assert!(!self.has(Self::HAS_EXTRAS));
-        ListenerId::from_bits(self.meta.get() & ListenerId::MASK)
+        ListenerId::from_trusted_bits(self.meta.get() & ListenerId::MASK)
     }
 
     /// The address and the sender of an envelope that has no extras, to compare or hash.

@@ -42,9 +42,7 @@ integer_id!(Clock, |clock| clock.0, |number| {
 });
 // The generation times 2³², plus the slot.
 integer_id!(ListenerId, |id| id.bits(), |bits| {
-    ListenerId::from_bits(bits)
-        .filter(|id| id.is_local() || (1..=ListenerId::FIXED).contains(&id.generation()))
-        .ok_or_else(|| format!("{bits} is not a listener's id"))
+    ListenerId::from_bits(bits).ok_or_else(|| format!("{bits} is not a listener's id"))
 });
 
 /// The two numbers of each [`Issuer`], not yet known to be in range.

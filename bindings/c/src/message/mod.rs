@@ -1,0 +1,251 @@
+//! A message: its value in place, or a counted pointer to it.
+
+mod value;
+
+use std::alloc;
+use std::ffi::c_void;
+use std::mem::{self, MaybeUninit};
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicUsize, fence};
+
+use crate::pointers::null;
+use crate::status::{Error, Result, TICKBUS_WRONG_SIZE, ensure};
+use crate::types::{Type, tickbus_type};
+
+/// A message that the game has taken from the bus. It may be moved bytewise but not copied, and is
+/// ended by `tickbus_message_release`. All zero is no message.
+#[repr(C)]
+pub struct tickbus_message {
+    /// Private: see `tickbus_message_data`.
+    storage: [MaybeUninit<u64>; 3],
+    /// Its type.
+    pub r#type: tickbus_type,
+    /// Private.
+    is_boxed: u32,
+}
+
+/// What `storage` holds if the message is boxed.
+#[derive(Clone, Copy)]
+struct Boxed {
+    value: *mut c_void,
+    /// The start of the allocation.
+    references: *mut AtomicUsize,
+}
+
+/// A value that the caller is sending, checked against its type.
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    id: tickbus_type,
+    pub(crate) of: &'static Type,
+    data: *const c_void,
+}
+
+impl Source {
+    /// `data` must be null or a value of the type, for as long as this is used.
+    #[inline(always)]
+    pub(crate) unsafe fn new(id: tickbus_type, data: *const c_void, size: usize) -> Result<Self> {
+        let of = id.get()?;
+        if size != of.info.size {
+            return Err(wrong_size(of, size));
+        }
+        if data.is_null() && size > 0 {
+            return Err(null("data"));
+        }
+        Ok(Self { id, of, data })
+    }
+
+    #[inline(always)]
+    pub(crate) fn take(self) -> Result<tickbus_message> {
+        if self.of.boxed.is_some() {
+            return self.take_boxed();
+        }
+        // Word by word, so that the message is built in registers and no call copies it.
+        let storage = [0, 8, 16].map(|at| {
+            let (mut word, from) = (MaybeUninit::new(0), self.data.cast::<u8>().wrapping_add(at));
+            // SAFETY: each arm reads only bytes of the value, and at most a word. They may be padding.
+            unsafe {
+                match self.of.info.size.saturating_sub(at) {
+                    8.. => word = from.cast::<MaybeUninit<u64>>().read_unaligned(),
+                    0 => {}
+                    4 => ptr::copy_nonoverlapping(from, word.as_mut_ptr().cast(), 4),
+                    rest => word = part_of_word(from, rest),
+                }
+            }
+            word
+        });
+        Ok(tickbus_message { storage, r#type: self.id, is_boxed: 0 })
+    }
+
+    #[inline(never)]
+    fn take_boxed(self) -> Result<tickbus_message> {
+        let (info, from) = (&self.of.info, self.data);
+        // SAFETY: `from` is a value of the type, and `to` has room for one.
+        tickbus_message::make(self.id, self.of, "copy", |to| unsafe {
+            match (info.copy, info.r#move) {
+                (Some(copy), _) => return copy(info.user, to, from),
+                (_, Some(r#move)) => r#move(info.user, to, from.cast_mut()),
+                _ if info.size == 0 => {}
+                _ => ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), info.size),
+            }
+            true
+        })
+    }
+
+    /// Undoes [`take`](Self::take), for a message that was refused and never cloned.
+    #[cold]
+    pub(crate) fn give_back(self, message: tickbus_message) {
+        let (info, Some(boxed)) = (&self.of.info, message.boxed()) else { return };
+        // SAFETY: both are values of the type, and the sender's is made anew once it is destroyed.
+        unsafe {
+            if let Some(r#move) = info.r#move {
+                info.destroy.inspect(|destroy| destroy(info.user, self.data.cast_mut()));
+                r#move(info.user, self.data.cast_mut(), boxed.value);
+            } else if info.copy.is_none() {
+                // The sender still owns what the bytes point to.
+                mem::forget(message);
+                boxed.free(self.of);
+            }
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn part_of_word(from: *const u8, size: usize) -> MaybeUninit<u64> {
+    let mut word = MaybeUninit::new(0);
+    // SAFETY: the caller has `size` bytes, which are fewer than 8.
+    unsafe { ptr::copy_nonoverlapping(from, word.as_mut_ptr().cast(), size) };
+    word
+}
+
+#[cold]
+#[inline(never)]
+fn wrong_size(of: &Type, size: usize) -> Error {
+    let cause = format_args!("a {:?} has {} bytes, but `size` is {size}", of.label(), of.info.size);
+    Error::new(TICKBUS_WRONG_SIZE, cause)
+}
+
+impl Boxed {
+    /// The value must be destroyed or never made, and no message may point here.
+    unsafe fn free(self, of: &Type) {
+        let (layout, _) = of.boxed.expect("a type stays boxed");
+        // SAFETY: `make` allocated it with this layout, which no later registration changes.
+        unsafe { alloc::dealloc(self.references.cast(), layout) };
+    }
+}
+
+impl tickbus_message {
+    pub(crate) const NONE: Self =
+        Self { storage: [MaybeUninit::new(0); 3], r#type: tickbus_type { number: 0 }, is_boxed: 0 };
+
+    /// `fill` makes a value where it is to stay, or returns false. `function` names it for the error.
+    fn make(
+        id: tickbus_type,
+        of: &Type,
+        function: &str,
+        fill: impl FnOnce(*mut c_void) -> bool,
+    ) -> Result<Self> {
+        let mut message = Self::NONE;
+        let is_filled = if let Some((layout, offset)) = of.boxed {
+            // SAFETY: the layout is not empty, as it has the count. The value lies inside it, and
+            // `storage` is large enough and aligned for two pointers.
+            unsafe {
+                let start = alloc::alloc(layout);
+                ensure!(!start.is_null(), TICKBUS_NO_MEMORY, "no room for a {:?}", of.label());
+                let boxed = Boxed { value: start.add(offset).cast(), references: start.cast() };
+                boxed.references.write(AtomicUsize::new(1));
+                message.storage.as_mut_ptr().cast::<Boxed>().write(boxed);
+                fill(boxed.value) || {
+                    boxed.free(of);
+                    false
+                }
+            }
+        } else {
+            fill(message.storage.as_mut_ptr().cast())
+        };
+        ensure!(is_filled, TICKBUS_FAILED, "the `{function}` of a {:?} failed", of.label());
+        (message.r#type, message.is_boxed) = (id, of.boxed.is_some().into());
+        Ok(message)
+    }
+
+    #[inline(always)]
+    fn boxed(&self) -> Option<Boxed> {
+        // SAFETY: `make` wrote it there.
+        (self.is_boxed != 0).then(|| unsafe { self.storage.as_ptr().cast::<Boxed>().read() })
+    }
+
+    #[inline(always)]
+    fn references(&self) -> Option<&AtomicUsize> {
+        // SAFETY: this message keeps the allocation alive.
+        self.boxed().map(|boxed| unsafe { &*boxed.references })
+    }
+
+    #[inline(always)]
+    pub(crate) fn data(&self) -> *const c_void {
+        self.boxed().map_or(self.storage.as_ptr().cast(), |boxed| boxed.value)
+    }
+
+    fn of(&self) -> &'static Type {
+        self.r#type.find().expect("a message on a bus has a type")
+    }
+}
+
+impl Clone for tickbus_message {
+    #[inline]
+    fn clone(&self) -> Self {
+        // Relaxed, as in `Arc`. Every reference takes memory, so the count cannot overflow.
+        self.references().inspect(|references| _ = references.fetch_add(1, Relaxed));
+        Self { storage: self.storage, r#type: self.r#type, is_boxed: self.is_boxed }
+    }
+}
+
+impl Drop for tickbus_message {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(boxed) = self.boxed() {
+            // SAFETY: this is one reference, and it ends here.
+            unsafe { release(boxed, self.r#type) };
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn release(boxed: Boxed, id: tickbus_type) {
+    // SAFETY: the caller's reference keeps it alive until the count falls, and the last one frees it.
+    unsafe {
+        // Release and Acquire, as in `Arc`: every use comes before the destructor.
+        if (*boxed.references).fetch_sub(1, Release) == 1 {
+            fence(Acquire);
+            let of = id.find().expect("a boxed message has a type");
+            of.info.destroy.inspect(|destroy| destroy(of.info.user, boxed.value));
+            boxed.free(of);
+        }
+    }
+}
+
+/// The value of a message, until that is moved or released. Null if there is no message.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_message_data(message: *const tickbus_message) -> *const c_void {
+    // SAFETY: the header's contract.
+    let message = unsafe { message.as_ref() }.filter(|message| message.r#type.number != 0);
+    message.map_or(ptr::null(), tickbus_message::data)
+}
+
+/// Whether a timer, a snapshot, a last value or another inbox has this very value too. If not, the
+/// game may change it or move out of it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_message_is_shared(message: *const tickbus_message) -> bool {
+    // SAFETY: the header's contract.
+    let references = unsafe { message.as_ref() }.and_then(tickbus_message::references);
+    // Acquire: those who let go have finished reading.
+    references.is_some_and(|references| references.load(Acquire) > 1)
+}
+
+/// Ends a message, and leaves none in its place. Null is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_message_release(message: *mut tickbus_message) {
+    if !message.is_null() {
+        // SAFETY: the header's contract.
+        drop(unsafe { message.replace(tickbus_message::NONE) });
+    }
+}

@@ -1,0 +1,129 @@
+//! Snapshots and checksums.
+
+pub mod file;
+
+use std::mem;
+
+use crate::bus::{owner, tickbus_bus, with_bus};
+use crate::exclusive::Exclusive;
+use crate::listener::Listener;
+use crate::message::tickbus_message;
+use crate::pointers::{Out, borrow};
+use crate::status::{Result, TICKBUS_OK, call, tickbus_status};
+
+/// cbindgen:ignore
+type Snapshot = tickbus::Snapshot<tickbus_message, Listener>;
+
+/// The state of a bus at one moment: its time, timers, queued mail, inboxes, subscriptions, dead
+/// letters and the ids of its listeners. It does not hold handlers or the game's objects, what is still
+/// in a lane, receivers, or the settings.
+pub struct tickbus_snapshot(Exclusive<Snapshot>);
+
+unsafe fn with_snapshot<R>(
+    snapshot: *const tickbus_snapshot,
+    work: impl FnOnce(&mut Snapshot) -> Result<R>,
+) -> Result<R> {
+    // SAFETY: the header's contract.
+    unsafe { borrow(snapshot, "snapshot") }?.0.with("snapshot", work)
+}
+
+/// Copies the state of a bus. If `*snapshot` is null it is set to a new one. Otherwise that one is
+/// overwritten and its buffers are reused. No message's `copy` is called.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_take_snapshot(
+    bus: *mut tickbus_bus,
+    snapshot: *mut *mut tickbus_snapshot,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_bus(bus, |bus| {
+            match *borrow(snapshot, "snapshot")? {
+                old if old.is_null() => {
+                    Out::optional(snapshot)
+                        .set_boxed(tickbus_snapshot(Exclusive::new(bus.snapshot())));
+                }
+                old => with_snapshot(old, |old| {
+                    bus.snapshot_into(old);
+                    Ok(())
+                })?,
+            }
+            Ok(TICKBUS_OK)
+        })
+    }
+}
+
+/// Rewinds a bus to a snapshot. From there, the same calls give the same ids and results.
+///
+/// A listener keeps its handler if the snapshot has its id, and is removed if not. Any other listener
+/// of the snapshot comes back without a handler, and its mail is unhandled until `tickbus_add` gives
+/// it one. So to load a file, add the listeners as the saving game did, or add them afterwards under
+/// their saved ids.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_restore(
+    bus: *mut tickbus_bus,
+    snapshot: *const tickbus_snapshot,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    call(|| unsafe {
+        owner(bus)?.with(|state| {
+            with_snapshot(snapshot, |snapshot| {
+                let bus = &mut state.bus;
+                let handlers =
+                    Vec::from_iter(bus.iter_mut().map(|(id, listener)| (id, mem::take(listener))));
+                bus.restore(snapshot);
+                state.dead_letters.clear();
+                for (id, handler) in handlers {
+                    bus.get_mut(id)
+                        .into_iter()
+                        .zip([handler])
+                        .for_each(|(place, handler)| *place = handler);
+                }
+                Ok(TICKBUS_OK)
+            })
+        })
+    })
+}
+
+/// Frees a snapshot. Null is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_snapshot_free(snapshot: *mut tickbus_snapshot) -> tickbus_status {
+    // SAFETY: the header's contract. Its messages go first, since a destructor may pass it in.
+    call(|| unsafe {
+        if !snapshot.is_null() {
+            with_snapshot(snapshot, |snapshot| {
+                *snapshot = Snapshot::default();
+                Ok(())
+            })?;
+            drop(Box::from_raw(snapshot));
+        }
+        Ok(TICKBUS_OK)
+    })
+}
+
+/// Hashes the state, to find the frame in which two machines drift apart. It covers what a snapshot
+/// holds, less the dead letters, and does not depend on the threads. It is Rust's `digest`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_checksum(
+    bus: *mut tickbus_bus,
+    checksum: *mut u64,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_bus(bus, |bus| {
+            Out::new(checksum, "checksum")?.set(bus.digest());
+            Ok(TICKBUS_OK)
+        })
+    }
+}
+
+/// Makes the checksum also cover every message that is delivered from now on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_hash_deliveries(bus: *mut tickbus_bus) -> tickbus_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_bus(bus, |bus| {
+            bus.hash_deliveries();
+            Ok(TICKBUS_OK)
+        })
+    }
+}

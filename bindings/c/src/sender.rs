@@ -1,0 +1,206 @@
+//! The verbs that a bus, a context, a producer and a batch share.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickbus::{SendError, SharedProducer};
+
+use crate::bus::Owner;
+use crate::context::Lent;
+use crate::exclusive::Exclusive;
+use crate::ids::{tickbus_address, tickbus_key, tickbus_timer};
+use crate::message::{Source, tickbus_message};
+use crate::pointers::{Out, borrow};
+use crate::producer::{OpenBatch, OwnProducer};
+use crate::status::{
+    Error, TICKBUS_CLOSED, TICKBUS_FULL, TICKBUS_INVALID, TICKBUS_NONE, TICKBUS_OK, call, found,
+    tickbus_status,
+};
+use crate::types::tickbus_type;
+
+/// A way to send: that of a bus or of a context, a producer, or a batch.
+///
+/// The first two accept every send, and what they cannot deliver becomes a dead letter, such as mail
+/// for a listener that is gone. The others can return `TICKBUS_FULL` or `TICKBUS_CLOSED`. After an
+/// error, the value is still the caller's.
+pub struct tickbus_sender(pub(crate) Sender);
+
+#[repr(u8)]
+pub(crate) enum Sender {
+    Bus(Arc<Owner>),
+    Context(Lent),
+    Producer(Exclusive<OwnProducer>),
+    Shared(SharedProducer<tickbus_message>),
+    Batch(Box<Exclusive<OpenBatch>>),
+}
+
+/// Runs one expression on a bus, one on a context, and one on any kind of producer.
+macro_rules! dispatch {
+    ($sender:expr, |$bus:ident| $on_bus:expr, |$cx:ident| $on_context:expr, |$lane:ident| $on_lane:expr $(,)?) => {{
+        use $crate::sender::Sender;
+        match &$sender.0 {
+            Sender::Bus(owner) => owner.with(
+                #[inline(always)]
+                |state| {
+                    let $bus = &mut state.bus;
+                    $on_bus
+                },
+            ),
+            Sender::Context(lent) => lent.with(
+                #[inline(always)]
+                |$cx| $on_context,
+            ),
+            Sender::Batch(batch) => batch.with(
+                "batch",
+                #[inline(always)]
+                |batch| {
+                    let $lane = &mut *batch.batch;
+                    $on_lane
+                },
+            ),
+            Sender::Producer(producer) => $crate::sender::out_of_line(|| {
+                producer.with("producer", |producer| {
+                    let $lane = producer.get()?;
+                    $on_lane
+                })
+            }),
+            Sender::Shared($lane) => $crate::sender::out_of_line(|| $on_lane),
+        }
+    }};
+}
+pub(crate) use dispatch;
+
+/// Keeps the longer paths from making the short ones save registers.
+#[inline(never)]
+pub(crate) fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn refused<T>(error: &SendError<T>) -> Error {
+    let status = match error {
+        SendError::Full(_) => TICKBUS_FULL,
+        SendError::Closed(_) => TICKBUS_CLOSED,
+        _ => TICKBUS_INVALID,
+    };
+    Error::new(status, error)
+}
+
+impl Source {
+    /// Also gives the value back to the caller.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn refused<T>(self, error: SendError<T>, open: fn(T) -> tickbus_message) -> Error {
+        let status = refused(&error);
+        self.give_back(open(error.into_inner()));
+        status
+    }
+}
+
+/// Sends a message: for the next drain, or from a handler for the next round. `size` must be the type's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_send(
+    sender: *mut tickbus_sender,
+    to: tickbus_address,
+    r#type: tickbus_type,
+    data: *const c_void,
+    size: usize,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    call(
+        #[inline(always)]
+        || unsafe {
+            let (sender, to, source) =
+                (borrow(sender, "sender")?, to.get()?, Source::new(r#type, data, size)?);
+            dispatch!(
+                sender,
+                |bus| source.take().map(|message| bus.send(to, message)),
+                |cx| source.take().map(|message| cx.send(to, message)),
+                |lane| lane
+                    .send(to, source.take()?)
+                    .map_err(|error| source.refused(error, |it| it)),
+            )?;
+            Ok(TICKBUS_OK)
+        },
+    )
+}
+
+/// Sends a message after a delay on the bus's time. A producer's delay counts from the drain before
+/// the one that takes it in. `timer` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_send_after(
+    sender: *mut tickbus_sender,
+    delay: u64,
+    to: tickbus_address,
+    r#type: tickbus_type,
+    data: *const c_void,
+    size: usize,
+    timer: *mut tickbus_timer,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    call(
+        #[inline(always)]
+        || unsafe {
+            let (sender, to, source) =
+                (borrow(sender, "sender")?, to.get()?, Source::new(r#type, data, size)?);
+            let delay = Duration::from_nanos(delay);
+            let id = dispatch!(
+                sender,
+                |bus| Ok(bus.send_after(delay, to, source.take()?)),
+                |cx| Ok(cx.send_after(delay, to, source.take()?)),
+                |lane| lane
+                    .send_after(delay, to, source.take()?)
+                    .map_err(|error| source.refused(error, |it| it)),
+            )?;
+            Out::optional(timer).set(Some(id).into());
+            Ok(TICKBUS_OK)
+        },
+    )
+}
+
+/// Cancels a timer, even one that is still in a lane. A bus returns `TICKBUS_NONE` if it was no longer
+/// pending. Other senders cannot know that yet, and return it only for no timer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_cancel(
+    sender: *mut tickbus_sender,
+    timer: tickbus_timer,
+) -> tickbus_status {
+    call(|| {
+        // SAFETY: the header's contract.
+        let sender = unsafe { borrow(sender, "sender") }?;
+        let Some(id) = timer.get()? else { return Ok(TICKBUS_NONE) };
+        dispatch!(
+            sender,
+            |bus| Ok(found(bus.cancel(id))),
+            |cx| {
+                cx.cancel(id);
+                Ok(TICKBUS_OK)
+            },
+            |lane| lane.cancel(id).map(|()| TICKBUS_OK).map_err(|error| refused(&error)),
+        )
+    })
+}
+
+/// Like `tickbus_cancel`, for the timer with this address and key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_cancel_key(
+    sender: *mut tickbus_sender,
+    to: tickbus_address,
+    key: tickbus_key,
+) -> tickbus_status {
+    call(|| {
+        // SAFETY: the header's contract.
+        let (sender, to, key) = (unsafe { borrow(sender, "sender") }?, to.get()?, key.get());
+        dispatch!(
+            sender,
+            |bus| Ok(found(bus.cancel_key(to, key))),
+            |cx| {
+                cx.cancel_key(to, key);
+                Ok(TICKBUS_OK)
+            },
+            |lane| lane.cancel_key(to, key).map(|()| TICKBUS_OK).map_err(|error| refused(&error)),
+        )
+    })
+}
