@@ -22,7 +22,7 @@ pub const AUDIO: ListenerId = ListenerId::local("audio");
 pub trait Game: Sized {
     const NAME: &'static str;
     type Message: Clone + Debug + Hash + PartialEq + Serialize + Send + Sync + 'static;
-    type Listener: Clone + Hash + Serialize + 'static;
+    type Listener: Clone + Debug + Hash + Serialize + 'static;
     /// The state outside the bus.
     type World: Clone + Debug + PartialEq + Serialize;
 

@@ -20,7 +20,7 @@ pub enum Msg {
     Count(usize),
 }
 
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub struct Villager {
     /// Depends on all that it has heard, and in what order.
     mood: u64,

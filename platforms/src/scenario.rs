@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tickbus::{Recording, Report, Snapshot, Trace};
+use tickbus::{Recording, Report, Snapshot, Trace, desync};
 
 use crate::game::{Drain, Game, Log, MAILBOX, NEWS, POISON, SOUNDS, WEATHER, millis};
 use crate::owner::{self, Handles};
@@ -111,6 +111,17 @@ pub fn second_half<G: Game>(threads: &Threads, save: Save<G>, log: &mut Log) {
     assert_eq!(game.bus().digest(), rest.digest, "the save opens with another digest");
     let mut run = Run::new(game, rest.handles, Rng::with_seed(rest.seed)).play(log);
     run.game.bus().timers().iter().for_each(|timer| log.note("timer", timer));
+
+    // A patch adds an inbox at start-up, and the comparison finds it.
+    let mut patched = new_game::<G>(threads);
+    let bus = patched.bus();
+    let medals = bus.add_inbox();
+    bus.subscribe_inbox(medals, NEWS);
+    bus.mark_wiring("medals");
+    let loaded = bus.load(&snapshot, &bus.snapshot()).unwrap();
+    log.note("patched", (loaded.inbox(medals), bus.checksum()));
+    let difference = desync::compare_snapshots([&snapshot, &bus.snapshot()], bus.names());
+    log.note("difference", difference.unwrap().to_string());
 }
 
 fn new_game<G: Game>(threads: &Threads) -> G {
