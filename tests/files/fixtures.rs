@@ -1,8 +1,8 @@
 //! The files under `v2` are what this version writes.
 //!
 //! Version 2 may grow until it is released. After a change to it, write the files again with
-//! `TICKBUS_WRITE_FILES=1 cargo test --features serde --test files fixtures`. Once it is released
-//! they are frozen, like those under `v1`.
+//! `TICKBUS_WRITE_FILES=1 cargo test --features serde --test files --test formats fixtures`. Once it is
+//! released they are frozen, like those under `v1`.
 
 use std::path::Path;
 use std::{env, fs};

@@ -219,6 +219,31 @@ fn wrapped_files_of_version_1_open() {
     }
 }
 
+/// Until version 2 is released, write them again as `tests/files/fixtures.rs` says.
+#[test]
+fn the_wrapped_fixtures_of_version_2_are_what_is_written_and_open() {
+    let (recording, mut bus) = (recorded_run_v2().0, busy_bus());
+    bus.mark_wiring("game");
+    let wrapped: Wrapped = (
+        Tagged::Save { value: recording.clone() },
+        Flattened { slot: 1, rest: bus.snapshot() },
+        Untagged::Save(Field { value: Values::take(busy_bus()) }),
+    );
+    let extensions = ["json", "msgpack", "named.msgpack", "cbor", "ron"];
+    for (format, extension) in SELF_DESCRIBING.into_iter().zip(extensions) {
+        let (path, written) =
+            (format!("tests/formats/v2/wrapped.{extension}"), format.write(&wrapped));
+        if std::env::var_os("TICKBUS_WRITE_FILES").is_some() {
+            std::fs::write(&path, &written).unwrap();
+        }
+        let file = std::fs::read(&path).unwrap();
+        assert!(file == written, "{path} differs: see tests/files/fixtures.rs");
+        let (Tagged::Save { value: copy }, snapshot, _) = format.read::<Wrapped>(&file);
+        assert!(Postcard.write(&copy) == Postcard.write(&recording));
+        assert_goes_on_as_saved(restored(&snapshot.rest));
+    }
+}
+
 #[test]
 fn reports_mail_and_dead_letters_keep_the_bytes_that_version_1_gave_them() {
     let files: [(Format, &[u8]); 2] = [
