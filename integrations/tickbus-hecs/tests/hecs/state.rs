@@ -236,7 +236,7 @@ fn a_save_outlives_a_renamed_component_a_removed_mod_and_a_new_inbox() {
     events.register::<Hit>().unwrap();
     let medals = events.add_inbox();
     events.mark_wiring("medals");
-    components.migrate(&mut file, "health", |Health(n)| Life { now: n.into(), max: None }).unwrap();
+    components.migrate(&mut file, "health", |Health(n)| Life { now: n, max: None }).unwrap();
     let mut dropped = components.remove_unknown(&mut file);
     let loader = events.loader().skip_unknown(|message| dropped.push(message.name));
     let mut save = components.load(file, loader).unwrap();
