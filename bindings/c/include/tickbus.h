@@ -8,6 +8,7 @@
 //   names the cause.
 // - A null pointer is an error. Any other must be valid: a handle from this library that has not been
 //   freed, memory of the stated size, or UTF-8 text that ends with a zero. Results go to the last arguments.
+// - After an error, no result is written, and what was passed with a `release` is still the caller's.
 // - A handle is for one thread at a time, except a shared producer. A call on a handle that is
 //   already inside a call, as from a handler or a destructor, returns `TICKBUS_BUSY`.
 // - A callback must return: it may not throw or `longjmp`.
@@ -600,6 +601,8 @@ typedef struct tickbus_change {
     double speed;
     // A change with a `time` applies only to timers on this clock.
     struct tickbus_clock clock;
+    // Unused. It fills the struct to its end, so that any later field changes `struct_size`.
+    uint32_t reserved;
 } tickbus_change;
 
 // A message that the game has taken from the bus. It may be moved bytewise but not copied, and is
@@ -657,6 +660,8 @@ typedef struct tickbus_stepper_stats {
     // How far time has got from the last step towards the next, from 0 to below 1. Render
     // `previous + (current - previous) * blend`.
     float blend;
+    // Unused. It fills the struct to its end, so that any later field changes `struct_size`.
+    uint32_t reserved;
 } tickbus_stepper_stats;
 
 #ifdef __cplusplus
@@ -690,8 +695,10 @@ uint64_t tickbus_hash_name(const char *name);
 //
 // A name that is registered again keeps its `tickbus_type`, and takes the new fields and functions.
 // So two libraries can share a type, and code can be reloaded. The functions must stay valid for as
-// long as the type is used.
-tickbus_status tickbus_register(const struct tickbus_type_info *info, struct tickbus_type *type);
+// long as the type is used. `TICKBUS_TAKEN` if it changes the size, the alignment, or which of `copy`,
+// `move` and `destroy` there are. `TICKBUS_FULL` past `TICKBUS_MAX_TYPES`.
+tickbus_status tickbus_register(const struct tickbus_type_info *info,
+                                struct tickbus_type *type);
 
 // Makes a bus. With a null `config` it has the default settings, and is serial.
 tickbus_status tickbus_new(const struct tickbus_config *config, struct tickbus_bus **bus);
@@ -723,7 +730,7 @@ tickbus_status tickbus_run_for(struct tickbus_bus *bus,
                                struct tickbus_report *report);
 
 // Calls a listener at once, ahead of the queue, or puts the message in an inbox. `TICKBUS_NONE` if
-// it was not handled.
+// it was not handled. The value is taken even if the handler fails.
 tickbus_status tickbus_send_now(struct tickbus_bus *bus,
                                 struct tickbus_id to,
                                 struct tickbus_type type,
@@ -732,6 +739,7 @@ tickbus_status tickbus_send_now(struct tickbus_bus *bus,
 
 // Calls a topic's listeners at once, highest priority first, until one handles the message: the way
 // input passes down a stack of menus. `TICKBUS_NONE` if none did. `handled_by` may be null.
+// The value is taken even if a handler fails.
 tickbus_status tickbus_offer(struct tickbus_bus *bus,
                              struct tickbus_topic topic,
                              struct tickbus_type type,
@@ -768,7 +776,7 @@ tickbus_status tickbus_contains(struct tickbus_bus *bus, struct tickbus_id id);
 
 // Frees a connection and removes its listener, whose handler is never called again. Null is ignored.
 //
-// It may be called on the owner's thread, in any handler or destructor, and after the bus is freed.
+// It may be called in any handler, anywhere on the owner's thread, and after the bus is freed.
 // Inside a call on the bus, the removal waits for the end of that call, and mail is unhandled meanwhile.
 //
 // In a drain whose dispatch is not serial, a handler may end only its own listener's connection.
@@ -877,7 +885,7 @@ tickbus_status tickbus_open_producer(struct tickbus_sender *parent,
 // Makes a batch: the fastest way for a producer to send. A drain sees its messages once a block of
 // them is full, or it is flushed or closed. Use and close it on this thread.
 //
-// Until then a producer that is not shared is `TICKBUS_BUSY`.
+// Until then a producer that is not shared is `TICKBUS_BUSY`, even for `tickbus_close`.
 tickbus_status tickbus_open_batch(struct tickbus_sender *producer, struct tickbus_sender **batch);
 
 // Publishes what a batch holds, so that the next drain takes it in. Other senders hold nothing.

@@ -228,7 +228,10 @@ pub unsafe extern "C" fn tickbus_fail(
 ) -> tickbus_status {
     call(|| {
         // SAFETY: the header's contract.
-        unsafe { borrow(context, "context") }?.failure.set(Some(Box::new(User(error, release))));
+        let failure = &unsafe { borrow(context, "context") }?.failure;
+        // The first stands. A later one is released once that is back in its place.
+        let mut later = Some(Box::new(User(error, release)));
+        failure.set(failure.take().or_else(|| later.take()));
         Ok(TICKBUS_OK)
     })
 }

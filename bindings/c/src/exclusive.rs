@@ -51,7 +51,7 @@ impl<T> Exclusive<T> {
 
 #[cold]
 #[inline(never)]
-fn busy(what: &str) -> Error {
+pub(crate) fn busy(what: &str) -> Error {
     let hint = if what == "bus" { ": a handler sends through its context" } else { "" };
     Error::new(TICKBUS_BUSY, format_args!("the {what} is inside another call{hint}"))
 }

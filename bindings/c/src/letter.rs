@@ -211,9 +211,9 @@ pub unsafe extern "C" fn tickbus_post_timeout(
             Sender::Producer(own) => own.with("producer", |own| {
                 own.get()?.post_timeout(letter.build(source)?, timeout).map_err(refused)
             }),
-            Sender::Shared(shared) => {
+            Sender::Shared(shared) => shared.with(|shared| {
                 shared.post_timeout(letter.build(source)?, timeout).map_err(refused)
-            }
+            }),
             _ => Err(Error::new(TICKBUS_UNSUPPORTED, "only a producer can wait for room")),
         }?;
         Out::optional(timer).set(id.into());

@@ -8,6 +8,9 @@
 #![allow(non_camel_case_types, reason = "the names are those of the header")]
 #![allow(clippy::missing_safety_doc, reason = "the header states one contract for all")]
 
+#[cfg(not(panic = "unwind"))]
+compile_error!("a handler's failure unwinds to the drain, so build with `panic = \"unwind\"`");
+
 // In the order of the header.
 pub mod status;
 
@@ -51,3 +54,4 @@ pub mod stepper;
 
 mod exclusive;
 mod pointers;
+mod shared;

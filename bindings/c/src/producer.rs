@@ -14,6 +14,7 @@ use crate::ids::invalid;
 use crate::message::tickbus_message;
 use crate::pointers::{Out, User, borrow, null, tickbus_release};
 use crate::sender::{Sender, tickbus_sender};
+use crate::shared::Shared;
 use crate::status::{
     Error, Result, TICKBUS_OK, TICKBUS_UNSUPPORTED, call, ensure, found, tickbus_status,
 };
@@ -36,12 +37,13 @@ impl OwnProducer {
         // SAFETY: this owns it, and no batch borrows it.
         Ok(unsafe { self.producer.as_mut() })
     }
-}
 
-impl Drop for OwnProducer {
-    fn drop(&mut self) {
-        // SAFETY: it came from a box, and `tickbus_close` refuses a producer that is lent.
+    /// After `Ok` it must not be used again.
+    unsafe fn close(&mut self) -> Result<()> {
+        self.get()?;
+        // SAFETY: it came from a box, and no batch borrows it.
         drop(unsafe { Box::from_raw(self.producer.as_ptr()) });
+        Ok(())
     }
 }
 
@@ -67,7 +69,8 @@ impl OpenBatch {
                 Ok((unsafe { own.producer.as_mut() }.batch(), Parent::Own(cell.into())))
             })?,
             Sender::Shared(shared) => {
-                let shared = NonNull::from(Box::leak(Box::new(shared.clone())));
+                let clone = shared.with(|shared| Ok(shared.clone()))?;
+                let shared = NonNull::from(Box::leak(Box::new(clone)));
                 // SAFETY: it is freed after the batch.
                 (unsafe { shared.as_ref() }.batch(), Parent::Shared(shared))
             }
@@ -100,7 +103,7 @@ fn own(producer: Producer<tickbus_message>, redelivers: bool) -> Sender {
 }
 
 fn shared(producer: SharedProducer<tickbus_message>, redelivers: bool) -> Sender {
-    Sender::Shared(if redelivers { producer.redelivering() } else { producer })
+    Sender::Shared(Shared::new(if redelivers { producer.redelivering() } else { producer }))
 }
 
 /// Makes a producer: another thread's way in, with a lane of its own. Its messages keep their order,
@@ -129,8 +132,12 @@ pub unsafe extern "C" fn tickbus_open_producer(
             (Sender::Bus(owner), true) => {
                 shared(owner.with(|state| Ok(state.bus.shared_producer()))?, redelivers)
             }
-            (Sender::Shared(parent), false) => own(parent.producer(), redelivers),
-            (Sender::Shared(parent), true) => shared(parent.clone(), redelivers),
+            (Sender::Shared(parent), false) => {
+                parent.with(|parent| Ok(own(parent.producer(), redelivers)))?
+            }
+            (Sender::Shared(parent), true) => {
+                parent.with(|parent| Ok(shared(parent.clone(), redelivers)))?
+            }
             _ => {
                 return Err(Error::new(
                     TICKBUS_UNSUPPORTED,
@@ -145,7 +152,7 @@ pub unsafe extern "C" fn tickbus_open_producer(
 /// Makes a batch: the fastest way for a producer to send. A drain sees its messages once a block of
 /// them is full, or it is flushed or closed. Use and close it on this thread.
 ///
-/// Until then a producer that is not shared is `TICKBUS_BUSY`.
+/// Until then a producer that is not shared is `TICKBUS_BUSY`, even for `tickbus_close`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_open_batch(
     producer: *mut tickbus_sender,
@@ -178,13 +185,14 @@ pub unsafe extern "C" fn tickbus_flush(sender: *mut tickbus_sender) -> tickbus_s
 /// Frees a producer or a batch. Nothing that it has sent is lost. Null is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_close(sender: *mut tickbus_sender) -> tickbus_status {
-    // SAFETY: the header's contract. The batch is closed once, as it is freed right after.
+    // SAFETY: the header's contract. Each is closed once, as it is freed right after. The handle goes
+    // last, since a destructor or the waker may pass it in.
     call(|| unsafe {
         match sender.as_ref().map(|sender| &sender.0) {
             None => return Ok(TICKBUS_OK),
-            Some(Sender::Producer(own)) => own.with("producer", |own| own.get().map(drop))?,
+            Some(Sender::Producer(own)) => own.with("producer", |own| own.close())?,
             Some(Sender::Batch(batch)) => batch.with("batch", |open| open.close())?,
-            Some(Sender::Shared(_)) => {}
+            Some(Sender::Shared(shared)) => shared.close()?,
             Some(_) => {
                 return Err(Error::new(
                     TICKBUS_UNSUPPORTED,

@@ -1,7 +1,7 @@
 //! An inbox that another thread owns.
 
 use std::ffi::c_void;
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::time::Duration;
 
 use tickbus::local::{Receiver, RecvError};
@@ -30,7 +30,7 @@ const MAX_CAPACITY: usize = 1 << 24;
 
 /// An inbox that any one thread can own. The drain never waits for it: what does not fit is dropped.
 /// It is no part of the state, so one peer can have it and another not.
-pub struct tickbus_receiver(Exclusive<Open>);
+pub struct tickbus_receiver(Exclusive<ManuallyDrop<Open>>);
 
 struct Open {
     receiver: Receiver<tickbus_message>,
@@ -48,7 +48,7 @@ unsafe fn with_open(
     work: impl FnOnce(&mut Open) -> Result,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
-    call(|| unsafe { borrow(receiver, "receiver") }?.0.with("receiver", work))
+    call(|| unsafe { borrow(receiver, "receiver") }?.0.with("receiver", |open| work(open)))
 }
 
 /// Adds a receiver under an id from `tickbus_local_id`, with room for 1 to 2^24 messages. `flags` is
@@ -76,7 +76,8 @@ pub unsafe extern "C" fn tickbus_add_receiver(
             }
             let added = bus.add_receiver(id, capacity).map_err(|error| not_added(id, &error))?;
             let receiver = if flags == 0 { added } else { added.redelivering() };
-            out.set_boxed(tickbus_receiver(Exclusive::new(Open { receiver, last: None })));
+            let open = ManuallyDrop::new(Open { receiver, last: None });
+            out.set_boxed(tickbus_receiver(Exclusive::new(open)));
             Ok(TICKBUS_OK)
         })
     }
@@ -166,10 +167,13 @@ pub unsafe extern "C" fn tickbus_receiver_dropped(
 /// Frees a receiver, its id and the mail that it has not taken. Null is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_receiver_free(receiver: *mut tickbus_receiver) -> tickbus_status {
-    // SAFETY: the header's contract, and no call on it is under way.
+    // SAFETY: the header's contract. Its mail goes first, since a destructor may pass it in.
     call(|| unsafe {
         if let Some(open) = receiver.as_ref() {
-            open.0.with("receiver", |_| Ok(()))?;
+            open.0.with("receiver", |open| {
+                ManuallyDrop::drop(open);
+                Ok(())
+            })?;
             drop(Box::from_raw(receiver));
         }
         Ok(TICKBUS_OK)

@@ -63,6 +63,8 @@ pub struct tickbus_change {
     pub speed: f64,
     /// A change with a `time` applies only to timers on this clock.
     pub clock: tickbus_clock,
+    /// Unused. It fills the struct to its end, so that any later field changes `struct_size`.
+    pub reserved: u32,
 }
 
 impl tickbus_change {

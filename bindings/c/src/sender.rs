@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickbus::{SendError, SharedProducer};
+use tickbus::SendError;
 
 use crate::bus::Owner;
 use crate::context::Lent;
@@ -13,6 +13,7 @@ use crate::ids::{tickbus_address, tickbus_key, tickbus_timer};
 use crate::message::{Source, tickbus_message};
 use crate::pointers::{Out, borrow};
 use crate::producer::{OpenBatch, OwnProducer};
+use crate::shared::Shared;
 use crate::status::{
     Error, TICKBUS_CLOSED, TICKBUS_FULL, TICKBUS_INVALID, TICKBUS_NONE, TICKBUS_OK, call, found,
     tickbus_status,
@@ -31,7 +32,7 @@ pub(crate) enum Sender {
     Bus(Arc<Owner>),
     Context(Lent),
     Producer(Exclusive<OwnProducer>),
-    Shared(SharedProducer<tickbus_message>),
+    Shared(Shared),
     Batch(Box<Exclusive<OpenBatch>>),
 }
 
@@ -65,7 +66,7 @@ macro_rules! dispatch {
                     $on_lane
                 })
             }),
-            Sender::Shared($lane) => $crate::sender::out_of_line(|| $on_lane),
+            Sender::Shared(shared) => $crate::sender::out_of_line(|| shared.with(|$lane| $on_lane)),
         }
     }};
 }

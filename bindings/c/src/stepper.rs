@@ -28,6 +28,8 @@ pub struct tickbus_stepper_stats {
     /// How far time has got from the last step towards the next, from 0 to below 1. Render
     /// `previous + (current - previous) * blend`.
     pub blend: f32,
+    /// Unused. It fills the struct to its end, so that any later field changes `struct_size`.
+    pub reserved: u32,
 }
 
 unsafe fn with(
@@ -155,6 +157,7 @@ pub unsafe extern "C" fn tickbus_stepper_get_stats(
                 dropped: nanos(stepper.dropped()),
                 until_step: stepper.until_step().map_or(u64::MAX, nanos),
                 blend: stepper.blend(),
+                reserved: 0,
             });
             Ok(TICKBUS_OK)
         })

@@ -204,9 +204,19 @@ impl Type {
         self.fields.is_some() || self.info.save.is_some()
     }
 
-    /// What must stay the same while messages of the type exist.
-    fn shape(&self) -> (usize, usize, bool, bool) {
-        (self.info.size, self.info.align, self.boxed.is_some(), self.info.destroy.is_some())
+    /// What must stay the same while messages of the type exist, and senders count on who owns a value.
+    fn shape(&self) -> (usize, usize, [bool; 3]) {
+        let tickbus_type_info { size, align, copy, r#move, destroy, .. } = self.info;
+        (size, align, [copy.is_some(), r#move.is_some(), destroy.is_some()])
+    }
+
+    /// What may differ between two registrations of one shape.
+    fn behaviour(&self) -> impl PartialEq {
+        macro_rules! addresses {
+            ($($function:ident),+) => { [$(self.info.$function.map(|it| it as usize)),+] };
+        }
+        let functions = addresses!(copy, r#move, destroy, equal, hash, save, load, describe);
+        (&self.fields, self.info.user, functions)
     }
 }
 
@@ -222,9 +232,13 @@ fn register(new: Type) -> Result<tickbus_type> {
     ensure!(
         id.find().is_none_or(|old| old.shape() == new.shape()),
         TICKBUS_TAKEN,
-        "the name {:?} belongs to a type with another size, alignment or need to be destroyed",
+        "the name {:?} belongs to a type with another size, alignment or choice of `copy`, `move` and `destroy`",
         new.label()
     );
+    // An entry is never freed, so registering again must not make one each time.
+    if id.find().is_some_and(|old| old.behaviour() == new.behaviour()) {
+        return Ok(id);
+    }
     registry.count = registry.count.max(id.number);
     registry.by_name.extend(new.name.clone().map(|name| (name, id)));
     let old = TYPES[id.number as usize].swap(Box::into_raw(Box::new(new)), Release);
@@ -236,7 +250,8 @@ fn register(new: Type) -> Result<tickbus_type> {
 ///
 /// A name that is registered again keeps its `tickbus_type`, and takes the new fields and functions.
 /// So two libraries can share a type, and code can be reloaded. The functions must stay valid for as
-/// long as the type is used.
+/// long as the type is used. `TICKBUS_TAKEN` if it changes the size, the alignment, or which of `copy`,
+/// `move` and `destroy` there are. `TICKBUS_FULL` past `TICKBUS_MAX_TYPES`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_register(
     info: *const tickbus_type_info,

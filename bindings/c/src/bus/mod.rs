@@ -204,7 +204,7 @@ pub unsafe extern "C" fn tickbus_run_for(
 }
 
 /// Calls a listener at once, ahead of the queue, or puts the message in an inbox. `TICKBUS_NONE` if
-/// it was not handled.
+/// it was not handled. The value is taken even if the handler fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_send_now(
     bus: *mut tickbus_bus,
@@ -224,6 +224,7 @@ pub unsafe extern "C" fn tickbus_send_now(
 
 /// Calls a topic's listeners at once, highest priority first, until one handles the message: the way
 /// input passes down a stack of menus. `TICKBUS_NONE` if none did. `handled_by` may be null.
+/// The value is taken even if a handler fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_offer(
     bus: *mut tickbus_bus,

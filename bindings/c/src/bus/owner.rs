@@ -87,6 +87,8 @@ impl Owner {
     pub(super) fn close(&self) -> Result<()> {
         self.state.with("bus", |state| {
             *state = None;
+            // Their `release` functions must find the bus busy too, and not half freed.
+            self.endings.forget_all();
             Ok(())
         })
     }

@@ -106,6 +106,15 @@ impl Endings {
             }
         }
     }
+
+    /// Like `remove_from`, once the bus is gone.
+    pub(crate) fn forget_all(&self) {
+        while self.needs_care.swap(false, Relaxed) {
+            // The lock is let go before any `release` runs.
+            let ended = mem::take(&mut *self.ended());
+            drop(ended);
+        }
+    }
 }
 
 fn race() -> Error {

@@ -36,6 +36,7 @@ pub type tickbus_handler = Option<
 >;
 
 /// Describes a listener. Only `handler` is needed.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tickbus_listener {
     /// Set by `TICKBUS_INIT`.
@@ -153,7 +154,8 @@ pub unsafe extern "C" fn tickbus_add(
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     call(|| unsafe {
-        let (owner, new) = (owner(bus)?, sized(listener, "listener")?);
+        // A copy, since `id` may point into it.
+        let (owner, new) = (owner(bus)?, *sized(listener, "listener")?);
         new.handler.ok_or_else(|| null("listener->handler"))?;
         owner.with(|state| {
             let bus = &mut state.bus;
@@ -208,7 +210,7 @@ pub unsafe extern "C" fn tickbus_contains(bus: *mut tickbus_bus, id: tickbus_id)
 
 /// Frees a connection and removes its listener, whose handler is never called again. Null is ignored.
 ///
-/// It may be called on the owner's thread, in any handler or destructor, and after the bus is freed.
+/// It may be called in any handler, anywhere on the owner's thread, and after the bus is freed.
 /// Inside a call on the bus, the removal waits for the end of that call, and mail is unhandled meanwhile.
 ///
 /// In a drain whose dispatch is not serial, a handler may end only its own listener's connection.

@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char, c_void};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use super::{tickbus_snapshot, with_snapshot};
+use super::{Saved, tickbus_snapshot, with_snapshot};
 use crate::bytes::tickbus_bytes;
 use crate::exclusive::Exclusive;
 use crate::listener::Listener;
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn tickbus_save(
     call(|| unsafe {
         let (out, mut bytes) = (Out::new(file, "file")?, Vec::new());
         with_snapshot(snapshot, |snapshot| {
-            ciborium::into_writer(snapshot, &mut bytes).map_err(bad_file)
+            ciborium::into_writer(&snapshot.bus, &mut bytes).map_err(bad_file)
         })?;
         out.set(bytes.into());
         Ok(TICKBUS_OK)
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn tickbus_load(
                 .ok_or_else(|| bad_file(format_args!("no type is registered as {name:?}")))?;
             dropped(user, CString::new(name.replace('\0', "\\0")).unwrap_or_default().as_ptr());
         }
-        out.set_boxed(tickbus_snapshot(Exclusive::new(loaded)));
+        out.set_boxed(tickbus_snapshot(Exclusive::new(Saved { bus: loaded, ..Saved::default() })));
         Ok(TICKBUS_OK)
     })
 }

@@ -2,7 +2,10 @@
 
 pub mod file;
 
+use std::collections::VecDeque;
 use std::mem;
+
+use tickbus::DeadLetter;
 
 use crate::bus::{owner, tickbus_bus, with_bus};
 use crate::exclusive::Exclusive;
@@ -17,11 +20,18 @@ type Snapshot = tickbus::Snapshot<tickbus_message, Listener>;
 /// The state of a bus at one moment: its time, timers, queued mail, inboxes, subscriptions, dead
 /// letters and the ids of its listeners. It does not hold handlers or the game's objects, what is still
 /// in a lane, receivers, or the settings.
-pub struct tickbus_snapshot(Exclusive<Snapshot>);
+pub struct tickbus_snapshot(Exclusive<Saved>);
+
+#[derive(Default)]
+struct Saved {
+    bus: Snapshot,
+    /// Those that were on their way from the bus to the game. A file does not hold them.
+    dead_letters: VecDeque<DeadLetter<tickbus_message>>,
+}
 
 unsafe fn with_snapshot<R>(
     snapshot: *const tickbus_snapshot,
-    work: impl FnOnce(&mut Snapshot) -> Result<R>,
+    work: impl FnOnce(&mut Saved) -> Result<R>,
 ) -> Result<R> {
     // SAFETY: the header's contract.
     unsafe { borrow(snapshot, "snapshot") }?.0.with("snapshot", work)
@@ -35,21 +45,22 @@ pub unsafe extern "C" fn tickbus_take_snapshot(
     snapshot: *mut *mut tickbus_snapshot,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_bus(bus, |bus| {
-            match *borrow(snapshot, "snapshot")? {
-                old if old.is_null() => {
-                    Out::optional(snapshot)
-                        .set_boxed(tickbus_snapshot(Exclusive::new(bus.snapshot())));
-                }
-                old => with_snapshot(old, |old| {
-                    bus.snapshot_into(old);
-                    Ok(())
-                })?,
+    call(|| unsafe {
+        owner(bus)?.with(|state| {
+            let old = *borrow(snapshot, "snapshot")?;
+            if old.is_null() {
+                let saved =
+                    Saved { bus: state.bus.snapshot(), dead_letters: state.dead_letters.clone() };
+                Out::optional(snapshot).set_boxed(tickbus_snapshot(Exclusive::new(saved)));
+                return Ok(TICKBUS_OK);
             }
-            Ok(TICKBUS_OK)
+            with_snapshot(old, |old| {
+                state.bus.snapshot_into(&mut old.bus);
+                old.dead_letters.clone_from(&state.dead_letters);
+                Ok(TICKBUS_OK)
+            })
         })
-    }
+    })
 }
 
 /// Rewinds a bus to a snapshot. From there, the same calls give the same ids and results.
@@ -70,13 +81,12 @@ pub unsafe extern "C" fn tickbus_restore(
                 let bus = &mut state.bus;
                 let handlers =
                     Vec::from_iter(bus.iter_mut().map(|(id, listener)| (id, mem::take(listener))));
-                bus.restore(snapshot);
-                state.dead_letters.clear();
+                bus.restore(&snapshot.bus);
+                state.dead_letters.clone_from(&snapshot.dead_letters);
                 for (id, handler) in handlers {
-                    bus.get_mut(id)
-                        .into_iter()
-                        .zip([handler])
-                        .for_each(|(place, handler)| *place = handler);
+                    if let Some(place) = bus.get_mut(id) {
+                        *place = handler;
+                    }
                 }
                 Ok(TICKBUS_OK)
             })
@@ -91,7 +101,7 @@ pub unsafe extern "C" fn tickbus_snapshot_free(snapshot: *mut tickbus_snapshot) 
     call(|| unsafe {
         if !snapshot.is_null() {
             with_snapshot(snapshot, |snapshot| {
-                *snapshot = Snapshot::default();
+                *snapshot = Saved::default();
                 Ok(())
             })?;
             drop(Box::from_raw(snapshot));
