@@ -3,9 +3,10 @@
 //! A copy has every subscriber in the same place as its source. The order of its lists, and of each
 //! listener's links, may be its own: no result depends on those.
 
+use std::collections::hash_map::Entry;
 use std::mem;
 
-use super::{Subscription, Topics};
+use super::{Subscription, Topics, list_of};
 use crate::{ListenerId, Topic};
 
 impl Clone for Topics {
@@ -51,9 +52,14 @@ impl Topics {
 
     /// Makes one subscription, and the length of its topic's list, what they are in `source`.
     fn copy_one(&mut self, source: &Self, id: ListenerId, topic: Topic) {
-        let (old, new) = (self.unlink(id, topic), source.subscriptions.get(&(id, topic)));
+        // Not `remove`: with a second caller it is no longer inlined into `unsubscribe`.
+        let old = match self.subscriptions.entry((id, topic)) {
+            Entry::Occupied(entry) => Some(entry.remove()),
+            Entry::Vacant(_) => None,
+        };
+        old.into_iter().for_each(|old| self.unlink(id, old));
         let theirs = source.subscribers(topic);
-        let index = self.list_of(topic);
+        let index = list_of(&mut self.by_topic, &mut self.lists, &mut self.free_lists, topic);
         let list = &mut self.lists[index];
         list.resize(theirs.places.len());
         (list.len, list.digest) = (theirs.len, theirs.digest.clone());
@@ -61,9 +67,13 @@ impl Topics {
         if let Some(old) = old.filter(|old| list.places.get(old.place) == Some(&Some(id))) {
             list.set(old.place, None);
         }
-        if let Some(&Subscription { place, priority, .. }) = new {
+        if let Some(&Subscription { place, priority, .. }) = source.subscriptions.get(&(id, topic))
+        {
             list.set(place, Some(id));
-            self.link(id, topic, place, priority);
+            let next = self.first.insert(id, topic);
+            self.subscriptions
+                .insert((id, topic), Subscription { place, priority, previous: None, next });
+            self.set_previous(id, next, Some(topic));
         } else if theirs.len == 0 {
             self.by_topic.remove(&topic);
             self.free_lists.push(index);

@@ -43,8 +43,10 @@ pub(super) struct Priorities(u64);
 impl Priorities {
     #[inline]
     pub(super) fn change(&mut self, id: ListenerId, topic: Topic, old: i32, new: i32) {
-        let term = |priority| digest_of_set((priority != 0).then_some((id, topic, priority)));
-        self.0 = self.0.wrapping_sub(term(old)).wrapping_add(term(new));
+        if old != new {
+            let term = |priority| digest_of_set((priority != 0).then_some((id, topic, priority)));
+            self.0 = self.0.wrapping_sub(term(old)).wrapping_add(term(new));
+        }
     }
 }
 

@@ -39,7 +39,8 @@ pub(super) struct Fork {
     theirs: usize,
 }
 
-/// How many changes are kept. Applying many more would cost as much as copying the tables.
+/// At least this many changes are kept, and there is room for twice as many. Applying more would cost
+/// as much as copying the tables.
 fn limit(subscriptions: usize) -> usize {
     subscriptions / 8 + 64
 }
@@ -49,15 +50,29 @@ impl History {
     #[inline]
     pub(super) fn note(&mut self, id: ListenerId, topic: Topic, subscriptions: usize) {
         if *self.stamp.get_mut() != UNTRACKED {
-            self.push(id, topic, limit(subscriptions));
+            self.push(id, topic, subscriptions);
         }
     }
 
-    #[inline(never)]
-    fn push(&mut self, id: ListenerId, topic: Topic, limit: usize) {
+    /// Like [`note`](Self::note), for each of `ids`.
+    pub(super) fn note_all(
+        &mut self,
+        mut ids: impl Iterator<Item = ListenerId>,
+        topic: Topic,
+        subscriptions: usize,
+    ) {
+        while *self.stamp.get_mut() != UNTRACKED
+            && let Some(id) = ids.next()
+        {
+            self.push(id, topic, subscriptions);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, id: ListenerId, topic: Topic, subscriptions: usize) {
         let before = mem::replace(self.stamp.get_mut(), CHANGED);
-        if self.changes.len() >= limit.min(self.changes.capacity()) {
-            self.make_room(1, limit);
+        if self.changes.len() == self.changes.capacity() {
+            self.make_room(1, limit(subscriptions));
             if self.changes.is_empty() && before == CHANGED {
                 return *self.stamp.get_mut() = UNTRACKED;
             }
@@ -65,14 +80,14 @@ impl History {
         self.changes.push_back(Change { before, id, topic });
     }
 
-    /// Forgets the oldest changes, if `more` would pass the limit. It allocates for all at once.
+    /// Forgets the oldest changes, if `more` would pass the limit. It allocates for many at once.
     #[cold]
     fn make_room(&mut self, more: usize, limit: usize) {
         let excess = (self.changes.len() + more).saturating_sub(limit).min(self.changes.len());
         let useless = self.changes.range(excess..).take_while(|change| change.before == CHANGED);
         self.changes.drain(..excess + useless.count());
-        if self.changes.len() + more > self.changes.capacity() {
-            self.changes.reserve(more.max(limit - self.changes.len()));
+        if more > 0 && self.changes.capacity() < more.max(limit + limit / 2) {
+            self.changes.reserve_exact(more.max(2 * limit) - self.changes.len());
         }
     }
 

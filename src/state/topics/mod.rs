@@ -6,6 +6,7 @@ mod history;
 mod offer_order;
 mod subscribers;
 
+use std::collections::hash_map::Entry;
 use std::mem;
 
 use crate::util::{Map, Set};
@@ -102,28 +103,38 @@ impl Topics {
         topic: Topic,
         priority: Option<i32>,
     ) -> bool {
-        if let Some(subscription) = self.subscriptions.get_mut(&(id, topic)) {
-            if let Some(new) = priority.filter(|&new| new != subscription.priority) {
-                self.priorities.change(id, topic, subscription.priority, new);
-                subscription.priority = new;
-                self.lists[self.by_topic[&topic]].update_offer_order(subscription.place, priority);
-                self.note_change(id, topic);
-            }
+        let Entry::Vacant(entry) = self.subscriptions.entry((id, topic)) else {
+            priority.into_iter().for_each(|new| self.set_priority(id, topic, new));
             return false;
-        }
-        let list = self.list_of(topic);
+        };
+        let list = list_of(&mut self.by_topic, &mut self.lists, &mut self.free_lists, topic);
         let (place, priority) = (self.lists[list].push(id), priority.unwrap_or(0));
-        self.link(id, topic, place, priority);
+        let next = self.first.insert(id, topic);
+        entry.insert(Subscription { place, priority, previous: None, next });
+        self.set_previous(id, next, Some(topic));
         self.priorities.change(id, topic, 0, priority);
         self.note_change(id, topic);
         true
     }
 
+    fn set_priority(&mut self, id: ListenerId, topic: Topic, new: i32) {
+        let subscription = self.subscription(id, topic);
+        let (place, old) = (subscription.place, mem::replace(&mut subscription.priority, new));
+        if old != new {
+            self.lists[self.by_topic[&topic]].update_offer_order(place, Some(new));
+            self.priorities.change(id, topic, old, new);
+            self.note_change(id, topic);
+        }
+    }
+
     /// False if it was not subscribed.
     pub(crate) fn unsubscribe(&mut self, id: ListenerId, topic: Topic) -> bool {
-        let Some(Subscription { place, priority, .. }) = self.unlink(id, topic) else {
+        let Some(ended @ Subscription { place, priority, .. }) =
+            self.subscriptions.remove(&(id, topic))
+        else {
             return false;
         };
+        self.unlink(id, ended);
         if self.owes_any() {
             self.owed.remove(&(id, topic));
         }
@@ -145,43 +156,25 @@ impl Topics {
         self.history.note(id, topic, self.subscriptions.len());
     }
 
-    /// The index of the topic's list. It is given an empty one if it has none.
+    /// Takes a subscription that has ended out of its listener's list.
     #[inline(always)]
-    fn list_of(&mut self, topic: Topic) -> usize {
-        *self.by_topic.entry(topic).or_insert_with(|| {
-            self.free_lists.pop().unwrap_or_else(|| {
-                self.lists.push(Subscribers::default());
-                self.lists.len() - 1
-            })
-        })
-    }
-
-    /// Enters a new subscription in its listener's list.
-    #[inline(always)]
-    fn link(&mut self, id: ListenerId, topic: Topic, place: usize, priority: i32) {
-        let next = self.first.insert(id, topic);
-        if let Some(next) = next {
-            self.subscription(id, next).previous = Some(topic);
-        }
-        self.subscriptions
-            .insert((id, topic), Subscription { place, priority, previous: None, next });
-    }
-
-    #[inline(always)]
-    fn unlink(&mut self, id: ListenerId, topic: Topic) -> Option<Subscription> {
-        let ended @ Subscription { previous, next, .. } =
-            self.subscriptions.remove(&(id, topic))?;
+    fn unlink(&mut self, id: ListenerId, Subscription { previous, next, .. }: Subscription) {
         match (previous, next) {
             (Some(previous), _) => self.subscription(id, previous).next = next,
-            (None, Some(next)) => _ = self.first.insert(id, next),
+            (None, Some(next)) => *self.first.get_mut(&id).expect("it was the first") = next,
             (None, None) => _ = self.first.remove(&id),
         }
-        if let Some(next) = next {
-            self.subscription(id, next).previous = previous;
-        }
-        Some(ended)
+        self.set_previous(id, next, previous);
     }
 
+    #[inline(always)]
+    fn set_previous(&mut self, id: ListenerId, of: Option<Topic>, previous: Option<Topic>) {
+        if let Some(topic) = of {
+            self.subscription(id, topic).previous = previous;
+        }
+    }
+
+    #[inline(always)]
     fn subscription(&mut self, id: ListenerId, topic: Topic) -> &mut Subscription {
         self.subscriptions.get_mut(&(id, topic)).expect("the link is to a subscription")
     }
@@ -191,9 +184,9 @@ impl Topics {
         let list = &mut self.lists[index];
         if list.vacate(place) {
             for (place, id) in list.iter().enumerate() {
-                self.subscriptions.entry((id, topic)).and_modify(|entry| entry.place = place);
-                self.history.note(id, topic, self.subscriptions.len());
+                self.subscriptions.get_mut(&(id, topic)).expect("it subscribes").place = place;
             }
+            self.history.note_all(list.iter(), topic, self.subscriptions.len());
         }
         if list.len == 0 {
             self.by_topic.remove(&topic);
@@ -218,6 +211,25 @@ impl Topics {
             self.free_lists = Vec::new();
         }
     }
+}
+
+/// The index of the topic's list. It is given an empty one if it has none.
+#[inline(always)]
+fn list_of(
+    by_topic: &mut Map<Topic, usize>,
+    lists: &mut Vec<Subscribers>,
+    free_lists: &mut Vec<usize>,
+    topic: Topic,
+) -> usize {
+    if let Some(&list) = by_topic.get(&topic) {
+        return list;
+    }
+    let list = free_lists.pop().unwrap_or_else(|| {
+        lists.push(Subscribers::default());
+        lists.len() - 1
+    });
+    by_topic.insert(topic, list);
+    list
 }
 
 #[cfg(test)]
