@@ -235,7 +235,7 @@ impl<M: Hash + Send + Sync + 'static, L> Bus<M, L> {
     /// It covers what a [`Snapshot`] holds, less the dead letters, removed listeners and reports,
     /// which affect no delivery. It does not depend on the layout in memory, the threads, the trace,
     /// or the machine's pointer width and byte order. It reads the whole state, and sorts the
-    /// timers and topics, so it allocates.
+    /// timers and topics, so it allocates. For every frame, [`digest`](Self::digest) is faster.
     ///
     /// That holds as far as `Hash` for `M` and `L` allows. The standard library hashes a slice, array
     /// or `Vec` of integers as raw bytes, so one of `usize` differs between 32 and 64 bits, and one of

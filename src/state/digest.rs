@@ -6,7 +6,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::{BusState, Slot, Snapshot};
+use super::{BusState, Slot, Snapshot, Stamp};
 use crate::ListenerId;
 use crate::mail::{Envelope, Extras, Header, Hold, Marks, Waiting};
 use crate::util::{Digester, digest_of, digest_of_list};
@@ -37,25 +37,27 @@ impl<M: Hash, L> BusState<M, L> {
     ) -> u64 {
         let Self { queue, timers, topics, kept, inboxes, listeners, counters } = self;
         let slots = listeners.slots.iter().enumerate().map(|(index, slot)| {
-            let mut hasher = Digester::default();
-            let (kind, stamp) = match *slot {
-                Slot::Vacant(generation) => return digest_of(generation),
-                Slot::Listener(stamp, _) => (1, stamp),
-                Slot::Inbox(stamp, _) => (2, stamp),
-            };
-            let id = listeners.directory.id(index, stamp);
-            hasher.write_u64(kind << 32 | u64::from(stamp.generation()));
-            if id.is_indirect() {
-                id.hash(&mut hasher);
-            }
-            match *slot {
-                Slot::Listener(_, ref listener) => save(id, listener).hash(&mut hasher),
-                Slot::Inbox(_, inbox) => {
-                    hasher.write_u64(digest_of_list(inboxes.mail(inbox).iter().map(digest_of)));
+            let start = |kind: u64, stamp: Stamp| {
+                let mut hasher = Digester::default();
+                hasher.write_u64(kind << 32 | u64::from(stamp.generation()));
+                let id = listeners.directory.id(index, stamp);
+                if stamp.is_indirect() {
+                    id.hash(&mut hasher);
                 }
-                Slot::Vacant(_) => {}
+                (id, hasher)
+            };
+            match *slot {
+                Slot::Vacant(generation) => digest_of(generation),
+                Slot::Listener(stamp, ref listener) => {
+                    let (id, mut hasher) = start(1, stamp);
+                    save(id, listener).hash(&mut hasher);
+                    hasher.finish()
+                }
+                Slot::Inbox(stamp, inbox) => {
+                    let mail = digest_of_list(inboxes.mail(inbox).iter().map(digest_of));
+                    digest_of((start(2, stamp).1.finish(), mail))
+                }
             }
-            hasher.finish()
         });
         let is_held = |hold: &Hold| timers.is_held(hold);
         digest_of((

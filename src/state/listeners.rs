@@ -21,6 +21,12 @@ impl Stamp {
         Self(generation | if indirect { Self::INDIRECT } else { 0 })
     }
 
+    #[inline]
+    pub(super) fn is_indirect(self) -> bool {
+        self.0 & Self::INDIRECT != 0
+    }
+
+    #[inline]
     pub(crate) fn generation(self) -> u32 {
         self.0 & !(Self::INDIRECT | Self::LEAVING)
     }
@@ -96,8 +102,16 @@ impl<L: Clone> Clone for Slot<L> {
                 *stamp = *new_stamp;
                 listener.clone_from(new);
             }
-            (slot, _) => *slot = source.clone(),
+            (slot, _) => slot.set_to_clone(source),
         }
+    }
+}
+
+impl<L: Clone> Slot<L> {
+    /// Out of line, so that a loop over listeners makes only two tests for each.
+    #[inline(never)]
+    fn set_to_clone(&mut self, source: &Self) {
+        *self = source.clone();
     }
 }
 
@@ -119,10 +133,10 @@ impl Directory {
 
     #[inline]
     pub(crate) fn id(&self, slot: usize, stamp: Stamp) -> ListenerId {
-        if stamp.0 & Stamp::INDIRECT == 0 {
-            ListenerId::new(slot as u32, stamp.generation())
-        } else {
+        if stamp.is_indirect() {
             self.ids[&(slot as u32)]
+        } else {
+            ListenerId::new(slot as u32, stamp.generation())
         }
     }
 

@@ -1,7 +1,7 @@
 //! Copying a state into the buffers of another, when the user's `Drop` or `Clone` may panic.
 //!
 //! A collection that meets two panicking drops aborts the process. So whatever the copy would drop
-//! is dropped first, one value at a time.
+//! is dropped apart from it, one value at a time.
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
@@ -20,10 +20,10 @@ pub(crate) fn overwrite<M: Clone, L: Clone>(
 ) -> Faults {
     let mut drops = Faults::default();
     let copied = panic::catch_unwind(AssertUnwindSafe(|| {
-        discard_messages((state, results), source.0, &mut drops);
+        discard_messages((state, results), &mut drops);
         let BusState { queue, timers, topics, kept, inboxes, listeners, counters } = source.0;
         state.queue.clone_from(queue);
-        state.timers.clone_from(timers);
+        state.timers.copy_from(timers, &mut drops);
         state.topics.clone_from(topics);
         state.kept.clone_from(kept);
         state.inboxes.clone_from(inboxes);
@@ -41,22 +41,17 @@ pub(crate) fn overwrite<M: Clone, L: Clone>(
 
 /// Leaves the state of an empty bus.
 pub(crate) fn discard_state<M, L>((state, results): Target<'_, M, L>, drops: &mut Faults) {
-    let empty = BusState::default();
-    discard_messages((state, results), &empty, drops);
+    discard_messages((state, results), drops);
+    state.timers.discard_mail(drops);
     drops.clear(&mut state.listeners.slots);
     drops.clear(&mut state.listeners.removed);
-    (*state, *results) = (empty, Results::default());
+    (*state, *results) = (BusState::default(), Results::default());
 }
 
-/// Spares the timers that a copy of `source` would skip. The state is unusable until that copy.
-fn discard_messages<M, L>(
-    (state, results): Target<'_, M, L>,
-    source: &BusState<M, L>,
-    drops: &mut Faults,
-) {
+/// Spares the timers, most of which a copy skips. The state is unusable until it is overwritten.
+fn discard_messages<M, L>((state, results): Target<'_, M, L>, drops: &mut Faults) {
     if mem::needs_drop::<M>() {
         state.queue.discard_mail(drops);
-        state.timers.discard_unshared(&source.timers, drops);
         state.kept.discard_values(drops);
         state.inboxes.discard_mail(drops);
         drops.clear(&mut results.dead_letters);

@@ -154,6 +154,17 @@ impl<T> Chunks<T> {
         (if chunk.clock == SHARED { self.clocks[slot as usize] } else { chunk.clock }, chunk.role)
     }
 
+    #[inline]
+    pub(super) fn is_free(&self, slot: u32) -> bool {
+        self.chunks[(slot / Self::SLOTS) as usize].0.role == Role::Free
+    }
+
+    /// The clock of all the timers in the slot's chunk, unless several clocks share it.
+    #[inline]
+    pub(super) fn only_clock(&self, slot: u32) -> Option<Clock> {
+        Some(self.chunks[(slot / Self::SLOTS) as usize].0.clock).filter(|&clock| clock != SHARED)
+    }
+
     /// Marks the slot's chunk as changed. Appending to a list does not need this.
     #[inline]
     pub(super) fn touch(&mut self, slot: u32) {
@@ -295,18 +306,6 @@ impl<T> Chunks<T> {
         let chunks =
             iter::successors(Some(list.head), next).take(list.len().div_ceil(Self::SLOTS as usize));
         chunks.flat_map(|number| number * Self::SLOTS..(number + 1) * Self::SLOTS).take(list.len())
-    }
-
-    /// The version of a chunk, if it exists and is not loose.
-    pub(super) fn version(&self, chunk: usize) -> Option<&Version> {
-        self.chunks
-            .get(chunk)
-            .filter(|(chunk, _)| !chunk.role.is_loose())
-            .map(|(_, version)| version)
-    }
-
-    pub(super) fn change_version(&mut self, chunk: usize) {
-        self.chunks[chunk].1.change();
     }
 
     /// Copies all of `source` but the versions, and yields our version and theirs for each chunk.

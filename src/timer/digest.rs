@@ -9,6 +9,7 @@ use std::mem;
 use std::sync::{Mutex, PoisonError};
 
 use super::{Record, Role, Timers};
+use crate::Clock;
 use crate::mail::Header;
 use crate::util::{Digester, Ranks, digest_of, digest_of_list, digest_of_set};
 
@@ -23,22 +24,18 @@ impl Scratch {
     }
 }
 
-impl Clone for Scratch {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-
-    #[inline]
-    fn clone_from(&mut self, _: &Self) {}
-}
-
 impl<M: Hash> Timers<M> {
     /// Covers the clocks and the owners' speeds too. The queue says which timers are held over.
     pub(crate) fn digest(&self) -> u64 {
         let mut ranks = self.scratch.replace(Ranks::default());
         ranks.reset(self.store.capacity());
-        for (slot, record) in self.store.iter() {
-            ranks.push(record.sequence, self.digest_timer(slot, record));
+        for (first, slots) in self.store.by_chunk() {
+            let only_clock = self.store.chunks.only_clock(first);
+            for (slot, record) in (first..).zip(slots) {
+                let Some(record) = record else { continue };
+                let clock = only_clock.unwrap_or_else(|| self.store.chunks.location(slot).0);
+                ranks.push(record.sequence, self.digest_timer(slot, clock, record));
+            }
         }
         let timers = digest_of_set(ranks.ranked().map(|(rank, timer)| timer ^ u64::from(rank)));
         self.scratch.replace(ranks);
@@ -46,19 +43,24 @@ impl<M: Hash> Timers<M> {
         digest_of((clocks, timers, self.owners.digest(), self.specials.digest()))
     }
 
-    #[inline]
-    fn digest_timer(&self, slot: u32, record: &Record<M>) -> u64 {
+    #[inline(always)]
+    fn digest_timer(&self, slot: u32, clock: Clock, record: &Record<M>) -> u64 {
         let (id, header) = (record.id(), record.envelope.header);
-        let (clock, role) = self.store.chunks.location(slot);
         let mut hasher = Digester::default();
-        let origin_and_clock = u64::from(id.origin) << 32 | u64::from(clock.0);
-        (id.count, origin_and_clock, record.due, header.bits()).hash(&mut hasher);
+        let (to, sender_and_flags) = header.bits();
+        hasher.write_pair(id.count, record.due);
+        hasher.write_pair(to, sender_and_flags);
+        hasher.write_u64(u64::from(id.origin) << 32 | u64::from(clock.0));
         if header.has(Header::REPEATS | Header::KEYED) {
-            let tables = &self.store.tables;
-            (tables.period(slot, header), role == Role::EveryDrain).hash(&mut hasher);
-            tables.key(slot, header).hash(&mut hasher);
+            hasher.write_u64(self.digest_period_and_key(slot, header));
         }
         record.envelope.message.hash(&mut hasher);
         hasher.finish()
+    }
+
+    #[inline(never)]
+    fn digest_period_and_key(&self, slot: u32, header: Header) -> u64 {
+        let (tables, (_, role)) = (&self.store.tables, self.store.chunks.location(slot));
+        digest_of((tables.period(slot, header), role == Role::EveryDrain, tables.key(slot, header)))
     }
 }

@@ -2,7 +2,6 @@
 
 use super::{Entry, Held, Role, Special, Timers, Timing};
 use crate::mail::{Envelope, Header};
-use crate::util::Faults;
 use crate::{Address, Clock, Key, ListenerId, Time, TimerId};
 
 /// A timer that has yet to be delivered. See [`Bus::timers`](crate::Bus::timers).
@@ -121,11 +120,6 @@ impl<M> Timers<M> {
         if let Some(owner) = listed.owner {
             self.owners.insert(listed.timing.id, owner);
         }
-    }
-
-    /// Drops the timers that a copy of `source` would replace. Only that copy may follow.
-    pub(crate) fn discard_unshared(&mut self, source: &Self, faults: &mut Faults) {
-        self.store.discard_unshared(&source.store, faults);
     }
 
     /// Moves the timers to a new store, which is no larger than they need and numbers them from one.

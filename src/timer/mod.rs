@@ -9,12 +9,14 @@ mod bucket;
 mod chains;
 mod chunks;
 mod clocks;
+mod copy;
 mod digest;
 mod duplicates;
 mod edit;
 mod entry;
 mod fire;
 mod level;
+mod lineage;
 mod listing;
 mod near;
 mod owners;
@@ -29,12 +31,13 @@ mod version;
 mod wheel;
 
 use crate::mail::{Envelope, Header};
-use crate::util::{Map, clone_in_place, grow, set_at};
+use crate::util::{Map, grow, set_at};
 use crate::{Address, Clock, Key, Time, TimerId};
 use chunks::Role;
 use clocks::ClockState;
 use digest::Scratch;
 use entry::Entry;
+use lineage::Lineage;
 use owners::Owners;
 use special::Specials;
 use store::{Record, Store};
@@ -94,10 +97,9 @@ pub(crate) struct Timers<M> {
     next_sequence: u32,
     /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
+    lineage: Lineage,
     scratch: Scratch,
 }
-
-clone_in_place!(Timers<M> { store, clocks, active, last_shrunk, held, last_ticket, owners, specials, next_sequence, clone_message, scratch });
 
 impl<M> Timers<M> {
     /// Creates clocks with these readings, and no timers. The first is the bus's time.
@@ -116,6 +118,7 @@ impl<M> Timers<M> {
             specials: Specials::default(),
             next_sequence: 0,
             clone_message: None,
+            lineage: Lineage::default(),
             scratch: Scratch::default(),
         }
     }

@@ -50,23 +50,36 @@ pub(super) struct Store<M> {
     len: usize,
 }
 
-impl<M: Clone> Clone for Store<M> {
-    fn clone(&self) -> Self {
-        let mut copy = Self::new();
-        copy.clone_from(self);
-        copy
-    }
-
-    fn clone_from(&mut self, source: &Self) {
+impl<M: Clone> Store<M> {
+    /// Becomes a copy of `source`. The messages that it held are dropped one by one, under `drops`.
+    /// The two must agree on the timers with sequence numbers up to `agreed`.
+    pub(super) fn copy_from(&mut self, source: &Self, agreed: u32, drops: &mut Faults) {
+        if self.records.len() > source.records.len() {
+            drops.discard_all(self.records.drain(source.records.len()..));
+        }
         self.records.resize_with(source.records.len(), || None);
+        let mut set = |slot: &mut Option<Record<M>>, new: Option<&Record<M>>| match (slot, new) {
+            (slot, new) if !mem::needs_drop::<M>() => *slot = new.cloned(),
+            (Some(old), Some(new)) if old.sequence == new.sequence && new.sequence <= agreed => {
+                old.due = new.due;
+            }
+            (slot, new) => {
+                let new = new.cloned();
+                // An assignment stores the new value even if the old one's `Drop` panics.
+                drops.guard(|| *slot = new);
+            }
+        };
         let chunks = self.records.chunks_exact_mut(Slots::<M>::SLOTS as usize);
         let pairs = chunks.zip(source.records.chunks_exact(Slots::<M>::SLOTS as usize));
         for ((slots, source_slots), versions) in pairs.zip(self.chunks.copy_from(&source.chunks)) {
             match versions {
-                (ours, Some(theirs)) => ours.copy_from(slots, (theirs, source_slots)),
+                (ours, Some(theirs)) => ours.copy_from(slots, (theirs, source_slots), &mut set),
                 (ours, None) => {
                     ours.change();
-                    slots.clone_from_slice(source_slots);
+                    slots
+                        .iter_mut()
+                        .zip(source_slots)
+                        .for_each(|(slot, new)| set(slot, new.as_ref()));
                 }
             }
         }
@@ -112,6 +125,14 @@ impl<M> Store<M> {
         (0..self.records.len() as u32)
             .zip(&self.records)
             .filter_map(|(slot, record)| Some((slot, record.as_ref()?)))
+    }
+
+    /// The slots of each chunk that is in use, and the number of the first.
+    #[inline]
+    pub(super) fn by_chunk(&self) -> impl Iterator<Item = (u32, &[Option<Record<M>>])> {
+        let firsts = (0..).step_by(Slots::<M>::SLOTS as usize);
+        let chunks = firsts.zip(self.records.chunks_exact(Slots::<M>::SLOTS as usize));
+        chunks.filter(|&(first, _)| !self.chunks.is_free(first))
     }
 
     /// The entries of slots that are all in use.
@@ -251,19 +272,9 @@ impl<M> Store<M> {
         self.records[slot as usize].as_mut().expect("the slot is in use").due = due;
     }
 
-    /// Drops the timers that a copy of `source` would replace. The store is unusable until then.
-    pub(super) fn discard_unshared(&mut self, source: &Self, faults: &mut Faults) {
-        let size = Slots::<M>::SLOTS as usize;
-        for (chunk, slots) in self.records.chunks_exact_mut(size).enumerate() {
-            let versions = self.chunks.version(chunk).zip(source.chunks.version(chunk));
-            let is_shared = versions.is_some_and(|(ours, theirs)| {
-                ours.is_copy(slots, (theirs, &source.records[chunk * size..][..size]))
-            });
-            if !is_shared {
-                self.chunks.change_version(chunk);
-                faults.discard_all(slots.iter_mut().filter_map(Option::take));
-            }
-        }
+    /// Drops every timer, for a store that is about to be dropped.
+    pub(super) fn discard_all(&mut self, faults: &mut Faults) {
+        faults.clear(&mut self.records);
     }
 
     /// Empties a slot and leaves the tables as they are, for a store that is about to be dropped.

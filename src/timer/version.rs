@@ -32,7 +32,7 @@ impl Version {
 
     /// Whether `slots` is known to equal those of `source`.
     #[inline]
-    pub(super) fn is_copy<T>(
+    fn is_copy<T>(
         &self,
         slots: &[Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
@@ -44,23 +44,28 @@ impl Version {
         is_same && !has_grown(slots) && !has_grown(source_slots)
     }
 
-    /// Makes `slots` a copy of those of `source`, and takes its stamp.
+    /// Makes `slots` a copy of those of `source` by calls of `set`, and takes its stamp.
     #[inline]
-    pub(super) fn copy_from<T: Clone>(
+    pub(super) fn copy_from<T>(
         &mut self,
         slots: &mut [Option<T>],
         (source, source_slots): (&Self, &[Option<T>]),
+        mut set: impl FnMut(&mut Option<T>, Option<&T>),
     ) {
         if self.is_copy(slots, (source, source_slots)) {
             return;
         }
+        // In case a `Clone` panics.
+        self.change();
         let stamp = source.stamp(source_slots);
         let mut filled = 0;
         for (slot, item) in slots.iter_mut().zip(source_slots.iter().map_while(Option::as_ref)) {
-            *slot = Some(item.clone());
+            set(slot, Some(item));
             filled += 1;
         }
-        slots[filled..].iter_mut().map_while(Option::take).for_each(drop);
+        if slots.get(filled).is_some_and(Option::is_some) {
+            empty(&mut slots[filled..], set);
+        }
         *self.0.get_mut() = stamp.unwrap_or_else(|| {
             let stamp = new_number() * FILLS + filled as u64;
             source.0.store(stamp, Relaxed);
@@ -69,9 +74,15 @@ impl Version {
     }
 }
 
+/// Out of line, so that the loop before it keeps no counters for this one.
+#[inline(never)]
+fn empty<T>(slots: &mut [Option<T>], mut set: impl FnMut(&mut Option<T>, Option<&T>)) {
+    slots.iter_mut().take_while(|slot| slot.is_some()).for_each(|slot| set(slot, None));
+}
+
 /// Returns a number that is unique across all buses and snapshots.
 #[inline]
-fn new_number() -> u64 {
+pub(super) fn new_number() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Relaxed)
 }

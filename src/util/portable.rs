@@ -12,6 +12,25 @@ pub(crate) struct Portable<const FAST: bool = false>(u64);
 /// The hasher of digests.
 pub(crate) type Digester = Portable<true>;
 
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+const FACTOR: u64 = 0xbf58_476d_1ce4_e5b9;
+
+/// Each bit of either word reaches both ends of the result.
+#[inline]
+fn fold(left: u64, right: u64) -> u64 {
+    let product = u128::from(left) * u128::from(right);
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl Digester {
+    /// Takes two words in one step. For the bus's own ids and times, which unlike a game's data are
+    /// not likely to equal a constant here and make a factor 0.
+    #[inline]
+    pub(crate) fn write_pair(&mut self, first: u64, second: u64) {
+        self.0 = fold((self.0 ^ first).wrapping_add(GOLDEN), second ^ FACTOR);
+    }
+}
+
 #[inline]
 pub(crate) fn digest_of(value: impl Hash) -> u64 {
     let mut hasher = Digester::default();
@@ -38,13 +57,12 @@ pub(crate) fn digest_of_set<T: Hash>(items: impl IntoIterator<Item = T>) -> u64 
 impl<const FAST: bool> Hasher for Portable<FAST> {
     #[inline]
     fn write_u64(&mut self, word: u64) {
-        let mut bits = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mut bits = (self.0 ^ word).wrapping_add(GOLDEN);
         if FAST {
-            let product = u128::from(bits) * 0xbf58_476d_1ce4_e5b9;
-            self.0 = product as u64 ^ (product >> 64) as u64;
+            self.0 = fold(bits, FACTOR);
         } else {
             // SplitMix64's step. It is one to one, so a difference in a single word always shows.
-            bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            bits = (bits ^ bits >> 30).wrapping_mul(FACTOR);
             bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
             self.0 = bits ^ bits >> 31;
         }

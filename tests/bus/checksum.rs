@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use tickbus::retime::{Change as Retime, Select};
 use tickbus::{Bus, Context, Inbox, Key, Letter, Listener, ListenerId, Topic};
 
 use crate::model::hashes;
@@ -112,6 +113,50 @@ fn the_checksum_sees_time_and_every_option_of_a_letter() {
         |bus| _ = bus.post(Letter::new(A, 0).after(SECOND).every(2 * SECOND)),
         |bus| _ = bus.post(Letter::new(A, 0).after(SECOND).harmless()),
         |bus| _ = bus.post(Letter::new(A, 0).after(SECOND).keep_first(Key::new(1))),
+    ]);
+}
+
+#[test]
+fn the_checksum_sees_owners_counts_lives_speeds_and_last_values() {
+    fn timer() -> Letter<u32> {
+        Letter::new(A, 0).after(SECOND)
+    }
+    fn retimed(bus: &mut Game, change: Retime) {
+        let id = bus.post(timer()).unwrap();
+        assert!(bus.retime(id, change));
+    }
+    fn kept(bus: &mut Game, letter: Letter<u32>) {
+        bus.keep_last(NEWS, true);
+        bus.post(letter);
+        bus.drain(Duration::ZERO);
+    }
+    assert_all_differ(&[
+        |bus| _ = bus.post(timer()),
+        |bus| _ = bus.post(timer().from(B)),
+        |bus| _ = bus.post(timer().owned_by(A)),
+        |bus| _ = bus.post(timer().owned_by(B)),
+        |bus| _ = bus.post(timer().urgent()),
+        |bus| _ = bus.post(timer().expires_after(SECOND)),
+        |bus| _ = bus.post(timer().keep_first(Key::new(1))),
+        |bus| _ = bus.post(timer().keep_first(Key::new(2))),
+        |bus| _ = bus.post(timer().every(SECOND).times(2)),
+        |bus| _ = bus.post(timer().every(SECOND).times(3)),
+        |bus| retimed(bus, Retime::PAUSE),
+        |bus| retimed(bus, Retime::speed(2.0)),
+        |bus| _ = bus.retime(Select::owned_by(A), Retime::PAUSE),
+        |bus| _ = bus.retime(Select::owned_by(B), Retime::PAUSE),
+        |bus| bus.send(A, 0),
+        |bus| _ = bus.post(Letter::new(A, 0).urgent()),
+        |bus| _ = bus.post(Letter::new(A, 0).expires_after(SECOND)),
+        |bus| _ = bus.post(Letter::new(A, 0).expires_after(2 * SECOND)),
+        |bus| bus.keep_last(NEWS, true),
+        |bus| bus.hash_deliveries(),
+        |bus| kept(bus, Letter::new(NEWS, 0)),
+        |bus| kept(bus, Letter::new(NEWS, 1)),
+        |bus| kept(bus, Letter::new(NEWS, 1).from(B)),
+        // Only the second is owed the value.
+        |bus| _ = (bus.subscribe(A, NEWS), kept(bus, Letter::new(NEWS, 0))),
+        |bus| _ = (kept(bus, Letter::new(NEWS, 0)), bus.subscribe(A, NEWS)),
     ]);
 }
 

@@ -4,6 +4,7 @@ mod bursts;
 mod desyncs;
 #[path = "../../benches/support/heap.rs"]
 mod heap;
+mod netcode;
 mod roster;
 mod steady;
 mod timers;
