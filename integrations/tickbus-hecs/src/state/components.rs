@@ -1,13 +1,14 @@
 //! The list of a game's component types, and reading a world through it.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use hecs::{Archetype, Component, Entity, World};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use twox_hash::XxHash64;
 
 use super::column::ComponentType;
+use super::hasher::Hasher;
 use super::snapshot::{Snapshot, Table};
 use crate::Events;
 
@@ -85,22 +86,71 @@ impl Components {
     #[must_use]
     #[track_caller]
     pub fn snapshot(&self, world: &mut World, events: &Events) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        self.snapshot_into(world, events, &mut snapshot);
+        snapshot
+    }
+
+    /// Like [`snapshot`](Self::snapshot), into the buffers of an old one. Once those are large enough
+    /// it allocates nothing, and it passes over the timers and subscriptions that it holds already.
+    ///
+    /// # Panics
+    ///
+    /// As `snapshot` does. The world in `snapshot` is then an empty one.
+    ///
+    /// ```
+    /// # use tickbus_hecs::{Components, Events, Snapshot};
+    /// # let (mut world, mut events, components) = (hecs::World::new(), Events::new(), Components::new());
+    /// let mut history: [Snapshot; 8] = Default::default();
+    /// for frame in 0..20 {
+    ///     components.snapshot_into(&mut world, &events, &mut history[frame % 8]);
+    ///     world.spawn(());
+    /// }
+    /// history[17 % 8].restore(&mut world, &mut events);
+    /// assert_eq!(world.len(), 17);
+    /// ```
+    #[track_caller]
+    pub fn snapshot_into(&self, world: &mut World, events: &Events, snapshot: &mut Snapshot) {
         world.flush();
-        let mut tables = Vec::new();
+        // Taken out, so that a panic does not leave half of each world.
+        let (mut tables, mut free) =
+            (mem::take(&mut snapshot.tables), mem::take(&mut snapshot.free));
+        let mut query = world.query::<Entity>();
+        let (mut entities, mut count) = (query.iter(), 0);
         // The empty ones too, since the order of the archetypes is that of every later query.
-        for (archetype, entities) in archetypes(world) {
-            let types = self.types_in(archetype, &entities);
-            if types.len() < archetype.component_types().len() {
+        for archetype in world.archetypes() {
+            if !self.knows_all(world, archetype) {
                 // It is empty. With only some of its types, it would take another archetype's place.
                 continue;
             }
-            let columns = types.iter().map(|&(name, of)| (name, (of.copy)(archetype))).collect();
-            tables.push(Table { entities, columns });
+            if count == tables.len() {
+                tables.push(Table { entities: Vec::new(), columns: Vec::new() });
+            }
+            let table = &mut tables[count];
+            table.entities.clear();
+            table.entities.extend(rows(archetype, &mut entities));
+            self.copy_columns(archetype, table);
+            count += 1;
         }
-        Snapshot { tables, free: world.freelist().collect(), bus: events.snapshot() }
+        tables.truncate(count);
+        free.clear();
+        free.extend(world.freelist());
+        events.snapshot_into(&mut snapshot.bus);
+        (snapshot.tables, snapshot.free) = (tables, free);
     }
 
-    /// A hash of the world and the [bus](tickbus::Bus::checksum), for finding a desync.
+    fn copy_columns(&self, archetype: &Archetype, Table { columns, .. }: &mut Table) {
+        let types = self.types_in(archetype).map(|(name, of)| (name, of.id));
+        if types.eq(columns.iter().map(|(name, column)| (*name, column.component()))) {
+            columns.iter_mut().for_each(|(_, column)| column.read(archetype));
+        } else {
+            *columns =
+                self.types_in(archetype).map(|(name, of)| (name, (of.copy)(archetype))).collect();
+        }
+    }
+
+    /// A hash of the world and the bus's [`digest`](tickbus::Bus::digest), for finding a desync. It
+    /// allocates only when that does.
     ///
     /// It covers the entities, the order in which queries visit them, the ids that spawns will get,
     /// and each component as it serializes. So floats work, and a `HashMap` does not.
@@ -112,54 +162,61 @@ impl Components {
     #[must_use]
     #[track_caller]
     pub fn checksum(&self, world: &World, events: &Events) -> u64 {
-        let mut bytes = Vec::new();
-        write_entities(&mut bytes, &world.freelist().collect::<Vec<_>>());
-        for (archetype, entities) in archetypes(world).filter(|(_, all)| !all.is_empty()) {
-            write_entities(&mut bytes, &entities);
-            for (name, of) in self.types_in(archetype, &entities) {
-                bytes.extend(name.as_bytes());
-                bytes = (of.write_bytes)(archetype, bytes).unwrap_or_else(|error| {
-                    panic!("tickbus-hecs: the component {name:?} cannot be hashed: {error}")
-                });
+        let mut hasher = Hasher::new(events.digest());
+        // A query is faster, but allocates when the world has new archetypes.
+        let mut entities = world.iter().map(|entity| entity.entity());
+        hasher.write_entities(world.freelist());
+        for archetype in world.archetypes() {
+            if archetype.is_empty() || !self.knows_all(world, archetype) {
+                continue;
+            }
+            hasher.write_entities(rows(archetype, &mut entities));
+            for (name, of) in self.types_in(archetype) {
+                if let Err(error) =
+                    hasher.write(name).and_then(|()| (of.hash)(archetype, &mut hasher))
+                {
+                    panic!("tickbus-hecs: the component {name:?} cannot be hashed: {error}");
+                }
             }
         }
-        XxHash64::oneshot(events.checksum(), &bytes)
+        hasher.finish()
     }
 
     /// The archetype's types, in the order of their names, which is the same in every build.
-    #[track_caller]
     fn types_in(
         &self,
         archetype: &Archetype,
-        entities: &[Entity],
-    ) -> Vec<(&'static str, &ComponentType)> {
+    ) -> impl Iterator<Item = (&'static str, &ComponentType)> {
         let all = self.by_name.iter().map(|(&name, of)| (name, of));
-        let types: Vec<_> = all.filter(|(_, of)| archetype.has_dynamic(of.id)).collect();
-        if let Some(entity) = entities.first() {
+        all.filter(|(_, of)| archetype.has_dynamic(of.id))
+    }
+
+    /// Whether all its types are registered. They must be, unless it is empty.
+    #[track_caller]
+    fn knows_all(&self, world: &World, archetype: &Archetype) -> bool {
+        let is_known = self.types_in(archetype).count() == archetype.component_types().len();
+        if !is_known && let Some(&first) = archetype.ids().first() {
+            let mut entities = world.iter().map(|entity| entity.entity());
+            let entity = entities.find(|entity| entity.id() == first).expect("it is alive");
             // hecs does not tell a type's name, so the others have to identify it.
-            assert!(
-                types.len() == archetype.component_types().len(),
+            panic!(
                 "tickbus-hecs: the entity {entity:?} has a component that is not registered with \
                  `Components::register`; its registered components are {:?}",
-                types.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+                self.types_in(archetype).map(|(name, _)| name).collect::<Vec<_>>(),
             );
         }
-        types
+        is_known
     }
 }
 
-/// Each archetype, with its entities in the order of its rows.
-fn archetypes(world: &World) -> impl Iterator<Item = (&Archetype, Vec<Entity>)> {
-    // An archetype has only the indices. The world's iterator has the generations, in the same order.
-    let mut entities = world.iter().map(|entity| entity.entity());
-    world.archetypes().map(move |archetype| {
-        let rows: Vec<_> = entities.by_ref().take(archetype.ids().len()).collect();
-        assert!(rows.iter().map(|entity| entity.id()).eq(archetype.ids().iter().copied()));
-        (archetype, rows)
+/// Takes the archetype's own from all the world's `entities`. It has only their indices, and not
+/// their generations.
+fn rows(
+    archetype: &Archetype,
+    entities: &mut impl Iterator<Item = Entity>,
+) -> impl ExactSizeIterator<Item = Entity> {
+    archetype.ids().iter().map(|&id| {
+        let entity = entities.next().filter(|entity| entity.id() == id);
+        entity.expect("a world lists its entities in the order of its archetypes")
     })
-}
-
-fn write_entities(bytes: &mut Vec<u8>, entities: &[Entity]) {
-    bytes.extend((entities.len() as u64).to_le_bytes());
-    bytes.extend(entities.iter().flat_map(|entity| entity.to_bits().get().to_le_bytes()));
 }

@@ -5,6 +5,7 @@ mod column;
 mod components;
 mod error;
 mod file;
+mod hasher;
 mod snapshot;
 
 pub use components::Components;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hecs::{ColumnBatch, ColumnBatchType, Entity, World};
+use hecs::{Archetype, ColumnBatch, ColumnBatchType, Entity, World};
 use tickbus::events::{AnyMessage, NoListener};
 
 use super::column::Column;
@@ -11,6 +11,9 @@ use crate::Events;
 /// A world and its bus at one moment, from [`Components::snapshot`](crate::Components::snapshot).
 ///
 /// Serialize it to save it. It is read back as a [`SnapshotFile`](crate::SnapshotFile).
+///
+/// The default is that of an empty world and bus.
+#[derive(Default)]
 pub struct Snapshot {
     pub(super) tables: Vec<Table>,
     /// With the tables' entities, these have each index from zero up exactly once.
@@ -29,9 +32,27 @@ impl Snapshot {
     ///
     /// From there, the same calls give the same results: entities keep their ids, queries their
     /// order, and spawns get the ids that they got before.
+    ///
+    /// If only the values of components differ, they are overwritten in place, which is much faster
+    /// than building the world again.
     pub fn restore(&self, world: &mut World, events: &mut Events) {
-        *world = self.world();
+        world.flush();
+        if self.has_layout_of(world) {
+            for (table, archetype) in self.tables.iter().zip(world.archetypes()) {
+                table.columns.iter().for_each(|(_, column)| column.write(archetype));
+            }
+        } else {
+            *world = self.world();
+        }
         events.restore(&self.bus);
+    }
+
+    /// Whether the world has the same archetypes, entities and free ids, all in the same order.
+    fn has_layout_of(&self, world: &World) -> bool {
+        world.archetypes().len() == self.tables.len()
+            && world.freelist().eq(self.free.iter().copied())
+            && self.tables.iter().zip(world.archetypes()).all(|(table, other)| table.fits(other))
+            && self.tables.iter().flat_map(|table| &table.entities).all(|&it| world.contains(it))
     }
 
     fn world(&self) -> World {
@@ -61,6 +82,12 @@ impl Snapshot {
 }
 
 impl Table {
+    fn fits(&self, archetype: &Archetype) -> bool {
+        self.entities.iter().map(|entity| entity.id()).eq(archetype.ids().iter().copied())
+            && self.columns.len() == archetype.component_types().len()
+            && self.columns.iter().all(|(_, column)| archetype.has_dynamic(column.component()))
+    }
+
     fn batch(&self) -> ColumnBatch {
         let mut types = ColumnBatchType::new();
         self.columns.iter().for_each(|(_, column)| column.declare(&mut types));

@@ -97,6 +97,87 @@ fn after_a_rollback_queries_and_spawns_go_as_they_did() {
 }
 
 #[test]
+fn a_ring_of_reused_snapshots_brings_back_each_frame() {
+    for seed in 0..10 {
+        let (mut game, mut ring) = (Game::after(seed, 1), <[Snapshot; 3]>::default());
+        for _ in 0..4 {
+            let frames = Vec::from_iter(ring.iter_mut().flat_map(|saved| {
+                game.components.snapshot_into(&mut game.world, &game.events, saved);
+                game.play(1)
+            }));
+            for first in [2, 0, 1] {
+                ring[first].restore(&mut game.world, &mut game.events);
+                assert_eq!(game.play(3 - first), frames[first..], "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_restore_undoes_changes_that_keep_the_number_of_entities() {
+    let changes: [fn(&mut World, Entity); 6] = [
+        |world, orc| world.get::<&mut Speed>(orc).unwrap().0 = 9.0,
+        |world, orc| _ = (world.despawn(orc), world.spawn((Speed(2.0),))),
+        |world, orc| world.exchange_one::<Speed, _>(orc, Flying).map(drop).unwrap(),
+        // These leave another order of rows, another free id, and one more archetype.
+        |world, _| {
+            let first = world.query_mut::<Entity>().into_iter().next().unwrap();
+            let speed = world.remove_one::<Speed>(first).unwrap();
+            world.insert_one(first, speed).unwrap();
+        },
+        |world, _| {
+            let ghost = world.spawn(());
+            world.despawn(ghost).unwrap();
+        },
+        |world, orc| _ = (world.insert_one(orc, Flying), world.remove_one::<Flying>(orc)),
+    ];
+    for (number, change) in changes.into_iter().enumerate() {
+        let mut game = Game::new();
+        let [_, orc] = [1.0, 2.0].map(|speed| game.world.spawn((Speed(speed),)));
+        let (saved, before) = (game.snapshot(), (game.checksum(), game.world.archetypes().len()));
+        change(&mut game.world, orc);
+        assert_ne!((game.checksum(), game.world.archetypes().len()), before, "change {number}");
+        saved.restore(&mut game.world, &mut game.events);
+        assert_eq!((game.checksum(), game.world.archetypes().len()), before, "change {number}");
+    }
+}
+
+#[test]
+fn a_warm_snapshot_restore_and_checksum_allocate_nothing() {
+    let (mut game, mut saved) = (Game::new(), Snapshot::default());
+    for number in 1..300 {
+        let entity = game.world.spawn((Health(1_000), Speed(1.0)));
+        game.events.send_every(SECOND * number / 100, entity, Hit(1));
+    }
+    game.play(3);
+    for lap in 0..6 {
+        let Game { world, events, components } = &mut game;
+        let saving = allocation_counter::measure(|| {
+            components.snapshot_into(world, events, &mut saved);
+        });
+        let before = components.checksum(world, events);
+        events.drain(SECOND, world);
+        let restoring = allocation_counter::measure(|| {
+            assert_ne!(components.checksum(world, events), before);
+            saved.restore(world, events);
+            assert_eq!(components.checksum(world, events), before);
+        });
+        assert!(lap < 3 || (saving.count_total, restoring.count_total) == (0, 0), "lap {lap}");
+    }
+}
+
+#[test]
+fn the_checksum_sees_each_component_of_a_large_world() {
+    let mut game = Game::new();
+    let all = Vec::from_iter((0..300).map(|_| game.world.spawn((Speed(1.0),))));
+    let mut seen = std::collections::HashSet::from([game.checksum()]);
+    for entity in all {
+        game.world.get::<&mut Speed>(entity).unwrap().0 = 2.0;
+        assert!(seen.insert(game.checksum()), "{entity:?}");
+    }
+}
+
+#[test]
 fn a_game_goes_on_alike_from_a_text_file_and_from_a_binary_one() {
     for seed in 0..10 {
         let mut game = Game::after(seed, 5);
