@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
-use tickbus::Dispatch;
+use tickbus::{Bus, Dispatch};
 
 use workloads::heavy::Heavy;
+use workloads::netcode::{OnBus, OnSlice, Resimulation};
 use workloads::owner::{Boxed, Chains, FanOut, Recorded, Sends};
 use workloads::pending::{Idle, Lookup, Lookups, Rollback};
+use workloads::state::{Hashing, Subscribed};
 use workloads::threads::{Load, Threads};
 use workloads::timers::{Plan, Timers};
 use workloads::{LISTENERS, Workload};
@@ -101,6 +103,15 @@ fn history(mut group: Group<'_>) {
     group.bench("recording", n, || Recorded(Sends::new(n)));
 }
 
+fn netcode(mut group: Group<'_>) {
+    group.bench("listeners", 1, Resimulation::<OnBus>::new);
+    group.bench("slice", 1, Resimulation::<OnSlice>::new);
+    group.bench("digest", 1, || Hashing::new(Bus::digest));
+    group.bench("checksum", 1, || Hashing::new(Bus::checksum));
+    group.bench("subscriptions", 1, || Subscribed::new(10, 0));
+    group.bench("subscriptions/changed", 1, || Subscribed::new(10, 1));
+}
+
 fn main() {
     let mut criterion = Criterion::default()
         .warm_up_time(Duration::from_millis(500))
@@ -113,5 +124,6 @@ fn main() {
     timers(Group::new(&mut criterion, "timers"));
     lookups(Group::new(&mut criterion, "lookups"));
     history(Group::new(&mut criterion, "history"));
+    netcode(Group::new(&mut criterion, "netcode"));
     criterion.final_summary();
 }

@@ -4,9 +4,11 @@
 //! (`benches/peers`) times them against other crates that follow the same seeded plans.
 
 pub mod heavy;
+pub mod netcode;
 pub mod owner;
 pub mod pending;
 pub mod receiving;
+pub mod state;
 pub mod threads;
 pub mod timers;
 
@@ -59,7 +61,7 @@ impl<const WORDS: usize> Payload<WORDS> {
 }
 
 /// The trivial listener. It ignores order, because racing threads do not fix one.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub struct Tally {
     pub count: u64,
     pub sum: u64,

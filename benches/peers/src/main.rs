@@ -7,6 +7,7 @@ mod heap;
 mod machine;
 mod markdown;
 mod measure;
+mod netcode;
 mod peers;
 mod rows;
 mod studies;

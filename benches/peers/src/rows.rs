@@ -14,7 +14,7 @@ use crate::workloads::pending::{Idle, Lookup, Lookups, Rollback};
 use crate::workloads::receiving::Receiving;
 use crate::workloads::threads::{Load, Threads};
 use crate::workloads::timers::{Plan, Timers};
-use crate::{ecs, studies};
+use crate::{ecs, netcode, studies};
 
 pub fn tables() -> Vec<Table> {
     vec![
@@ -25,6 +25,7 @@ pub fn tables() -> Vec<Table> {
         receiving(),
         scaling(),
         history(),
+        netcode::table(),
         studies::tails::table(),
         studies::cascade::table(),
         studies::amdahl::table(),

@@ -3,9 +3,11 @@
 mod bare;
 mod bevy;
 mod evenio;
+mod netcode;
 mod ours;
 mod plan;
 mod rows;
 mod worlds;
 
+pub use netcode::OnHecs;
 pub use rows::table;
