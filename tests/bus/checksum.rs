@@ -150,7 +150,6 @@ fn the_checksum_sees_owners_counts_lives_speeds_and_last_values() {
         |bus| _ = bus.post(Letter::new(A, 0).expires_after(SECOND)),
         |bus| _ = bus.post(Letter::new(A, 0).expires_after(2 * SECOND)),
         |bus| bus.keep_last(NEWS, true),
-        |bus| bus.hash_deliveries(),
         |bus| kept(bus, Letter::new(NEWS, 0)),
         |bus| kept(bus, Letter::new(NEWS, 1)),
         |bus| kept(bus, Letter::new(NEWS, 1).from(B)),
@@ -158,6 +157,16 @@ fn the_checksum_sees_owners_counts_lives_speeds_and_last_values() {
         |bus| _ = (bus.subscribe(A, NEWS), kept(bus, Letter::new(NEWS, 0))),
         |bus| _ = (kept(bus, Letter::new(NEWS, 0)), bus.subscribe(A, NEWS)),
     ]);
+}
+
+#[test]
+fn the_checksum_sees_the_running_hash() {
+    fn deliver(bus: &mut Game, message: u32) {
+        bus.hash_deliveries();
+        bus.send(A, message);
+        bus.drain(Duration::ZERO);
+    }
+    assert_all_differ(&[|bus| deliver(bus, 0), |bus| deliver(bus, 1)]);
 }
 
 #[test]
