@@ -47,7 +47,7 @@ fn main() {
     // The loading screen. Its frames go on while the files are read.
     let mut assets = BTreeMap::new();
     while assets.len() < names.len() {
-        assert!(!loader.is_finished() && bus.dropped_mail(LOADER) == 0);
+        assert!(!loader.is_finished() && bus.missed_mail(LOADER) == 0);
         bus.drain(FRAME);
         while let Some(mail) = bus.take_mail(replies) {
             if let Message::Loaded(name, bytes) = mail.message {

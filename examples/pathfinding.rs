@@ -91,7 +91,7 @@ fn main() {
 
     // A drain never waits for the pathfinder. Each reply lands in whichever frame comes next.
     while !units.iter().all(|&unit| bus.get(unit).unwrap().has_answer) {
-        assert!(!pathfinder.is_finished() && bus.dropped_mail(PATHFINDER) == 0);
+        assert!(!pathfinder.is_finished() && bus.missed_mail(PATHFINDER) == 0);
         bus.drain(FRAME);
         thread::sleep(FRAME);
     }

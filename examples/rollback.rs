@@ -115,7 +115,7 @@ fn new_bus(dispatch: Dispatch) -> Bus<Msg, Fighter> {
     // Without this, a fist that differs would show only once it changed a fighter.
     bus.hash_deliveries();
     for (id, name) in FIGHTERS.into_iter().zip(["left", "right"]) {
-        bus.name(id, name).expect("it has no other name");
+        bus.set_name(id, name).expect("it has no other name");
     }
     bus
 }

@@ -43,7 +43,7 @@
 //! | Delay, repeat, refresh, debounce or cool down | [`Bus::send_after`], [`Letter`], [`Key`], [`Clock`] |
 //! | Move, pause or slow a timer | [`retime`] |
 //! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
-//! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::name`] |
+//! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::set_name`] |
 //! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
 //! | Load an old save after a patch | The module `patch`, with the feature `serde` |
 //! | Find where two peers parted | [`desync`] |

@@ -8,7 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::{Address, Key, ListenerId, Topic};
 
-/// What can be given a [name](crate::Bus::name): a topic, a key, a listener, an inbox or an entity.
+/// What can be given a [name](crate::Bus::set_name): a topic, a key, a listener, an inbox or an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Named {
@@ -62,7 +62,7 @@ impl fmt::Display for Named {
     }
 }
 
-/// The [names](crate::Bus::name) of a bus or of a [`Trace`](crate::Trace).
+/// The [names](crate::Bus::set_name) of a bus or of a [`Trace`](crate::Trace).
 ///
 /// A clone is a handle to the same names, so it also has those that are registered later.
 #[derive(Clone, Debug, Default)]
@@ -101,7 +101,7 @@ impl Names {
     /// use tickbus::{Bus, Key, Topic};
     ///
     /// let mut bus: Bus<u32> = Bus::new();
-    /// bus.name(Key::named("haste"), "haste")?;
+    /// bus.set_name(Key::named("haste"), "haste")?;
     /// assert_eq!(bus.names().show(Key::named("haste")), r#"key "haste""#);
     /// assert_eq!(bus.names().show(Topic::new(7)), "topic 0x7 (unregistered)");
     /// # Ok::<(), tickbus::trace::NameClash>(())
@@ -217,7 +217,7 @@ impl<T> Hash for TextOnly<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
-/// One number was given two names. See [`Bus::name`](crate::Bus::name).
+/// One number was given two names. See [`Bus::set_name`](crate::Bus::set_name).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NameClash {

@@ -93,7 +93,7 @@ impl fmt::Display for Report {
 /// A message that could not be delivered. See
 /// [`Bus::take_dead_letters`](crate::Bus::take_dead_letters).
 ///
-/// Its `Display` is one line for a log, with the [names](crate::Bus::name) of the bus that it was taken from.
+/// Its `Display` is one line for a log, with the [names](crate::Bus::set_name) of the bus that it was taken from.
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};

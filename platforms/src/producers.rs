@@ -73,6 +73,6 @@ impl<M: Clone + std::fmt::Debug + Send + Sync + 'static> Outside<M> {
     }
 
     pub fn note_heard(&self, log: &mut Log) {
-        log.note("local", (Vec::from_iter(self.hud.try_iter()), self.audio.dropped()));
+        log.note("local", (Vec::from_iter(self.hud.try_iter()), self.audio.missed()));
     }
 }

@@ -129,8 +129,8 @@ fn new_game<G: Game>(threads: &Threads) -> G {
     let mut game = G::new(builder.max_mail(60).max_dead_letters(8).max_rollback(12));
     let bus = game.bus();
     bus.hash_deliveries();
-    bus.name(NEWS, "news").unwrap();
-    bus.name(POISON, "poison").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
+    bus.set_name(POISON, "poison").unwrap();
     game
 }
 

@@ -12,7 +12,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// simulated. Returns false if `id` is none of those.
     ///
     /// Up to [`max_mail`](crate::Builder::max_mail) messages wait. The rest are counted in
-    /// [`dropped_mail`](Self::dropped_mail), as is what does not fit when it is confirmed.
+    /// [`missed_mail`](Self::missed_mail), as is what does not fit when it is confirmed.
     ///
     /// The setting is no part of a snapshot. To the state, such an inbox is one that the owner empties
     /// after every drain, so peers that compare checksums must all make this call.

@@ -98,11 +98,11 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// drop(bus.add_receiver(LOG, 1000)?);
     /// bus.send(LOG, "anybody there?");
     /// assert_eq!(bus.drain(Duration::ZERO).dead, 0);
-    /// assert_eq!(bus.dropped_mail(LOG), 1);
+    /// assert_eq!(bus.missed_mail(LOG), 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[must_use]
-    pub fn dropped_mail(&self, id: ListenerId) -> u64 {
+    pub fn missed_mail(&self, id: ListenerId) -> u64 {
         self.core.locals().dropped(id)
     }
 }

@@ -84,7 +84,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// use tickbus::{Bus, Topic};
     ///
     /// let mut bus: Bus<u32> = Bus::new();
-    /// bus.name(Topic::named("audio"), "audio")?;
+    /// bus.set_name(Topic::named("audio"), "audio")?;
     /// bus.send(Topic::named("audio"), 1);
     /// bus.send(Topic::named("audoi"), 2);
     /// bus.drain(Duration::ZERO);
@@ -92,20 +92,20 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// let dead = bus.take_dead_letters();
     /// assert_eq!(dead[0].to_string(), r#"1 to topic "audio": no subscribers"#);
     /// assert!(dead[1].to_string().ends_with("(unregistered): no subscribers"));
-    /// assert!(bus.name(Topic::named("audio"), "sound").is_err());
+    /// assert!(bus.set_name(Topic::named("audio"), "sound").is_err());
     /// # Ok::<(), tickbus::trace::NameClash>(())
     /// ```
-    pub fn name(&mut self, named: impl Into<Named>, name: &str) -> Result<(), NameClash> {
+    pub fn set_name(&mut self, named: impl Into<Named>, name: &str) -> Result<(), NameClash> {
         self.core.names().register(named.into(), name)
     }
 
-    /// The [names](Self::name), to write an address or a key as the trace does.
+    /// The [names](Self::set_name), to write an address or a key as the trace does.
     ///
     /// ```
     /// # use tickbus::Bus;
     /// let mut bus: Bus<u32> = Bus::new();
     /// let scores = bus.add_inbox();
-    /// bus.name(scores, "scores")?;
+    /// bus.set_name(scores, "scores")?;
     /// assert_eq!(bus.names().show(scores), r#"listener 0v1 "scores""#);
     /// # Ok::<(), tickbus::trace::NameClash>(())
     /// ```

@@ -19,7 +19,7 @@ use crate::{Listener, Replay};
 /// Messages are compared by their `Debug` text. If the peers
 /// [hashed their deliveries](crate::Bus::hash_deliveries), it also finds the frame of a difference
 /// that no replay shows. Let the replays' buses hash too, and it says which replay is not its
-/// original. It shows those buses' [names](crate::Bus::name), and goes on past a handler's panic.
+/// original. It shows those buses' [names](crate::Bus::set_name), and goes on past a handler's panic.
 ///
 /// It holds one frame's events and the causes of what is pending, however long the recordings are.
 ///

@@ -50,7 +50,7 @@ pub(super) fn line(event: &TraceEvent, other: Option<&str>) -> String {
 fn what_happened(event: &TraceEvent, show: impl Fn(Address) -> String) -> String {
     match went_local(event) {
         true => "passed on".into(),
-        false => event.what_happened(event.by, show),
+        false => event.what_happened(event.actor, show),
     }
 }
 

@@ -64,14 +64,13 @@ mod visit;
 #[doc(inline)]
 pub use crate::__message as message;
 pub use crate::id::EntityId;
-pub use crate::trace::Outcome;
 pub use any::AnyMessage;
 pub use context::Context;
 pub use engine::{Engine, Fetch, Split, Table, To};
 #[cfg(feature = "serde")]
 pub use files::{Loader, RecordingFile, SnapshotFile};
 pub use owner::{Events, NoListener};
-pub use register::{Each, Flow, Handled, HandlerId, NameTaken};
+pub use register::{Each, Flow, Handled, HandlerId, TypeNameClash};
 pub use replay::Replay;
 #[doc(hidden)]
 pub use traits::private;

@@ -34,7 +34,7 @@ impl<E: Engine> Events<E> {
     /// let error = events.register::<Blow>().unwrap_err().to_string();
     /// assert!(error.contains("Hit") && error.contains("Blow"));
     /// ```
-    pub fn register<T: Message>(&mut self) -> Result<(), NameTaken> {
+    pub fn register<T: Message>(&mut self) -> Result<(), TypeNameClash> {
         self.routes.register::<T>().map(drop)
     }
 
@@ -63,7 +63,7 @@ impl<E: Engine> Events<E> {
         self.routes.add::<T>(type_name::<F>(), None, Code::World(step))
     }
 
-    /// Adds an interceptor that reads the whole world. It may change the message, or stop it.
+    /// Adds an interceptor that gets the whole world. It may change the message, or stop it.
     ///
     /// It spends no round and no budget. Like a handler from [`on`](Self::on) it runs alone, so prefer
     /// [`Each::intercept`] where the receiver's state is enough. The trace shows it by the name of
@@ -86,34 +86,6 @@ impl<E: Engine> Events<E> {
     /// ```
     #[track_caller]
     pub fn intercept<T: Message, F>(&mut self, priority: i32, mut interceptor: F) -> HandlerId
-    where
-        F: FnMut(&mut T, &E::World, &mut Context<'_, E>) -> Flow + Send + 'static,
-    {
-        let call = move |message: &mut T, world: &mut E::World, cx: &mut Context<'_, E>| {
-            interceptor(message, world, cx)
-        };
-        let step = Box::new(WorldInterceptor(call, PhantomData));
-        self.routes.add::<T>(type_name::<F>(), Some(priority), Code::World(step))
-    }
-
-    /// Like [`intercept`](Self::intercept), for an interceptor that changes the world too. For
-    /// adapters: an engine may need the whole world mutably to run its own kind of function.
-    ///
-    /// ```
-    /// # use {std::time::Duration, tickbus::events::*};
-    /// # struct Hit;
-    /// # message!(Hit = "hit");
-    /// let (mut events, mut shields) = (Events::<Vec<u32>>::new(), vec![3, 3]);
-    /// events.intercept_mut(0, |_: &mut Hit, shields, _| {
-    ///     shields.iter_mut().for_each(|charges| *charges -= 1);
-    ///     Flow::Stop
-    /// });
-    /// events.send(0, Hit);
-    /// events.drain(Duration::ZERO, &mut shields);
-    /// assert_eq!(shields, [2, 2]);
-    /// ```
-    #[track_caller]
-    pub fn intercept_mut<T: Message, F>(&mut self, priority: i32, mut interceptor: F) -> HandlerId
     where
         F: FnMut(&mut T, &mut E::World, &mut Context<'_, E>) -> Flow + Send + 'static,
     {
@@ -206,9 +178,9 @@ impl<E: Engine> Events<E> {
     /// # message!(Hit = "hit");
     /// let mut events = Events::<Vec<()>>::new();
     /// let god_mode = events.intercept(0, |_: &mut Hit, _, _| Flow::Stop);
-    /// assert!(events.rename(god_mode, "god mode"));
+    /// assert!(events.set_handler_name(god_mode, "god mode"));
     /// ```
-    pub fn rename(&mut self, handler: HandlerId, name: &'static str) -> bool {
+    pub fn set_handler_name(&mut self, handler: HandlerId, name: &'static str) -> bool {
         self.routes.rename(handler, name)
     }
 }
@@ -254,6 +226,7 @@ pub struct HandlerId(pub(super) u64);
 
 /// What an interceptor decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Flow {
     /// The message goes on, as it is now.
     Continue,
@@ -270,7 +243,7 @@ pub enum Flow {
     note = "end its last expression with `;` to drop the value"
 )]
 pub trait Handled: 'static {
-    /// Whether the message was handled.
+    #[doc(hidden)]
     fn is_handled(&self) -> bool;
 }
 
@@ -290,16 +263,16 @@ impl Handled for bool {
 
 /// Two message types have one [name](Message::NAME).
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NameTaken {
+pub struct TypeNameClash {
     pub(super) name: &'static str,
     pub(super) types: [&'static str; 2],
 }
 
-impl fmt::Display for NameTaken {
+impl fmt::Display for TypeNameClash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, types: [first, second] } = self;
         write!(f, "the message types `{first}` and `{second}` are both named {name:?}")
     }
 }
 
-impl Error for NameTaken {}
+impl Error for TypeNameClash {}

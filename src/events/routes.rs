@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::serial::Walk;
 use super::steps::{EachStep, WorldStep};
-use super::{AnyMessage, Engine, HandlerId, Message, NameTaken, Split, fast_path, parallel};
+use super::{AnyMessage, Engine, HandlerId, Message, Split, TypeNameClash, fast_path, parallel};
 use crate::deliver::{RoundLog, Workers};
 use crate::trace::Names;
 use crate::util::Map;
@@ -103,12 +103,12 @@ impl<E: Engine> Routes<E> {
     }
 
     /// Returns the index of the type's route.
-    pub(super) fn register<T: Message>(&mut self) -> Result<usize, NameTaken> {
+    pub(super) fn register<T: Message>(&mut self) -> Result<usize, TypeNameClash> {
         if let Some(&(index, _)) = self.by_type.0.get(&TypeId::of::<T>()) {
             return Ok(index);
         }
         if let Some(&other) = self.by_name.get(T::NAME) {
-            return Err(NameTaken {
+            return Err(TypeNameClash {
                 name: T::NAME,
                 types: [self.routes[other].type_name, type_name::<T>()],
             });

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 
 use super::fast_path::Run;
-use super::{AnyMessage, Context, Engine, Fetch, Flow, Handled, Message, Outcome, Split};
+use super::{AnyMessage, Context, Engine, Fetch, Flow, Handled, Message, Split};
 use crate::EntityId;
 use crate::mail::Envelope;
+use crate::trace::Outcome;
 
 /// A step that needs the whole world.
 pub(super) trait WorldStep<E: Engine>: Send {

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 
 use super::routes::{Code, Route, Step};
-use super::{AnyMessage, Context, Engine, Outcome};
+use super::{AnyMessage, Context, Engine};
 use crate::deliver::{Call, CallRecord, Mutes, OutputRecord, Reason, RoundLog, Shared, catch};
 use crate::mail::{Envelope, Outbox};
+use crate::trace::Outcome;
 use crate::{Address, DeadReason, EntityId};
 
 /// One thread's way to make calls, and where it puts what comes of them.

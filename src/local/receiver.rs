@@ -17,7 +17,7 @@ use crate::{Address, Letter, ListenerId, Mail, Producer, SendError, Topic};
 /// [`Bus::add_receiver`](crate::Bus::add_receiver).
 ///
 /// Its mail comes in the order of delivery. The drain never waits for it: what does not fit is
-/// [dropped](Self::dropped). Mail is moved to it, or cloned if it comes through a topic.
+/// dropped, and counted as [missed](Self::missed). Mail is moved to it, or cloned if it comes through a topic.
 ///
 /// ```
 /// # use {std::time::Duration, tickbus::*};
@@ -237,7 +237,7 @@ impl<M> Receiver<M> {
     }
 
     /// How much mail has been dropped so far because this was full. The owner has the same count in
-    /// [`Bus::dropped_mail`](crate::Bus::dropped_mail).
+    /// [`Bus::missed_mail`](crate::Bus::missed_mail).
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
@@ -246,11 +246,11 @@ impl<M> Receiver<M> {
     /// let log = bus.add_receiver(LOG, 3)?;
     /// (0..10).for_each(|line| bus.send(LOG, line));
     /// bus.drain(Duration::ZERO);
-    /// assert_eq!(log.dropped(), 7);
+    /// assert_eq!(log.missed(), 7);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[must_use]
-    pub fn dropped(&self) -> u64 {
+    pub fn missed(&self) -> u64 {
         self.end.dropped()
     }
 }

@@ -116,5 +116,5 @@ fn mail_for_a_dropped_receiver_is_counted_between_drains_too() {
     let mut bus = Bus::<u32>::new();
     drop(bus.add_receiver(ID, 8).unwrap());
     _ = bus.send_now(ID, 0);
-    assert_eq!(bus.dropped_mail(ID), 1);
+    assert_eq!(bus.missed_mail(ID), 1);
 }

@@ -16,7 +16,7 @@ use crate::{Address, MessageId};
 /// bus.drain(Duration::ZERO);
 ///
 /// let event = bus.trace().unwrap().events().last().unwrap();
-/// assert_eq!(event.by, Some(Actor::Producer));
+/// assert_eq!(event.actor, Some(Actor::Producer));
 /// assert!(event.to_string().ends_with("cancelled by a producer"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -8,7 +8,7 @@ use crate::{Address, DeadReason, EntityId, Inbox, Key, ListenerId, MessageId, Ti
 
 /// Something that happened to a message.
 ///
-/// Its `Display` is one line, with the [names](crate::Bus::name) of its bus. `==` does not compare
+/// Its `Display` is one line, with the [names](crate::Bus::set_name) of its bus. `==` does not compare
 /// names, and takes the owner and the producers for one [`Actor`], as a replay must.
 ///
 /// ```
@@ -44,7 +44,7 @@ pub struct TraceEvent {
     pub key: Option<Key>,
     /// Who asked: for each [`Fate::Cancelled`] and [`Fate::Retimed`], and for the [`Fate::Merged`]
     /// of a timer that a later letter replaced.
-    pub by: Option<Actor>,
+    pub actor: Option<Actor>,
     pub(crate) message_type: Option<CodeName>,
     pub(crate) function: Option<CodeName>,
     pub(crate) names: Names,
@@ -90,7 +90,7 @@ pub enum Fate {
         due: Time,
     },
     /// Its timer was cancelled, or the owner dropped it from the queue or an inbox. The event says
-    /// [`by`](TraceEvent::by) whom.
+    /// [who](TraceEvent::actor) asked.
     Cancelled,
     /// It was dropped in favour of another, by a key or as a duplicate.
     Merged,
@@ -196,10 +196,11 @@ impl TraceEvent {
     }
 
     fn compared(&self) -> impl PartialEq {
-        let Self { frame, round, message, cause, from, from_entity, to, fate, key, by, .. } = *self;
+        let Self { frame, round, message, cause, from, from_entity, to, fate, key, actor, .. } =
+            *self;
         let texts = (&*self.text, self.message_type(), self.function());
-        let by = by.map(Actor::as_recorded);
-        (frame, round, message, cause, from, from_entity, to, fate, key, by, texts)
+        let actor = actor.map(Actor::as_recorded);
+        (frame, round, message, cause, from, from_entity, to, fate, key, actor, texts)
     }
 
     /// The listener or entity that sent the message.
@@ -229,7 +230,7 @@ impl fmt::Debug for TraceEvent {
             .field("fate", &self.fate)
             .field("text", &self.text)
             .field("key", &self.key)
-            .field("by", &self.by)
+            .field("actor", &self.actor)
             .field("message_type", &self.message_type())
             .field("function", &self.function())
             .finish()

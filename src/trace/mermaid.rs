@@ -83,7 +83,7 @@ impl<'a> Mermaid<'a> {
     }
 
     /// Names a listener, an inbox or a topic, in this diagram. One with no name here, or a blank one,
-    /// goes by its [name on the bus](crate::Bus::name), or else by its number.
+    /// goes by its [name on the bus](crate::Bus::set_name), or else by its number.
     ///
     /// ```
     /// use tickbus::{Bus, Topic};
@@ -116,7 +116,7 @@ impl<'a> Mermaid<'a> {
         }
         remarks.extend(event.key.filter(|_| !is_brief).map(|key| event.label(key).short()));
         if !matches!(event.fate, Fate::Delivered { .. } | Fate::Inboxed { .. }) {
-            let by = event.by.filter(|&by| !(is_brief && by == Actor::Owner));
+            let by = event.actor.filter(|&by| !(is_brief && by == Actor::Owner));
             remarks.push(event.what_happened(by, |address| self.label(Some(address), event)));
         }
         let text = if event.text.trim().is_empty() { "(no text)" } else { &event.text };

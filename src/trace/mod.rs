@@ -1,6 +1,6 @@
 //! What happened to each message: the [`Trace`], the [`Names`] that it shows, and the [`Actor`] of a cancel.
 //!
-//! Start with [`Bus::start_trace`](crate::Bus::start_trace) and [`Bus::name`](crate::Bus::name).
+//! Start with [`Bus::start_trace`](crate::Bus::start_trace) and [`Bus::set_name`](crate::Bus::set_name).
 
 mod actor;
 mod describe;
@@ -115,7 +115,7 @@ impl Trace {
             fate: Fate::Sent,
             text: Arc::default(),
             key: None,
-            by: None,
+            actor: None,
             message_type: None,
             function: None,
             names: self.names.clone(),
@@ -164,7 +164,7 @@ impl Trace {
     /// ```
     /// # use tickbus::{Bus, Topic};
     /// let mut bus: Bus<u32> = Bus::new();
-    /// bus.name(Topic::new(1), "audio")?;
+    /// bus.set_name(Topic::new(1), "audio")?;
     /// bus.start_trace(100);
     /// assert_eq!(bus.stop_trace().unwrap().names().show(Topic::new(1)), r#"topic "audio""#);
     /// # Ok::<(), tickbus::trace::NameClash>(())

@@ -25,7 +25,7 @@ impl fmt::Display for TraceEvent {
         if let Some(cause) = self.cause {
             write!(f, ", caused by {cause}")?;
         }
-        write!(f, ": {}", OneLine(&self.what_happened(self.by, show)))?;
+        write!(f, ": {}", OneLine(&self.what_happened(self.actor, show)))?;
         match self.fate.receiver() {
             Some(receiver) if receiver != self.to => write!(f, " ({})", show(receiver)),
             _ => Ok(()),

@@ -224,9 +224,9 @@ impl<M> Tracer<M> {
         (event.from, event.from_entity) = (from, (self.entity_sender)(message));
         (event.to, event.fate, event.text) = (to, fate, text);
         event.key = key.or_else(|| self.round_keys.get(&id).copied());
-        event.by = None;
+        event.actor = None;
         if matches!(fate, Fate::Cancelled | Fate::Retimed { .. }) {
-            event.by = Some(self.actor);
+            event.actor = Some(self.actor);
         }
         // On a bus of listeners these two are never set.
         if let Some(name) = (self.message_type)(message) {
@@ -237,7 +237,7 @@ impl<M> Tracer<M> {
     /// Says who asked for the end that was just recorded.
     pub(crate) fn set_asker(&mut self, by: Option<Actor>) {
         if let Some(event) = self.trace.events.newest_mut() {
-            event.by = by;
+            event.actor = by;
         }
     }
 

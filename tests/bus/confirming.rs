@@ -307,8 +307,8 @@ fn mail_that_waits_is_bounded_counted_and_confirmed_by_age() {
         bus.send(SOUNDS, sound);
         bus.drain(STEP);
     }
-    assert_eq!(ears.ids().map(|id| bus.dropped_mail(id)), [2; 3]);
-    assert_eq!(ears.receiver.dropped(), 2);
+    assert_eq!(ears.ids().map(|id| bus.missed_mail(id)), [2; 3]);
+    assert_eq!(ears.receiver.missed(), 2);
     run_to(&mut bus, 12);
     assert_eq!(ears.take(&mut bus), [(1, 1), (2, 2)]);
 }

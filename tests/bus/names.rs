@@ -16,8 +16,8 @@ fn lines(bus: &TestBus) -> Vec<String> {
 fn dead_letters_show_names_and_flag_a_misspelt_topic_with_no_trace_on() {
     let mut bus = TestBus::new();
     let crier = bus.add(Probe::on(0, |cx| cx.send(NEWS, 1)));
-    bus.name(NEWS, "news").unwrap();
-    bus.name(crier, "crier").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
+    bus.set_name(crier, "crier").unwrap();
     bus.send(Topic::new(7), 2);
     bus.send(NOBODY, 3);
     bus.send(crier, 0);
@@ -38,7 +38,7 @@ fn dead_letters_show_names_and_flag_a_misspelt_topic_with_no_trace_on() {
 fn a_dead_letter_is_the_same_value_with_names_or_without() {
     let [plain, named] = ["", "news"].map(|name| {
         let mut bus = TestBus::new();
-        bus.name(Topic::new(1), name).unwrap();
+        bus.set_name(Topic::new(1), name).unwrap();
         bus.offer(Topic::new(1), 7);
         bus.take_dead_letters().remove(0)
     });
@@ -63,9 +63,9 @@ fn lines_and_diagrams_show_names_that_were_registered_after_the_events() {
     bus.post(Letter::new(MISSPELT, 2).after(ms(1)).keep_first(Key::new(5)));
     bus.cancel_key(MISSPELT, Key::new(5));
     let number = bus.names().show(MISSPELT);
-    bus.name(NEWS, "news").unwrap();
-    bus.name(BUFF, "buff").unwrap();
-    bus.name(orc, "Orc").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
+    bus.set_name(BUFF, "buff").unwrap();
+    bus.set_name(orc, "Orc").unwrap();
 
     let lines = lines(&bus);
     assert_eq!(
@@ -96,7 +96,7 @@ fn names_are_no_part_of_the_state_and_outlive_a_restore_and_a_trace() {
     bus.offer(NEWS, 1);
     let (before, checksum) = (bus.snapshot(), bus.checksum());
     bus.start_trace(10);
-    bus.name(NEWS, "news").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
     assert_eq!(bus.checksum(), checksum);
     bus.restore(&before);
     bus.start_trace(10);
@@ -112,11 +112,11 @@ fn names_are_no_part_of_the_state_and_outlive_a_restore_and_a_trace() {
 #[test]
 fn a_stopped_or_cloned_trace_keeps_the_names_that_it_had() {
     let mut bus = TestBus::new();
-    bus.name(NEWS, "news").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
     bus.start_trace(10);
     bus.send(NEWS, 1);
     let traces = [bus.trace().unwrap().clone(), bus.stop_trace().unwrap()];
-    bus.name(NEWS, "").unwrap();
+    bus.set_name(NEWS, "").unwrap();
     for trace in traces {
         assert!(trace.events().next().unwrap().to_string().contains(r#"topic "news""#));
     }
@@ -125,23 +125,23 @@ fn a_stopped_or_cloned_trace_keeps_the_names_that_it_had() {
 #[test]
 fn a_second_name_for_one_number_is_refused_until_the_first_is_removed() {
     let mut bus = TestBus::new();
-    bus.name(Topic::new(1), "audio").unwrap();
-    bus.name(Topic::new(1), "audio").unwrap();
-    bus.name(Key::new(1), "haste").unwrap();
-    let clash = bus.name(Topic::new(1), "input").unwrap_err();
+    bus.set_name(Topic::new(1), "audio").unwrap();
+    bus.set_name(Topic::new(1), "audio").unwrap();
+    bus.set_name(Key::new(1), "haste").unwrap();
+    let clash = bus.set_name(Topic::new(1), "input").unwrap_err();
     assert_eq!(clash.to_string(), r#"topic 0x1 is named "audio", and cannot also be "input""#);
     assert_eq!(bus.names().show(Topic::new(1)), r#"topic "audio""#);
-    bus.name(Topic::new(1), " ").unwrap();
-    bus.name(Topic::new(1), "input").unwrap();
+    bus.set_name(Topic::new(1), " ").unwrap();
+    bus.set_name(Topic::new(1), "input").unwrap();
     assert_eq!(bus.names().show(Topic::new(1)), r#"topic "input""#);
 }
 
 #[test]
 fn a_local_id_is_flagged_only_once_another_has_a_name() {
     let (mut bus, misspelt) = (TestBus::new(), ListenerId::local("audoi"));
-    bus.name(NOBODY, "nobody").unwrap();
+    bus.set_name(NOBODY, "nobody").unwrap();
     assert!(!bus.names().show(misspelt).contains("unregistered"));
-    bus.name(ListenerId::local("audio"), "audio").unwrap();
+    bus.set_name(ListenerId::local("audio"), "audio").unwrap();
     assert_eq!(bus.names().show(ListenerId::local("audio")), r#"local "audio""#);
     assert!(bus.names().show(misspelt).ends_with("(unregistered)"));
 }
@@ -149,7 +149,7 @@ fn a_local_id_is_flagged_only_once_another_has_a_name() {
 #[test]
 fn a_registered_name_stays_text() {
     let mut bus = TestBus::new();
-    bus.name(NEWS, "a\";\n<b>\u{2028}").unwrap();
+    bus.set_name(NEWS, "a\";\n<b>\u{2028}").unwrap();
     bus.start_trace(10);
     bus.offer(NEWS, 1);
     for line in [lines(&bus).remove(0), bus.take_dead_letters()[0].to_string()] {

@@ -9,9 +9,9 @@ use crate::probe::{BUFF, NEWS, NOBODY, Probe, TestBus, ZERO, builder, in_both_mo
 /// For each event that somebody asked for: the message, and the end of its line.
 fn asked(bus: &TestBus) -> Vec<String> {
     let events = || bus.trace().unwrap().events();
-    assert!(events().all(|event| event.fate != Fate::Cancelled || event.by.is_some()));
+    assert!(events().all(|event| event.fate != Fate::Cancelled || event.actor.is_some()));
     let words = |line: String| line.rsplit_once(": ").unwrap().1.to_string();
-    let asked = events().filter(|event| event.by.is_some());
+    let asked = events().filter(|event| event.actor.is_some());
     asked.map(|event| format!("{} {}", event.text, words(event.to_string()))).collect()
 }
 
@@ -221,7 +221,7 @@ fn a_trace_too_short_for_the_call_still_knows_who_cancelled() {
     let orc = bus.add(Probe::on(0, move |cx| cx.cancel(fuse)));
     (0..10).for_each(|n| bus.send(orc, n));
     bus.drain(ZERO);
-    let by = bus.trace().unwrap().events().last().unwrap().by;
+    let by = bus.trace().unwrap().events().last().unwrap().actor;
     assert!(matches!(by, Some(Actor::Handler { of, .. }) if of == Some(orc.into())), "{by:?}");
 }
 

@@ -1,6 +1,7 @@
 //! Scenes from games on an ECS.
 
-use tickbus::events::{Context, Flow, Message, Outcome, message};
+use tickbus::events::{Context, Flow, Message, message};
+use tickbus::trace::Outcome;
 use tickbus::{DeadReason, Fate, Letter};
 
 use crate::game::*;

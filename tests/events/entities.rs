@@ -74,7 +74,7 @@ fn a_reply_goes_to_the_entity_or_the_inbox_that_sent_the_message() {
 fn the_trace_shows_entities_as_senders_and_receivers() {
     let (mut events, (mut town, [orc, elf])) = (Game::new(), Town::with());
     let handler = events.on(|_: &Hit, _, _| {});
-    assert!(events.rename(handler, "wound"));
+    assert!(events.set_handler_name(handler, "wound"));
     events.start_trace(10);
     events.send(orc, AnyMessage::from(Hit(1)).sent_by(elf));
     events.drain(NOW, &mut town);

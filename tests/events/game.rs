@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tickbus::events::{AnyMessage, Engine, EntityId, Events, NoListener, Outcome, Table, message};
+use tickbus::events::{AnyMessage, Engine, EntityId, Events, NoListener, Table, message};
+use tickbus::trace::Outcome;
 use tickbus::{Builder, Bus, DeadReason, Dispatch, Fate};
 
 use crate::pools::{one_thread_pool, rayon_pool};

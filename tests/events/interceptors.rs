@@ -1,6 +1,7 @@
 //! Changing and stopping mail on its way.
 
-use tickbus::events::{Flow, Message, Outcome};
+use tickbus::events::{Flow, Message};
+use tickbus::trace::Outcome;
 use tickbus::{DeadReason, Fate};
 
 use crate::game::*;
@@ -100,7 +101,7 @@ fn an_interceptor_is_no_handler() {
 #[test]
 fn an_interceptor_that_despawns_the_receiver_leaves_a_dead_letter() {
     let (mut events, (mut town, [orc])) = (game(serial()), Town::with());
-    events.intercept_mut(0, |_: &mut Hit, town, cx| {
+    events.intercept(0, |_: &mut Hit, town, cx| {
         town.despawn(cx.me());
         Flow::Continue
     });

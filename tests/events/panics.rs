@@ -1,7 +1,8 @@
 //! Handlers, interceptors and parent relations that panic.
 
 use tickbus::DeadReason;
-use tickbus::events::{Flow, Message, Outcome};
+use tickbus::events::{Flow, Message};
+use tickbus::trace::Outcome;
 
 use crate::game::*;
 

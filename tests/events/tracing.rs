@@ -37,7 +37,7 @@ fn types_and_their_topics_have_names_without_registration() {
     assert_names(&diagram, &["p1 as combat/hit\n", "p0--xp1: [combat/hit] Hit(1) (dead"]);
 
     events.stop_trace();
-    events.name(Key::new(1), "haste").unwrap();
+    events.set_name(Key::new(1), "haste").unwrap();
     let dead = Vec::from_iter(events.take_dead_letters().iter().map(ToString::to_string));
     assert_names(&dead[0], &[r#"[combat/hit] Hit(1) to topic "combat/hit": no handler"#]);
     assert_names(&dead[2], &["test/bare to topic 0x7 (unregistered)"]);
@@ -46,10 +46,10 @@ fn types_and_their_topics_have_names_without_registration() {
 #[test]
 fn a_second_name_for_a_types_topic_is_refused_or_else_shown_beside_it() {
     let mut events = Game::new();
-    events.name(Hit::TOPIC, "ouch").unwrap();
+    events.set_name(Hit::TOPIC, "ouch").unwrap();
     events.register::<Hit>().unwrap();
     events.register::<Heal>().unwrap();
-    assert_eq!(events.name(Heal::TOPIC, "aah").unwrap_err().kept, "combat/heal");
+    assert_eq!(events.set_name(Heal::TOPIC, "aah").unwrap_err().kept, "combat/heal");
     assert_eq!(events.names().show(Hit::TOPIC), r#"topic "ouch" (also "combat/hit")"#);
 }
 
@@ -58,7 +58,7 @@ fn a_cancel_names_the_entity_whose_handler_asked_under_every_dispatch() {
     const POISON: Key = Key::named("poison");
     for settings in every_dispatch() {
         let (mut events, (mut town, [orc, elf])) = (game(settings), Town::with());
-        events.name(orc, "Orc").unwrap();
+        events.set_name(orc, "Orc").unwrap();
         events.each::<&mut Unit>().on(|_: &Heal, _, cx| cx.cancel_key(cx.me(), POISON));
         events.start_trace(100);
         let fuse = events.send_after(9 * SECOND, orc, Hit(1));

@@ -29,9 +29,9 @@ pub fn listeners_trace() -> Trace {
         }
         n == 1
     }));
-    bus.name(NEWS, "news").unwrap();
-    bus.name(BUFF, "\"buff\"\n").unwrap();
-    bus.name(orc, "Orc").unwrap();
+    bus.set_name(NEWS, "news").unwrap();
+    bus.set_name(BUFF, "\"buff\"\n").unwrap();
+    bus.set_name(orc, "Orc").unwrap();
     bus.keep_last(NEWS, true);
     for n in [4, 5] {
         bus.post(Letter::new(NEWS, n).after(clock.units((1 << 62) + 1)).keep_latest(BUFF));
@@ -64,9 +64,9 @@ pub fn events_trace() -> Trace {
         hit.0 == 5
     });
     // The compiler's names for closures may change.
-    events.rename(armour, "armour");
-    events.rename(wound, "wound");
-    events.name(EntityId::new(0, 0), "Orc").unwrap();
+    events.set_handler_name(armour, "armour");
+    events.set_handler_name(wound, "wound");
+    events.set_name(EntityId::new(0, 0), "Orc").unwrap();
     events.start_trace(100);
     events.send(0, Hit(9));
     events.send(0, Hit(0));

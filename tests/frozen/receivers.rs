@@ -76,7 +76,7 @@ fn while_receiving(name: &str, receive: fn(&mut Receiver<u64>) -> Option<Mail<u6
             game.drain();
         });
         (0..CAPACITY).for_each(|_| seen.check(receiver.try_recv().ok()));
-        assert_eq!(seen.count + receiver.dropped(), sent, "a message was lost");
+        assert_eq!(seen.count + receiver.missed(), sent, "a message was lost");
         waits
     });
 }

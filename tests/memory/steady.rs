@@ -128,7 +128,7 @@ fn with_a_receiver_that_overflows() {
         _ = log.try_recv();
         bus.send(LOG, PLAIN);
     });
-    assert!(log.dropped() > 0);
+    assert!(log.missed() > 0);
 }
 
 #[test]

@@ -59,8 +59,8 @@ impl Locals {
             }
             LocalCall::Receive(id, most) => self.receive(id, most),
             LocalCall::Look(id) => {
-                let dropped = bus.dropped_mail(id);
-                assert!(self.receivers.get(&id).is_none_or(|it| it.dropped() == dropped));
+                let dropped = bus.missed_mail(id);
+                assert!(self.receivers.get(&id).is_none_or(|it| it.missed() == dropped));
                 Answer::Member(bus.contains(id), dropped)
             }
             LocalCall::Subscribers(topic) => {

@@ -158,7 +158,7 @@ pub unsafe extern "C" fn tickbus_receiver_dropped(
     // SAFETY: the header's contract.
     unsafe {
         with_open(receiver, |open| {
-            Out::new(dropped, "dropped")?.set(open.receiver.dropped());
+            Out::new(dropped, "dropped")?.set(open.receiver.missed());
             Ok(TICKBUS_OK)
         })
     }

@@ -56,7 +56,7 @@ unsafe fn register(
     // SAFETY: the header's contract.
     unsafe {
         with_bus(bus, |bus| {
-            bus.name(named?, text(name, "name")?)
+            bus.set_name(named?, text(name, "name")?)
                 .map_err(|clash| Error::new(TICKBUS_TAKEN, clash))?;
             Ok(TICKBUS_OK)
         })

@@ -41,7 +41,7 @@ pub fn read(game: &mut Game, path: &Path) -> Result<()> {
         let text = DecodeReaderBytes::new(file);
         let save: Save<SnapshotFile> = serde_json::from_reader(BufReader::new(text))
             .context("it is damaged, or is not a saved game")?;
-        let snapshot = game.components.load(save.state, game.events.loader())?;
+        let snapshot = game.components.read(save.state, game.events.loader())?;
         snapshot.restore(&mut game.world, &mut game.events);
         ensure!(checksum(game) == save.checksum, "it is damaged: its checksum does not match");
         Ok(())

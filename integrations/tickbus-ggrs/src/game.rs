@@ -28,10 +28,10 @@ pub trait Game {
     fn bus(&mut self) -> &mut Bus<Self::Message, Self::Listener>;
 
     /// Makes a copy. `spare` is an old one, whose buffers it may reuse.
-    fn save(&mut self, spare: Option<Self::Saved>) -> Self::Saved;
+    fn snapshot(&mut self, spare: Option<Self::Saved>) -> Self::Saved;
 
     /// Goes back to a copy.
-    fn load(&mut self, saved: &Self::Saved);
+    fn restore(&mut self, saved: &Self::Saved);
 
     /// A hash of the bus and the world that is the same on every peer.
     fn checksum(&self) -> u64;
@@ -49,11 +49,11 @@ impl<E: Engine<World: Clone + Hash>> Game for (Events<E>, E::World) {
         &mut self.0
     }
 
-    fn save(&mut self, spare: Option<Self::Saved>) -> Self::Saved {
+    fn snapshot(&mut self, spare: Option<Self::Saved>) -> Self::Saved {
         save(&self.0, &self.1, spare)
     }
 
-    fn load(&mut self, (bus, world): &Self::Saved) {
+    fn restore(&mut self, (bus, world): &Self::Saved) {
         self.0.restore(bus);
         self.1.clone_from(world);
     }
@@ -86,11 +86,11 @@ where
         &mut self.0
     }
 
-    fn save(&mut self, spare: Option<Self::Saved>) -> Self::Saved {
+    fn snapshot(&mut self, spare: Option<Self::Saved>) -> Self::Saved {
         save(&self.0, &self.1, spare)
     }
 
-    fn load(&mut self, (bus, world): &Self::Saved) {
+    fn restore(&mut self, (bus, world): &Self::Saved) {
         self.0.restore(bus);
         self.1.clone_from(world);
     }
@@ -119,11 +119,11 @@ impl Game for (tickbus_hecs::Events, hecs::World, tickbus_hecs::Components) {
         &mut self.0
     }
 
-    fn save(&mut self, _: Option<Self::Saved>) -> Self::Saved {
+    fn snapshot(&mut self, _: Option<Self::Saved>) -> Self::Saved {
         self.2.snapshot(&mut self.1, &self.0)
     }
 
-    fn load(&mut self, saved: &Self::Saved) {
+    fn restore(&mut self, saved: &Self::Saved) {
         saved.restore(&mut self.1, &mut self.0);
     }
 

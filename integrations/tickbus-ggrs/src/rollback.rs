@@ -108,7 +108,7 @@ impl<G: Game> Rollback<G> {
     fn save(&mut self, frame: Frame) -> u64 {
         assert_eq!(frame, self.frame, "tickbus-ggrs: the session was advanced without `Rollback`");
         self.recycle_from(frame);
-        let (state, checksum) = (self.game.save(self.spare.pop()), self.game.checksum());
+        let (state, checksum) = (self.game.snapshot(self.spare.pop()), self.game.checksum());
         self.saves.push_back(Save { frame, bus_frame: self.game.bus().frame(), checksum, state });
         checksum
     }
@@ -122,7 +122,7 @@ impl<G: Game> Rollback<G> {
             "tickbus-ggrs: the session goes back {} frames, which is past the bus's `max_rollback`",
             self.frame - frame,
         );
-        self.game.load(&save.state);
+        self.game.restore(&save.state);
         self.frame = frame;
     }
 

@@ -36,7 +36,7 @@ fn what_does_not_fit_is_counted_at_both_ends() {
         let (mut seen, mut receiver) = taker.join().unwrap();
         seen.extend(collect(|| receiver.try_recv()));
         assert!(seen[0] == 1 && seen.is_sorted_by(|a, b| a < b));
-        assert_eq!([receiver.dropped(), owner.locals.dropped(ID)], [3 - seen.len() as u64; 2]);
+        assert_eq!([receiver.missed(), owner.locals.dropped(ID)], [3 - seen.len() as u64; 2]);
     });
 }
 
@@ -47,7 +47,7 @@ fn closed_comes_after_the_last_mail_and_the_last_count() {
         let taker = thread::spawn(move || {
             let results = [(); 2].map(|()| receiver.try_recv().map(|mail| mail.message));
             if results.contains(&Err(RecvError::Closed)) {
-                assert_eq!((results[0], receiver.dropped()), (Ok(1), 1));
+                assert_eq!((results[0], receiver.missed()), (Ok(1), 1));
             }
         });
         owner.round([1, 2]);

@@ -109,7 +109,7 @@ impl SavedEvent {
             fate,
             text: self.text.into(),
             key: self.key.get(),
-            by: by.map(SavedActor::load).transpose()?,
+            actor: by.map(SavedActor::load).transpose()?,
             message_type: self.message_type.get().map(loaded),
             function: function.map(loaded),
             names: names.clone(),
@@ -119,12 +119,12 @@ impl SavedEvent {
 
 impl SavedFate {
     fn of(event: &TraceEvent) -> Self {
-        let by = event.by.map_or(SavedActor::Unknown, SavedActor::of);
+        let by = event.actor.map_or(SavedActor::Unknown, SavedActor::of);
         match event.fate {
             Fate::Sent => Self::Sent,
             Fate::Scheduled { timer, due } => Self::Scheduled { timer, due },
             Fate::Cancelled => Self::Cancelled { by },
-            Fate::Merged if event.by.is_some() => Self::Replaced { by },
+            Fate::Merged if event.actor.is_some() => Self::Replaced { by },
             Fate::Merged => Self::Merged,
             Fate::Delivered { by } => Self::Delivered { by },
             Fate::Unhandled { by } => Self::Unhandled { by },

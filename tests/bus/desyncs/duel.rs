@@ -41,7 +41,7 @@ impl Listener<Msg, u32> for Unit {
 
 pub fn new_bus() -> Bus<Msg, Unit> {
     let mut bus = Bus::builder().dispatch(Dispatch::Serial).build();
-    bus.name(ORC, "orc").unwrap();
+    bus.set_name(ORC, "orc").unwrap();
     bus.hash_deliveries();
     bus
 }

@@ -14,7 +14,7 @@ fn words(change: impl Fn(&mut TestBus, ListenerId, u32)) -> String {
     let buses = [0, 1].map(|side| {
         let (mut bus, id) = with_probe(builder());
         bus.add_fixed_inbox(INBOX).unwrap();
-        bus.name(NEWS, "news").unwrap();
+        bus.set_name(NEWS, "news").unwrap();
         change(&mut bus, id, side);
         bus
     });

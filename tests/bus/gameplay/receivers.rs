@@ -80,7 +80,7 @@ fn a_round_larger_than_the_receiver_loses_only_what_is_counted() {
     });
     (0..100_000).for_each(|n| bus.send(WORKER, n));
     bus.drain(ZERO);
-    let dropped = bus.dropped_mail(WORKER);
+    let dropped = bus.missed_mail(WORKER);
     drop(bus);
     let got = worker.join().unwrap();
     assert!(got.len() >= 5000 && got.is_sorted_by(|a, b| a < b));
@@ -95,10 +95,10 @@ fn mail_for_a_receiver_that_is_stuck_or_gone_is_dropped_and_counted_outside_the_
     let mut flood = || {
         (0..5).for_each(|n| bus.send(WORKER, n));
         bus.post(Letter::new(NEWS, 9).harmless());
-        (bus.drain(ZERO), bus.dropped_mail(WORKER))
+        (bus.drain(ZERO), bus.missed_mail(WORKER))
     };
     let (report, dropped) = flood();
-    assert_eq!((dropped, receiver.dropped(), received(&mut receiver)), (3, 3, vec![0, 1, 2]));
+    assert_eq!((dropped, receiver.missed(), received(&mut receiver)), (3, 3, vec![0, 1, 2]));
     drop(receiver);
     assert_eq!(flood(), (report, 9));
     assert_eq!((report.inboxed, report.dead), (0, 1));
@@ -224,6 +224,6 @@ fn a_run_that_overfills_a_receiver_leaves_the_same_dead_letters_as_without_it() 
         assert_eq!(bus.drain(ZERO).dead, 10);
         let dead = bus.take_dead_letters().into_iter().map(|dead| dead.message);
         assert_eq!(Vec::from_iter(dead), [0, 1, 2]);
-        assert_eq!((received(&mut worker), worker.dropped()), (vec![0, 1, 2, 3, 4, 5], 9));
+        assert_eq!((received(&mut worker), worker.missed()), (vec![0, 1, 2, 3, 4, 5], 9));
     });
 }

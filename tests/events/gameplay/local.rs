@@ -80,7 +80,7 @@ fn a_worker_that_is_frozen_or_gone_has_its_mail_dropped_and_counted() {
         for dropped in [CROWD - 5, 2 * CROWD - 5] {
             scene.everybody(|cx| cx.send(WORKER, Bare));
             assert_eq!(scene.events.drain(NOW, &mut scene.town).dead, 0);
-            assert_eq!(scene.events.dropped_mail(WORKER), dropped as u64);
+            assert_eq!(scene.events.missed_mail(WORKER), dropped as u64);
             drop(worker.take());
         }
     }

@@ -81,10 +81,9 @@ fn add_typed<T: Carrier>(events: &mut Events<Real>, rule: Rule) -> HandlerId {
         }),
         (Scope::Unit, Some(rank)) => events.each::<&mut Unit<_>>().intercept(rank, interceptor),
         (Scope::Mage, Some(rank)) => events.each::<Mage>().intercept(rank, interceptor),
-        (Scope::World, Some(rank)) => events
-            .intercept_mut(rank, move |message: &mut T, world, cx| {
-                flow(rule.on_world(message.body_mut(), world, cx))
-            }),
+        (Scope::World, Some(rank)) => events.intercept(rank, move |message: &mut T, world, cx| {
+            flow(rule.on_world(message.body_mut(), world, cx))
+        }),
         (Scope::WorldToRead, Some(rank)) => {
             events.intercept(rank, move |message: &mut T, world, cx| {
                 flow(rule.reading_world(message.body_mut(), world, cx))

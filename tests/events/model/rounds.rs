@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use tickbus::events::{EntityId, Outcome};
+use tickbus::events::EntityId;
+use tickbus::trace::Outcome;
 use tickbus::{Address, DeadReason};
 
 use super::post::{HUD, INBOX, Keep, NEWS, Post};

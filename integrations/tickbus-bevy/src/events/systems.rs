@@ -132,7 +132,7 @@ impl SystemHandlers for Events<Bevy> {
         let id = self.on(move |message: &T, world, cx| {
             runner.run(Heard { message, cx: cx.reborrow() }, world, false).unwrap_or(true)
         });
-        self.rename(id, type_name::<F>());
+        self.set_handler_name(id, type_name::<F>());
         id
     }
 
@@ -145,11 +145,11 @@ impl SystemHandlers for Events<Bevy> {
         F: SystemParamFunction<Marker, In = Intercepted<'static, T>, Out: Answer<Flow>>,
     {
         let mut runner = Runner::new(IntoSystem::<F::In, F::Out, _>::into_system(system));
-        let id = self.intercept_mut(priority, move |message: &mut T, world, cx| {
+        let id = self.intercept(priority, move |message: &mut T, world, cx| {
             let input = Intercepted { message, cx: cx.reborrow() };
             runner.run(input, world, Flow::Continue).unwrap_or(Flow::Stop)
         });
-        self.rename(id, type_name::<F>());
+        self.set_handler_name(id, type_name::<F>());
         id
     }
 }

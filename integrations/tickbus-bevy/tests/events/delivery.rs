@@ -1,6 +1,7 @@
 //! Who gets a message, and when.
 
-use tickbus::events::{EntityId, Outcome};
+use tickbus::events::EntityId;
+use tickbus::trace::Outcome;
 
 use super::*;
 

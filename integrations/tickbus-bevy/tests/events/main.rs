@@ -85,7 +85,7 @@ fn dead(app: &mut App) -> Vec<(&'static str, DeadReason)> {
 }
 
 /// The last word of each traced function's name, and what came of its call.
-fn calls(app: &mut App) -> Vec<(&str, tickbus::events::Outcome)> {
+fn calls(app: &mut App) -> Vec<(&str, tickbus::trace::Outcome)> {
     let events = app.events().trace().unwrap().events();
     let calls = events.filter_map(|event| match event.fate {
         Fate::Called { outcome, .. } => Some((event.function()?.rsplit("::").next()?, outcome)),

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bevy_ecs::error::FallbackErrorHandler;
-use tickbus::events::Outcome;
+use tickbus::trace::Outcome;
 
 use super::*;
 

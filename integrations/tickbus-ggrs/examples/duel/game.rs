@@ -75,7 +75,7 @@ pub fn rules(dispatch: Dispatch) -> Events<World> {
     let names: [(Named, _); 3] =
         [(AUDIO.into(), "audio"), (BURN.into(), "burn"), (CAST.into(), "cast")];
     for (named, name) in names.into_iter().chain([(id(0).into(), "Red"), (id(1).into(), "Blue")]) {
-        events.name(named, name).expect("each has one name");
+        events.set_name(named, name).expect("each has one name");
     }
     events.each::<&mut Fighter>().on(|&press: &Press, wizard, cx| {
         wizard.is_blocking = press == Press::Block;

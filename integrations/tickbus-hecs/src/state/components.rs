@@ -38,7 +38,7 @@ use crate::Events;
 /// events.drain(Duration::ZERO, &mut world);
 /// assert_ne!(components.checksum(&world, &events), before);
 ///
-/// let snapshot = components.load(serde_json::from_str(&text)?, events.loader())?;
+/// let snapshot = components.read(serde_json::from_str(&text)?, events.loader())?;
 /// snapshot.restore(&mut world, &mut events);
 /// assert_eq!(components.checksum(&world, &events), before);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
-/// Why [`Components::load`](crate::Components::load) refused a file.
+/// Why [`Components::read`](crate::Components::read) refused a file.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum LoadError {

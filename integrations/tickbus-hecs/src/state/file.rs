@@ -16,7 +16,7 @@ use crate::Hecs;
 
 const VERSION: u32 = 1;
 
-/// What a serialized [`Snapshot`] is deserialized as. Give it to [`Components::load`].
+/// What a serialized [`Snapshot`] is deserialized as. Give it to [`Components::read`].
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
 pub struct SnapshotFile(Saved<tickbus::events::SnapshotFile>);
@@ -77,7 +77,7 @@ impl Components {
     ///
     /// If the file is inconsistent, or has a component or a message that is of an unknown type or
     /// does not fit its type.
-    pub fn load(
+    pub fn read(
         &self,
         file: SnapshotFile,
         loader: Loader<'_, Hecs>,
@@ -119,7 +119,7 @@ impl Components {
     /// components.register::<Health>("health");
     /// let mut file = serde_json::from_str(&text)?;
     /// components.migrate(&mut file, "hp", |Hp(now)| Health { now, max: 100 })?;
-    /// components.load(file, events.loader())?.restore(&mut world, &mut events);
+    /// components.read(file, events.loader())?.restore(&mut world, &mut events);
     /// assert_eq!(world.get::<&Health>(orc)?.now, 7);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -223,7 +223,7 @@ impl Snapshot {
     /// events.mark_wiring("medals");
     /// let start = events.snapshot();
     ///
-    /// let mut save = components.load(serde_json::from_value(file)?, events.loader())?;
+    /// let mut save = components.read(serde_json::from_value(file)?, events.loader())?;
     /// let medals = save.rewire(&start)?.inbox(medals);
     /// save.restore(&mut world, &mut events);
     /// assert!(events.contains(medals.id()));

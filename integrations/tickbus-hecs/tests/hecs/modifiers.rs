@@ -1,7 +1,8 @@
 //! Interceptors over components.
 
 use tickbus::Fate;
-use tickbus::events::{Flow, HandlerId, Outcome};
+use tickbus::events::{Flow, HandlerId};
+use tickbus::trace::Outcome;
 use tickbus_hecs::Context;
 
 use super::*;

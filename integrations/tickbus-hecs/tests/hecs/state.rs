@@ -78,7 +78,7 @@ impl Game {
     }
 
     fn load(&mut self, file: SnapshotFile) -> Result<(), LoadError> {
-        let snapshot = self.components.load(file, self.events.loader())?;
+        let snapshot = self.components.read(file, self.events.loader())?;
         snapshot.restore(&mut self.world, &mut self.events);
         Ok(())
     }
@@ -320,7 +320,7 @@ fn a_save_outlives_a_renamed_component_a_removed_mod_and_a_new_inbox() {
     components.migrate(&mut file, "health", |Health(n)| Life { now: n, max: None }).unwrap();
     let mut dropped = components.remove_unknown(&mut file);
     let loader = events.loader().skip_unknown(|message| dropped.push(message.name));
-    let mut save = components.load(file, loader).unwrap();
+    let mut save = components.read(file, loader).unwrap();
     let medals = save.rewire(&events.snapshot()).unwrap().inbox(medals);
     save.restore(&mut world, &mut events);
 
@@ -347,7 +347,7 @@ fn a_component_that_keeps_its_name_is_migrated_only_from_its_old_form() {
         let mut saved = serde_json::from_value(file).unwrap();
         let upgrade = |OldLife { now }| Life { now, max: Some(max) };
         new.migrate(&mut saved, "life", upgrade).unwrap();
-        new.load(saved, events.loader()).unwrap().restore(&mut world, &mut events);
+        new.read(saved, events.loader()).unwrap().restore(&mut world, &mut events);
         assert_eq!(*world.get::<&Life>(orc).unwrap(), Life { now: 3, max: Some(30) });
         file = serde_json::to_value(new.snapshot(&mut world, &events)).unwrap();
     }
