@@ -44,7 +44,7 @@
 //! | Move, pause or slow a timer | [`retime`] |
 //! | Set limits and threads | [`Builder`], [`Dispatch`], [`Pool`], [`JobSystem`] |
 //! | Learn what became of a message | [`Report`], [`DeadLetter`], [`Trace`], [`Bus::set_name`] |
-//! | Save, roll back or replay | [`Snapshot`], [`Recording`], [`Replay`] |
+//! | Save, roll back or replay | [`Snapshot`], [`Bus::confirm`], [`Recording`], [`Replay`] |
 //! | Load an old save after a patch | The module `patch`, with the feature `serde` |
 //! | Find where two peers parted | [`desync`] |
 //! | Run a fixed-step game loop | [`frame`] |
