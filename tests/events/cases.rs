@@ -79,7 +79,7 @@ fn armour(hit: &mut Hit, _: &mut Unit, _: &mut Context<'_, Town>) -> Flow {
     Flow::Continue
 }
 
-fn curse(hit: &mut Hit, _: &Town, _: &mut Context<'_, Town>) -> Flow {
+fn curse(hit: &mut Hit, _: &mut Town, _: &mut Context<'_, Town>) -> Flow {
     hit.0 *= 2;
     Flow::Continue
 }

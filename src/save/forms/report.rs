@@ -64,7 +64,8 @@ impl<const N: usize> Counts<N> {
         let mut next = |index| Ok(next()?.ok_or_else(|| E::invalid_length(index, &self))?.0);
         let mut counts = [0; N];
         counts[0] = next(0)?;
-        let rest = counts[0].checked_sub(MARKER).map_or(1..FIRST_COUNTS, |len| 0..len as usize);
+        let len = counts[0].checked_sub(MARKER).map(|len| len.try_into().unwrap_or(usize::MAX));
+        let rest = len.map_or(1..FIRST_COUNTS, |len| 0..len);
         if !(FIRST_COUNTS..=N).contains(&rest.end) {
             let found = rest.end;
             return Err(E::custom(format!(
