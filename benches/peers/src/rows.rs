@@ -224,6 +224,7 @@ fn history() -> Table {
         ours("trace/debug", "Trace, `Debug` text", || Sends::traced(N, |m| format!("{m:?}")));
     let bare = ours("trace/no-text", "Trace, no text", || Sends::traced(N, |_| String::new()));
     let recording = ours("recording", "Recording", || Recorded(Sends::new(N)));
+    let hashed = ours("delivery-hash", "Running hash of deliveries", || Sends::hashed(N));
     let whole = |due: std::time::Duration, to| (due.as_nanos() as u64, to);
     let rows = vec![
         rollback.against("`Vec`s of payloads", 0.25, || plain::Copies::new(|_, _| ())),
@@ -232,6 +233,7 @@ fn history() -> Table {
         debug.against("off", None, || Sends::new(N)),
         bare.against("off", None, || Sends::new(N)),
         recording.against("off", None, || Sends::new(N)),
+        hashed.against("off", None, || Sends::new(N)),
     ];
     let about = "\
         The snapshot holds 1,000 listeners and 10,000 timers, and the time is that of one \
