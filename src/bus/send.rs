@@ -197,9 +197,9 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
 
     /// Says whether the owner may sleep until [`next_due`](Self::next_due).
     ///
-    /// `false` means that something is queued, due or in a lane: drain first. After `true`, the
-    /// first send from any producer calls the [waker](Self::set_waker), and no send is missed. Later
-    /// sends do not, and nor do any after the next drain.
+    /// `false` means that something is queued, due, in a lane or to be redelivered: drain first. After
+    /// `true`, the first send from any producer calls the [waker](Self::set_waker), and no send is
+    /// missed. Later sends do not, and nor do any after the next drain.
     ///
     /// It looks at each open lane, and at each clock that the next drain would visit.
     ///

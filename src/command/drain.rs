@@ -145,6 +145,9 @@ impl<M, L> Core<M, L> {
     fn pull_lanes(&mut self, round_follows: bool) {
         let mut renamed = intake::Renamed::default();
         for lane in 0..self.lanes.len() {
+            if self.timeline.is_followed && self.lanes.would_overtake(lane) {
+                continue;
+            }
             let Self { lanes, state, scratch, fast_path_limit, .. } = self;
             let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);
             if let Some(first) = pulled {
@@ -152,7 +155,7 @@ impl<M, L> Core<M, L> {
                 intake::check_timer_ids((lanes, lane), outbox, &mut state.counters, &mut renamed);
                 match lanes.redelivery(lane) {
                     None => self.execute_added(first),
-                    Some(clone) => self.keep_and_execute(first, round_follows, clone),
+                    Some(clone) => self.keep_and_execute((lane, first), round_follows, clone),
                 }
             }
         }

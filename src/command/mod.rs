@@ -157,7 +157,7 @@ impl<M, L> Core<M, L> {
     /// Asks the next send to call the waker. False if there is something to drain already.
     pub(crate) fn prepare_to_sleep(&mut self) -> bool {
         let has_mail = self.state.has_mail() || self.locals.is_owed_any(&self.state.kept);
-        !has_mail && !self.state.timers.any_due() && self.lanes.arm()
+        !has_mail && !self.state.timers.any_due() && !self.will_redeliver() && self.lanes.arm()
     }
 
     pub(crate) fn tracer(&self) -> Option<&Tracer<M>> {

@@ -38,18 +38,20 @@ impl<M: Clone, L> Core<M, L> {
         let mut drops = Faults::default();
         discard_state((&mut state, &mut results), &mut drops);
         // `load` may make other listeners each time, so this state is a new one.
-        self.restored(Origin { state: StateId::unique(), ..snapshot.origin }, drops);
+        self.restored(Some(Origin { state: StateId::unique(), ..snapshot.origin }), drops);
     }
 
     /// Records the restore, and then deals with the panics in `drops` as a drain would.
-    fn restored(&mut self, origin: Origin, mut drops: Faults) {
+    /// `source` is `None` if the restore has failed.
+    fn restored(&mut self, source: Option<Origin>, mut drops: Faults) {
+        let origin = source.unwrap_or_else(|| self.origin(StateId::default()));
         if origin.bus != self.identity {
             self.lanes.avoid_ids_below(origin.id_bound);
         }
         self.scratch.mail_usage.note(self.state.queue.len());
         self.rewind_trace(origin.traced);
         self.forget_tags();
-        self.rewind_timeline(origin.intakes, origin.is_load);
+        self.rewind_timeline(source.as_ref(), &mut drops);
         let origin = self.origin(origin.state);
         if let Some(journal) = &mut self.journal {
             let restored = (&self.state, &self.ledger.results, origin);
@@ -133,10 +135,10 @@ impl<M: Clone, L: Clone> Core<M, L> {
         let target = (&mut self.state, &mut self.ledger.results);
         let source = (&snapshot.state, &snapshot.results);
         match panic::catch_unwind(AssertUnwindSafe(|| overwrite(target, source))) {
-            Ok(drops) => self.restored(snapshot.origin, drops),
+            Ok(drops) => self.restored(Some(snapshot.origin), drops),
             // A `Clone` panicked and the bus is empty. A recording has to follow it there.
             Err(panic) => {
-                self.restored(self.origin(StateId::default()), Faults::default());
+                self.restored(None, Faults::default());
                 panic::resume_unwind(panic)
             }
         }

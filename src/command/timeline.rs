@@ -3,12 +3,16 @@
 //! None of it is state. What it does to the state goes through [`Core::execute`] like any other
 //! call, so a replay needs none of it.
 
+use std::mem;
+
 use super::{Command, Core, Reply};
 use crate::id::Issuer;
 use crate::lane::{CloneItem, Intake};
 use crate::local::{Restore, Stamp};
 use crate::mail::{Item, Post, Request};
 use crate::stages::{intake, requests};
+use crate::state::Origin;
+use crate::util::Faults;
 use crate::{Inbox, ListenerId};
 
 pub(crate) struct Timeline {
@@ -22,12 +26,14 @@ pub(crate) struct Timeline {
     next_intake: Intake,
     /// The first call that a restore has undone, until the next call.
     undone: Option<Stamp>,
+    /// A restore has failed and left the bus empty. That is a new game, unless another restore comes first.
+    is_emptied: bool,
 }
 
 impl Timeline {
     pub(crate) fn new(max_rollback: u64) -> Self {
-        let (confirmed, newest, next_intake, undone) = Default::default();
-        Self { is_followed: false, max_rollback, confirmed, newest, next_intake, undone }
+        let (is_followed, confirmed, newest, next_intake, undone, is_emptied) = Default::default();
+        Self { is_followed, max_rollback, confirmed, newest, next_intake, undone, is_emptied }
     }
 }
 
@@ -47,6 +53,7 @@ impl<M, L> Core<M, L> {
 
     /// Takes in again what the undone intakes up to `last` had taken in.
     pub(super) fn redeliver(&mut self, last: Intake) {
+        self.settle_timeline();
         let mut renamed = intake::Renamed::default();
         for mut item in self.lanes.history.repeat(last, &mut self.ledger.faults) {
             if let Item::Request(request) = &mut item {
@@ -57,7 +64,7 @@ impl<M, L> Core<M, L> {
                         || self.state.timers.contains(*id))
                 {
                     let new = self.state.counters.next_owner_timer();
-                    renamed.insert(std::mem::replace(id, new), new);
+                    renamed.insert(mem::replace(id, new), new);
                 }
                 intake::follow_rename(request, &renamed);
             }
@@ -65,12 +72,24 @@ impl<M, L> Core<M, L> {
         }
     }
 
+    /// Whether a later intake has something to take in again.
+    pub(super) fn will_redeliver(&self) -> bool {
+        !self.timeline.is_emptied && self.lanes.history.has_undone()
+    }
+
     /// Like [`execute_added`](Self::execute_added), for what a redelivering lane has brought.
     #[cold]
-    pub(super) fn keep_and_execute(&mut self, first: usize, is_drain: bool, clone: CloneItem<M>) {
-        self.follow_timeline();
-        let intake =
-            if is_drain { Intake::of_drain(self.state.counters.frame) } else { self.next_intake() };
+    pub(super) fn keep_and_execute(
+        &mut self,
+        (lane, first): (usize, usize),
+        is_drain: bool,
+        clone: CloneItem<M>,
+    ) {
+        let frame = self.state.counters.frame;
+        // If this starts the following, nothing will note the end of the drain.
+        self.follow_timeline(frame + u64::from(is_drain && !self.timeline.is_followed));
+        let intake = if is_drain { Intake::of_drain(frame) } else { self.next_intake() };
+        self.lanes.history.note_producer(self.lanes.producer(lane), intake);
         let mut added = requests::take_added(&mut self.state.queue, &mut self.scratch, first);
         for (_, item) in added.drain_in_order(first) {
             self.lanes.history.add(intake, &item, clone, &mut self.ledger.faults);
@@ -79,9 +98,12 @@ impl<M, L> Core<M, L> {
         requests::return_buffers(&mut self.state.queue, &mut self.scratch, added);
     }
 
-    fn follow_timeline(&mut self) {
-        self.timeline.is_followed = true;
-        self.timeline.newest = self.timeline.newest.max(self.state.counters.frame);
+    /// Notes that `frame` has been simulated.
+    fn follow_timeline(&mut self, frame: u64) {
+        let timeline = &mut self.timeline;
+        (timeline.is_followed, timeline.newest) = (true, timeline.newest.max(frame));
+        let old = timeline.newest.saturating_sub(timeline.max_rollback);
+        timeline.confirmed = timeline.confirmed.max(old);
     }
 
     /// False if `id` is neither an inbox nor local.
@@ -91,7 +113,8 @@ impl<M, L> Core<M, L> {
     {
         let is_there = self.state.listeners.inbox(id).is_some() || self.locals.contains(id);
         if is_there {
-            self.follow_timeline();
+            self.settle_timeline();
+            self.follow_timeline(self.state.counters.frame);
             self.locals.take_only_confirmed(id, self.ledger.limits.max_mail);
             self.locals.note_start_up_id(id, self.ledger.results.wiring.as_deref());
         }
@@ -100,6 +123,7 @@ impl<M, L> Core<M, L> {
 
     /// Call before a drain or a single delivery, if the timeline is followed.
     pub(super) fn begin_call(&mut self, is_drain: bool) {
+        self.settle_timeline();
         let counters = self.state.counters;
         let positions = if is_drain { u64::MAX } else { counters.positions };
         self.locals
@@ -115,8 +139,8 @@ impl<M, L> Core<M, L> {
                 self.locals.keep_unconfirmed(Inbox(id), mail);
             }
         }
-        self.follow_timeline();
-        self.confirm_through(self.timeline.newest.saturating_sub(self.timeline.max_rollback));
+        self.follow_timeline(self.state.counters.frame);
+        self.confirm_through(self.timeline.confirmed);
     }
 
     /// Drops the mail with these indices, from the state if the inbox has any there.
@@ -129,6 +153,7 @@ impl<M, L> Core<M, L> {
     }
 
     pub(crate) fn confirm(&mut self, frame: u64) {
+        self.settle_timeline();
         self.confirm_through(frame);
         self.ledger.faults.finish(self.catch_panics);
     }
@@ -144,44 +169,67 @@ impl<M, L> Core<M, L> {
     }
 
     pub(crate) fn confirmed_frame(&self) -> u64 {
-        let Timeline { confirmed, newest, max_rollback, .. } = self.timeline;
-        confirmed.max(newest.max(self.state.counters.frame).saturating_sub(max_rollback))
+        let Timeline { confirmed, newest, max_rollback, is_emptied, .. } = self.timeline;
+        let old = newest.max(self.state.counters.frame).saturating_sub(max_rollback);
+        if is_emptied { 0 } else { confirmed.max(old) }
     }
 
-    /// Follows a restore of a snapshot that was taken after so many `take_in`s in its frame.
-    pub(super) fn rewind_timeline(&mut self, intakes: u64, is_load: bool) {
-        if self.timeline.is_followed {
-            self.locals.follow_inboxes(self.ledger.results.wiring.as_deref());
+    /// Follows a restore. `origin` is `None` if a panic has left the bus empty.
+    pub(super) fn rewind_timeline(&mut self, origin: Option<&Origin>, drops: &mut Faults) {
+        let Self { timeline, state, locals, ledger, .. } = self;
+        // The game may try again, and then it has lost nothing.
+        timeline.is_emptied = timeline.is_followed && origin.is_none();
+        if timeline.is_emptied {
+            return;
         }
-        let Self { timeline, state, .. } = self;
+        let (intakes, is_load) = origin.map_or((0, false), |it| (it.intakes, it.is_load));
+        if timeline.is_followed {
+            locals.follow_inboxes(ledger.results.wiring.as_deref(), is_load);
+        }
         let (frame, positions) = (state.counters.frame, state.counters.positions);
         if is_load
             || !timeline.is_followed
             || !(timeline.confirmed..=timeline.newest).contains(&frame)
         {
-            self.start_timeline();
+            self.start_new_game(drops);
         } else {
             timeline.undone = Some(Stamp { frame, positions });
-            self.locals.note_restore(Restore::Rollback);
-            // One that is missed only now was added since, and its id may go to another.
-            self.locals.forget_inboxes((&state.listeners, u64::MAX), |missed| missed == u64::MAX);
+            locals.note_restore(Restore::Rollback);
+            locals.note_void_inboxes(&state.listeners);
         }
         self.timeline.next_intake = Intake { frame, nth: intakes };
         self.lanes.history.rewind(self.timeline.next_intake);
     }
 
+    /// The game goes on with the bus that a failed restore has left, if there was one.
+    fn settle_timeline(&mut self) {
+        if self.timeline.is_emptied {
+            let mut faults = mem::take(&mut self.ledger.faults);
+            self.rewind_timeline(Some(&Origin { is_load: true, ..Origin::default() }), &mut faults);
+            self.ledger.faults = faults;
+        }
+    }
+
     /// Makes the present state the start of a new game, with nothing to take in again or to confirm.
     pub(super) fn start_timeline(&mut self) {
-        let Self { timeline, lanes, locals, state, ledger, .. } = self;
+        let mut faults = mem::take(&mut self.ledger.faults);
+        self.start_new_game(&mut faults);
+        self.ledger.faults = faults;
+    }
+
+    fn start_new_game(&mut self, drops: &mut Faults) {
+        let Self { timeline, lanes, locals, state, .. } = self;
         let frame = state.counters.frame;
         // Without a follower, the frames since the confirmed one may still be simulated again.
         let floor = if timeline.is_followed { frame } else { timeline.confirmed.min(frame) };
         (timeline.confirmed, timeline.newest) = (floor, frame);
         locals.note_restore(Restore::NewGame);
         if timeline.is_followed {
-            lanes.history.forget_through(u64::MAX, &mut ledger.faults);
+            lanes.history.forget_through(u64::MAX, drops);
+            locals.note_void_inboxes(&state.listeners);
             locals.begin_call(Stamp::default(), Some(Stamp::default()));
             locals.forget_inboxes((&state.listeners, frame), |_| true);
+            locals.flush(drops);
         }
     }
 }

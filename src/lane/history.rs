@@ -37,6 +37,8 @@ pub(crate) struct History<M> {
     intakes: BTreeMap<Intake, Vec<Item<M>>>,
     /// Where each timer is in `intakes`.
     timers: Map<TimerId, (Intake, usize)>,
+    /// The last intake in `intakes` of each producer, by its rank.
+    producers: Map<u64, Intake>,
     /// The intakes from here on have been undone, and are still to be repeated.
     undone: Intake,
     clone: Option<CloneItem<M>>,
@@ -44,8 +46,8 @@ pub(crate) struct History<M> {
 
 impl<M> Default for History<M> {
     fn default() -> Self {
-        let (intakes, timers, undone) = Default::default();
-        Self { intakes, timers, undone, clone: None }
+        let (intakes, timers, producers, undone) = Default::default();
+        Self { intakes, timers, producers, undone, clone: None }
     }
 }
 
@@ -63,6 +65,21 @@ impl<M> History<M> {
         let items = self.intakes.entry(intake).or_default();
         self.timers.extend(timer_of(&copy).map(|id| (id, (intake, items.len()))));
         items.push(copy);
+    }
+
+    /// Notes that `producer` has brought something for `intake`.
+    pub(crate) fn note_producer(&mut self, producer: u64, intake: Intake) {
+        self.producers.insert(producer, intake);
+    }
+
+    /// Whether anything is still to be repeated.
+    pub(crate) fn has_undone(&self) -> bool {
+        self.intakes.last_key_value().is_some_and(|(last, _)| *last >= self.undone)
+    }
+
+    /// The same, of what one producer has brought.
+    pub(super) fn has_undone_of(&self, producer: u64) -> bool {
+        self.producers.get(&producer).is_some_and(|last| *last >= self.undone)
     }
 
     /// Undoes the intakes from `first` on.
@@ -100,6 +117,8 @@ impl<M> History<M> {
             items.iter().filter_map(timer_of).for_each(|id| _ = self.timers.remove(&id));
             faults.clear(&mut items);
         }
+        self.producers.retain(|_, last| last.frame >= frame);
+        self.producers.shrink_to(4 * self.producers.len() + 16);
         self.timers.shrink_to(4 * self.timers.len() + 1024);
     }
 }

@@ -91,6 +91,16 @@ impl<M> Lanes<M> {
         self.readers[lane].lane.redelivery
     }
 
+    /// The rank of the producer that a lane belongs to.
+    pub(crate) fn producer(&self, lane: usize) -> u64 {
+        self.readers[lane].place.0
+    }
+
+    /// Whether a lane has to wait, as something that its producer sent earlier is yet to be redelivered.
+    pub(crate) fn would_overtake(&self, lane: usize) -> bool {
+        self.redelivery(lane).is_some() && self.history.has_undone_of(self.producer(lane))
+    }
+
     /// Sorts the lanes, and forgets those that are finished.
     #[inline]
     pub(crate) fn tidy(&mut self) {

@@ -6,6 +6,7 @@ use super::Locals;
 use super::member::{Kind, Member};
 use super::unconfirmed::{Stamp, Unconfirmed, shrink};
 use crate::state::Listeners;
+use crate::util::Set;
 use crate::{DeadReason, Inbox, ListenerId, Mail};
 
 impl<M> Locals<M> {
@@ -14,8 +15,11 @@ impl<M> Locals<M> {
     where
         M: Clone,
     {
-        let inbox =
-            || Member::new(Kind::Inbox { mail: VecDeque::new(), removed_in: None, at_start: None });
+        if self.is_void(id) {
+            self.remove(id);
+        }
+        let (mail, removed_in, is_void, at_start) = Default::default();
+        let inbox = || Member::new(Kind::Inbox { mail, removed_in, is_void, at_start });
         let member = self.members.entry(id).or_insert_with(inbox);
         if member.unconfirmed.is_none() {
             member.unconfirmed = Some(Box::new(Unconfirmed::new(capacity, M::clone)));
@@ -27,6 +31,9 @@ impl<M> Locals<M> {
     ///
     /// That is dropped only now, so that a look at an old snapshot and a return cost nothing.
     pub(crate) fn begin_call(&mut self, now: Stamp, undone: Option<Stamp>) {
+        if undone.is_some() {
+            self.remove_confirming(Self::is_void);
+        }
         for &id in &self.confirming {
             let Some(waiting) = self.members.get_mut(&id).and_then(|it| it.unconfirmed.as_mut())
             else {
@@ -65,23 +72,51 @@ impl<M> Locals<M> {
         }
     }
 
+    /// Notes which inboxes were added after a restored state. The next call forgets them.
+    pub(crate) fn note_void_inboxes<L>(&mut self, listeners: &Listeners<L>) {
+        for &id in &self.confirming {
+            if let Some(Member { kind: Kind::Inbox { is_void, .. }, .. }) =
+                self.members.get_mut(&id)
+            {
+                *is_void = !listeners.has_issued(id);
+            }
+        }
+    }
+
+    fn is_void(&self, id: ListenerId) -> bool {
+        matches!(
+            self.members.get(&id),
+            Some(Member { kind: Kind::Inbox { is_void: true, .. }, .. })
+        )
+    }
+
     /// Forgets the inboxes that `has_ended` for good, given the first frame in which each was missed.
-    /// A fixed id is a name, so it keeps the setting for whoever has it next.
+    /// A fixed id is a name, so it keeps the setting, though not the mail, for whoever has it next.
     pub(crate) fn forget_inboxes<L>(
         &mut self,
         (listeners, frame): (&Listeners<L>, u64),
         has_ended: impl Fn(u64) -> bool,
     ) {
-        let mut ended = Vec::new();
-        for &id in self.confirming.iter().filter(|id| !id.is_fixed()) {
-            if let Some(Member { kind: Kind::Inbox { removed_in, .. }, .. }) =
-                self.members.get_mut(&id)
-            {
-                *removed_in = listeners.inbox(id).is_none().then(|| removed_in.unwrap_or(frame));
-                ended.extend(removed_in.is_some_and(&has_ended).then_some(id));
+        let mut ended = Set::default();
+        for &id in &self.confirming {
+            let Some(member) = self.members.get_mut(&id) else { continue };
+            let Kind::Inbox { removed_in, .. } = &mut member.kind else { continue };
+            *removed_in = listeners.inbox(id).is_none().then(|| removed_in.unwrap_or(frame));
+            if removed_in.is_some_and(&has_ended) {
+                member.discard_mail(&mut self.faults);
+                ended.extend((!id.is_fixed()).then_some(id));
             }
         }
-        ended.into_iter().for_each(|id| _ = self.remove(id));
+        if !ended.is_empty() {
+            self.remove_confirming(|_, id| ended.contains(&id));
+        }
+    }
+
+    /// Removes the inboxes that pass `test`, in one pass however many they are.
+    pub(super) fn remove_confirming(&mut self, test: impl Fn(&Self, ListenerId) -> bool) {
+        let mut confirming = std::mem::take(&mut self.confirming);
+        confirming.retain(|&id| !(test(self, id) && self.remove(id)));
+        self.confirming = confirming;
     }
 
     /// An inbox's mail, if it takes only what is confirmed.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::Chute;
 use super::channel::BusEnd;
+use super::moving::StartUp;
 use super::unconfirmed::{Stamp, Unconfirmed};
 use crate::util::Faults;
 use crate::{DeadReason, Fate, Inbox, ListenerId, Mail};
@@ -20,8 +21,10 @@ pub(super) enum Kind<M> {
         mail: VecDeque<Mail<M>>,
         /// The first frame in which the inbox was seen to be removed.
         removed_in: Option<u64>,
-        /// Its id at start-up, by which it is found after a load.
-        at_start: Option<ListenerId>,
+        /// The restored state is from before it was added, so its id may go to another.
+        is_void: bool,
+        /// How it is found after a load.
+        at_start: Option<StartUp>,
     },
 }
 

@@ -41,7 +41,8 @@ impl<M> Producer<M> {
     /// is simulated again, it is taken in again, in the same place. That holds for
     /// [`drain_local`](crate::Bus::drain_local) too, and covers letters, cancels and changes of timers.
     ///
-    /// The bus keeps a clone of each until its frame is [confirmed](crate::Bus::confirm).
+    /// The bus keeps a clone of each until its frame is [confirmed](crate::Bus::confirm). After a
+    /// rollback, what the producer sends waits in its lane until all of those are taken in again.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

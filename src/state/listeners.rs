@@ -275,6 +275,18 @@ impl<L> Listeners<L> {
         }
     }
 
+    /// Whether `id` is here or has been. True for one that does not hold its slot, since that leaves no trace.
+    pub(crate) fn has_issued(&self, id: ListenerId) -> bool {
+        id.is_indirect()
+            || self.contains(id)
+            || self.slots.get(id.index() as usize).is_some_and(|slot| match *slot {
+                Slot::Vacant(next) => next > id.generation(),
+                Slot::Listener(stamp, _) | Slot::Inbox(stamp, _) => {
+                    stamp.generation() > id.generation()
+                }
+            })
+    }
+
     /// Vacates the slot of `id`, and returns what was in it.
     pub(crate) fn remove(&mut self, id: ListenerId) -> Option<Slot<L>> {
         let (index, stamp) = self.find(id)?;

@@ -28,9 +28,9 @@ pub(crate) use overwrite::{discard_state, overwrite};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Origin, StateId, new_identity};
 pub(crate) use topics::Topics;
-pub(crate) use wiring::Wiring;
 #[cfg(feature = "serde")]
-pub(crate) use wiring::{Part, WiredTopics};
+pub(crate) use wiring::WiredTopics;
+pub(crate) use wiring::{Part, Wiring};
 
 /// All that decides what a bus does next.
 pub(crate) struct BusState<M, L> {

@@ -41,6 +41,7 @@ mod recording;
 mod requests;
 mod restore_faults;
 mod rollback;
+mod rollback_edges;
 mod shared;
 mod spawning;
 mod threads;

@@ -9,7 +9,7 @@ use std::fmt::Debug;
 use super::loaded::Ids;
 use super::marks::UNMARKED;
 use crate::id::Issuer;
-use crate::state::{BusState, Listeners, Part, Slot, Wiring};
+use crate::state::{BusState, Listeners, Part, Wiring};
 use crate::{Clock, ListenerId, LoadError, TimerId};
 
 const REMEDY: &str = "wire what a patch adds in a part of its own, with `mark_wiring`";
@@ -144,7 +144,7 @@ pub(super) fn assume_original<M, L>(
     };
 
     let is_ahead = |id: &&TimerId| owner_count(**id) >= Some(save.counters.owner_timers);
-    refuse_stranger(part.members().find(|&&id| !was_issued(&save.listeners, id)))?;
+    refuse_stranger(part.members().find(|&&id| !save.listeners.has_issued(id)))?;
     refuse_stranger(part.clocks.iter().find(|&&clock| save.timers.now_on(clock).is_none()))?;
     refuse_stranger(part.timers.iter().find(is_ahead))?;
     let topics = wiring.original_topics.map(member);
@@ -154,18 +154,6 @@ pub(super) fn assume_original<M, L>(
 fn refuse_stranger(id: Option<impl Debug>) -> Result<(), LoadError> {
     let Some(id) = id else { return Ok(()) };
     mismatch!("the original wiring has {id:?}, which the saved game never had: {REMEDY}");
-}
-
-/// True for an id that does not hold its slot, since that leaves no trace.
-fn was_issued<L>(listeners: &Listeners<L>, id: ListenerId) -> bool {
-    id.is_indirect()
-        || listeners.contains(id)
-        || listeners.slots.get(id.index() as usize).is_some_and(|slot| match *slot {
-            Slot::Vacant(next) => next > id.generation(),
-            Slot::Listener(stamp, _) | Slot::Inbox(stamp, _) => {
-                stamp.generation() > id.generation()
-            }
-        })
 }
 
 fn owner_count(id: TimerId) -> Option<u64> {
