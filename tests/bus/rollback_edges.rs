@@ -276,6 +276,23 @@ fn the_setting_stays_with_a_moved_inbox_through_a_rollback_to_a_file() {
     assert!(waits(&mut bus, at_start));
 }
 
+#[cfg(feature = "serde")]
+#[test]
+fn what_take_in_brought_is_not_redelivered_on_top_of_a_file_that_holds_it() {
+    let mut bus = Bus::new();
+    let (inbox, mut loader) = (bus.add_inbox(), bus.producer().redelivering());
+    loader.send(inbox, 1).unwrap();
+    bus.take_in();
+    let file = postcard::to_allocvec(&bus.snapshot()).unwrap();
+    loader.send(inbox, 2).unwrap();
+    bus.take_in();
+    bus.drain(STEP);
+
+    bus.restore(&postcard::from_bytes(&file).unwrap());
+    bus.drain_local(STEP);
+    assert_eq!(taken(&mut bus, inbox), [(1, 1), (1, 2)]);
+}
+
 #[derive(Clone, Debug, Hash)]
 struct Hit(u32);
 message!(Hit = "hit");

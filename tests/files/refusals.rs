@@ -101,6 +101,7 @@ fn counters_near_their_end_are_refused() {
     let cases = cases.map(|path| (path, json!(u64::MAX), "the end of"));
     assert_refused::<Snapshot>(SNAPSHOT_JSON, &cases);
     assert_refused::<Snapshot>(V2_SNAPSHOT_JSON, &cases);
+    assert_refused::<Snapshot>(V2_SNAPSHOT_JSON, &[("/intakes", json!(u64::MAX), "the end of")]);
 }
 
 #[test]

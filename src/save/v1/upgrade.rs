@@ -25,6 +25,7 @@ impl<M, L> From<SavedSnapshot<M, L>> for v2::SavedSnapshot<M, L> {
     fn from(old: SavedSnapshot<M, L>) -> Self {
         Self {
             lane_bound: Number(old.lane_bound),
+            intakes: Number(0),
             state: image(old.state),
             dead_letters: old.dead_letters.map(dead_letter),
             removed: old.removed,

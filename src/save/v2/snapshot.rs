@@ -15,6 +15,8 @@ saved! {
     pub(crate) struct SavedSnapshot<M, L> {
         /// Every producer's timer id in the file has a lane number below this.
         pub(crate) lane_bound: Number,
+        /// The owner's calls of `take_in` since the last drain, which a rollback must not repeat.
+        pub(crate) intakes: Number,
         pub(crate) state: Image<M, L>,
         pub(crate) dead_letters: List<SavedDeadLetter<M>>,
         pub(crate) removed: List<(ListenerId, L)>,
@@ -33,6 +35,7 @@ impl<'a, M, L> SavedSnapshot<&'a M, &'a L> {
         let listeners = &state.listeners;
         Self {
             lane_bound: Number(origin.id_bound),
+            intakes: Number(origin.intakes),
             state: Image::of(state),
             dead_letters: results.dead_letters.iter().map(SavedDeadLetter::of).collect(),
             removed: listeners.removed.iter().map(|(id, listener)| (*id, listener)).collect(),
@@ -53,6 +56,7 @@ impl<M, L> SavedSnapshot<M, L> {
     ) -> Result<SavedSnapshot<C::Message, K>, C::Error> {
         Ok(SavedSnapshot {
             lane_bound: self.lane_bound,
+            intakes: self.intakes,
             state: self.state.convert(with, listener)?,
             dead_letters: self.dead_letters.try_filter_map(|letter| letter.convert(with))?,
             removed: self.removed.map(|(id, old)| (id, listener(old))),
@@ -72,6 +76,8 @@ impl<M, L> SavedSnapshot<M, L> {
             id_bound <= MAX_LANE_BOUND,
             "`lane_bound` is {id_bound}, too near the end of its range"
         );
+        let intakes = self.intakes.0;
+        ensure!(intakes <= u64::MAX / 2, "`intakes` is {intakes}, too near the end of its range");
         ensure!(
             seen <= removed.len() as u64,
             "`removed_seen` is {seen}, but {} listeners were removed",
@@ -89,7 +95,7 @@ impl<M, L> SavedSnapshot<M, L> {
         (state.listeners.removed, state.listeners.removed_seen) = (removed, seen as usize);
         let wiring = self.wiring.get().map(|wiring| wiring.load(&state.timers));
         results.wiring = wiring.transpose()?.map(Arc::new);
-        Ok(Snapshot { state, results, origin: Origin::of_file(id_bound) })
+        Ok(Snapshot { state, results, origin: Origin { intakes, ..Origin::of_file(id_bound) } })
     }
 }
 
