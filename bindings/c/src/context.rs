@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 
 use crate::exclusive::Exclusive;
 use crate::ids::{nanos, tickbus_address, tickbus_clock, tickbus_id, tickbus_topic};
-use crate::listener::Endings;
+use crate::listener::{Endings, Failure};
 use crate::message::{Source, tickbus_message};
 use crate::pointers::{Out, User, borrow, tickbus_release};
 use crate::sender::{Sender, tickbus_sender};
@@ -24,7 +24,7 @@ pub(crate) type Context<'a> = tickbus::Context<'a, tickbus_message, Endings>;
 /// have asked. That is why a parallel drain gives the same result as a serial one.
 pub struct tickbus_context {
     sender: ManuallyDrop<tickbus_sender>,
-    failure: Cell<Option<Box<User>>>,
+    failure: Cell<Option<Box<Failure>>>,
 }
 
 /// The context of a call that is under way. Its lifetime is that of the [`tickbus_context`].
@@ -230,7 +230,7 @@ pub unsafe extern "C" fn tickbus_fail(
         // SAFETY: the header's contract.
         let failure = &unsafe { borrow(context, "context") }?.failure;
         // The first stands. A later one is released once that is back in its place.
-        let mut later = Some(Box::new(User(error, release)));
+        let mut later = Some(Box::new(Failure(Some(User(error, release)))));
         failure.set(failure.take().or_else(|| later.take()));
         Ok(TICKBUS_OK)
     })

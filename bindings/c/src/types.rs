@@ -264,3 +264,24 @@ pub unsafe extern "C" fn tickbus_register(
         Ok(TICKBUS_OK)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::status::TICKBUS_FULL;
+
+    #[test]
+    fn registering_again_takes_no_room_even_once_the_table_is_full() {
+        // SAFETY: zero is the default of each field, and the pointers outlive the call.
+        let register = |name| unsafe {
+            let struct_size = size_of::<tickbus_type_info>();
+            let info = tickbus_type_info { struct_size, name, align: 1, ..std::mem::zeroed() };
+            tickbus_register(&raw const info, &mut tickbus_type::default())
+        };
+        assert_eq!(register(c"first".as_ptr()), TICKBUS_OK);
+        assert!((1..TICKBUS_MAX_TYPES).all(|_| register(ptr::null()) == TICKBUS_OK));
+        assert_eq!(register(ptr::null()), TICKBUS_FULL);
+        assert_eq!(register(c"first".as_ptr()), TICKBUS_OK);
+        assert!(REGISTRY.lock().unwrap().replaced.is_empty());
+    }
+}

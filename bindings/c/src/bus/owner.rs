@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use tickbus::DeadLetter;
 
 use crate::exclusive::Exclusive;
-use crate::listener::{Endings, Listener};
+use crate::listener::{Endings, Failure, Listener};
 use crate::message::tickbus_message;
 use crate::pointers::User;
 use crate::status::{Error, Result, TICKBUS_CLOSED, TICKBUS_FAILED, TICKBUS_OK};
@@ -71,11 +71,11 @@ impl Owner {
             let raced = self.endings.end();
             // Their `release` functions run now, and not at some later drain.
             drop(bus.take_removed());
-            Ok(match result.map_err(|panic| panic.downcast::<User>()) {
+            Ok(match result.map_err(|panic| panic.downcast::<Failure>()) {
                 Ok(value) => (value, raced.map(|()| TICKBUS_OK)),
                 Err(Err(panic)) => (otherwise(bus), raced.and(Err(Error::of_panic(panic)))),
-                Err(Ok(error)) => {
-                    *failure = Some(*error);
+                Err(Ok(mut error)) => {
+                    *failure = error.0.take();
                     let failed =
                         Error::new(TICKBUS_FAILED, "a handler failed: see `tickbus_take_failure`");
                     (otherwise(bus), raced.and(Err(failed)))

@@ -14,6 +14,7 @@ use tickbus::{Context, ListenerId};
 use super::{Link, Listener};
 use crate::bus::Bus;
 use crate::message::tickbus_message;
+use crate::pointers::User;
 use crate::status::{Error, Result, TICKBUS_RACE};
 
 /// It is the world that handlers are lent.
@@ -34,6 +35,17 @@ struct Running(*const Link);
 impl Drop for Running {
     fn drop(&mut self) {
         RUNNING.set(self.0);
+    }
+}
+
+/// What a handler gave to `tickbus_fail`, on its way to the end of the drain.
+pub(crate) struct Failure(pub(crate) Option<User>);
+
+impl Drop for Failure {
+    fn drop(&mut self) {
+        // Its `release` may run beside any handler, so no connection is its own to end.
+        let _outer = Running(RUNNING.replace(ptr::dangling()));
+        self.0 = None;
     }
 }
 

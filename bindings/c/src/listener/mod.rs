@@ -21,7 +21,7 @@ use crate::status::{
 };
 use crate::types::tickbus_type;
 
-pub(crate) use endings::Endings;
+pub(crate) use endings::{Endings, Failure};
 
 /// Handles one message, and returns whether it did. `data` and `context` are valid for this call.
 ///

@@ -4,6 +4,7 @@ pub mod file;
 
 use std::collections::VecDeque;
 use std::mem;
+use std::panic::{self, AssertUnwindSafe};
 
 use tickbus::DeadLetter;
 
@@ -12,7 +13,7 @@ use crate::exclusive::Exclusive;
 use crate::listener::Listener;
 use crate::message::tickbus_message;
 use crate::pointers::{Out, borrow};
-use crate::status::{Result, TICKBUS_OK, call, tickbus_status};
+use crate::status::{Error, Result, TICKBUS_OK, call, tickbus_status};
 
 /// cbindgen:ignore
 type Snapshot = tickbus::Snapshot<tickbus_message, Listener>;
@@ -120,7 +121,10 @@ pub unsafe extern "C" fn tickbus_checksum(
     // SAFETY: the header's contract.
     unsafe {
         with_bus(bus, |bus| {
-            Out::new(checksum, "checksum")?.set(bus.digest());
+            let out = Out::new(checksum, "checksum")?;
+            // Caught here, so that the call still removes the listeners whose connections it has ended.
+            let digest = panic::catch_unwind(AssertUnwindSafe(|| bus.digest()));
+            out.set(digest.map_err(Error::of_panic)?);
             Ok(TICKBUS_OK)
         })
     }

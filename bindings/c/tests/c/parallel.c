@@ -155,6 +155,28 @@ TEST(in_a_parallel_drain_a_handler_may_end_only_its_own_connection) {
     CHECK(drain(0).unhandled == ACTORS - 1 && stats().listeners == 0 && end_actors() == 0);
 }
 
+static void end_connection(void *connection) {
+    EXPECT(TICKBUS_RACE, tickbus_disconnect(connection), NULL);
+}
+
+// The second failure is not kept, and its `release` ends the last actor's connection.
+static bool fail(void *user, tickbus_type type, const void *data, tickbus_context *context) {
+    (void)user, (void)type;
+    OK(tickbus_fail(context, actors[ACTORS - 1].connection,
+                    *(const int32_t *)data ? end_connection : NULL));
+    return true;
+}
+
+TEST(in_a_parallel_drain_the_release_of_a_failure_may_end_no_connection) {
+    start(TICKBUS_PARALLEL, true);
+    add_actors(fail);
+    OK(send_number(owner, tickbus_fixed_id(0), 0));
+    OK(send_number(owner, tickbus_fixed_id(0), 1));
+    EXPECT(TICKBUS_RACE, tickbus_drain(bus, 0, NULL), "another listener's connection");
+    actors[ACTORS - 1].connection = NULL;
+    end_actors();
+}
+
 TEST(a_job_system_needs_both_its_functions) {
     tickbus_config config = TICKBUS_INIT(tickbus_config);
     config.run_jobs = run_jobs;

@@ -156,6 +156,16 @@ TEST(connections_that_end_each_other_are_all_gone_when_the_call_returns) {
     CHECK(stats().listeners == 0);
 }
 
+TEST(connections_that_end_in_a_checksum_that_fails_are_gone_when_it_returns) {
+    uint64_t sum;
+    connected(&connections[0]);
+    connected(&connections[1]);
+    OK(send_box(owner, inbox, MOVES, -2));
+    inside("save", disconnect_first);
+    EXPECT(TICKBUS_FAILED, tickbus_checksum(bus, &sum), "`save`");
+    CHECK(stats().listeners == 0);
+}
+
 static void send_from_handler(void) {
     inside("copy", context_is_busy);
     OK(send_box(tickbus_context_sender(lent), inbox, COPIES, 5));
