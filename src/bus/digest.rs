@@ -14,7 +14,7 @@ impl<M: Hash + Send + Sync + 'static, L> Bus<M, L> {
     /// given back memory.
     ///
     /// Every message and listener is hashed on each call, so a change behind a `Mutex` or an atomic
-    /// shows. Compare digests only between peers with one version of tickbus.
+    /// shows. Like a checksum, a digest can be stored: later versions give the same value.
     ///
     /// ```
     /// use tickbus::{Bus, Topic};
