@@ -26,7 +26,8 @@ trait Sink<M> {
     fn put_request(&mut self, request: Request<M>);
     fn assign_id(&mut self, letter: Letter<M>) -> Post<M>;
 
-    #[inline]
+    // Out of line, it would read the message across the stores that built it, and stall.
+    #[inline(always)]
     fn try_send(&mut self, to: Address, message: M) -> Result<(), SendError<M>> {
         if let Err(error) = self.reserve() {
             return Err(error.map(|()| message));

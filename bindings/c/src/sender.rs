@@ -1,6 +1,7 @@
 //! The verbs that a bus, a context, a producer and a batch share.
 
 use std::ffi::c_void;
+use std::hint;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +37,25 @@ pub(crate) enum Sender {
     Batch(Box<Exclusive<OpenBatch>>),
 }
 
+const BUS: u8 = 0;
+const CONTEXT: u8 = 1;
+const PRODUCER: u8 = 2;
+const SHARED: u8 = 3;
+const BATCH: u8 = 4;
+
+impl Sender {
+    #[inline(always)]
+    fn kind(&self) -> u8 {
+        match self {
+            Self::Bus(_) => BUS,
+            Self::Context(_) => CONTEXT,
+            Self::Producer(_) => PRODUCER,
+            Self::Shared(_) => SHARED,
+            Self::Batch(_) => BATCH,
+        }
+    }
+}
+
 /// Runs one expression on a bus, one on a context, and one on any kind of producer.
 macro_rules! dispatch {
     ($sender:expr, |$bus:ident| $on_bus:expr, |$cx:ident| $on_context:expr, |$lane:ident| $on_lane:expr $(,)?) => {{
@@ -60,23 +80,19 @@ macro_rules! dispatch {
                     $on_lane
                 },
             ),
-            Sender::Producer(producer) => $crate::sender::out_of_line(|| {
-                producer.with("producer", |producer| {
+            Sender::Producer(producer) => producer.with(
+                "producer",
+                #[inline(always)]
+                |producer| {
                     let $lane = producer.get()?;
                     $on_lane
-                })
-            }),
-            Sender::Shared(shared) => $crate::sender::out_of_line(|| shared.with(|$lane| $on_lane)),
+                },
+            ),
+            Sender::Shared(shared) => shared.with(|$lane| $on_lane),
         }
     }};
 }
 pub(crate) use dispatch;
-
-/// Keeps the longer paths from making the short ones save registers.
-#[inline(never)]
-pub(crate) fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
-    work()
-}
 
 #[cold]
 #[inline(never)]
@@ -91,11 +107,10 @@ pub(crate) fn refused<T>(error: &SendError<T>) -> Error {
 
 impl Source {
     /// Also gives the value back to the caller.
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn refused<T>(self, error: SendError<T>, open: fn(T) -> tickbus_message) -> Error {
         let status = refused(&error);
-        self.give_back(open(error.into_inner()));
+        self.spill().give_back(open(error.into_inner()));
         status
     }
 }
@@ -110,18 +125,48 @@ pub unsafe extern "C" fn tickbus_send(
     size: usize,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
+    unsafe {
+        match sender.as_ref().map(|sender| &sender.0) {
+            Some(Sender::Bus(_)) => send::<BUS>(sender, to, r#type, data, size),
+            Some(Sender::Batch(_)) => send::<BATCH>(sender, to, r#type, data, size),
+            Some(Sender::Context(_)) => send::<CONTEXT>(sender, to, r#type, data, size),
+            Some(Sender::Producer(_)) => send::<PRODUCER>(sender, to, r#type, data, size),
+            Some(Sender::Shared(_)) | None => send::<SHARED>(sender, to, r#type, data, size),
+        }
+    }
+}
+
+/// There is a copy for each kind of sender, which saves only the registers that it needs. It has the
+/// convention of `tickbus_send`, so that one jumps here. `sender` must be null or of that kind.
+#[inline(never)]
+unsafe extern "C" fn send<const KIND: u8>(
+    sender: *mut tickbus_sender,
+    to: tickbus_address,
+    r#type: tickbus_type,
+    data: *const c_void,
+    size: usize,
+) -> tickbus_status {
+    // SAFETY: the header's contract, and the caller has looked at the kind.
     call(
         #[inline(always)]
         || unsafe {
             let (sender, to, source) =
                 (borrow(sender, "sender")?, to.get()?, Source::new(r#type, data, size)?);
+            hint::assert_unchecked(sender.0.kind() == KIND);
             dispatch!(
                 sender,
-                |bus| source.take().map(|message| bus.send(to, message)),
-                |cx| source.take().map(|message| cx.send(to, message)),
-                |lane| lane
-                    .send(to, source.take()?)
-                    .map_err(|error| source.refused(error, |it| it)),
+                |bus| {
+                    bus.send(to, source.take()?);
+                    Ok(())
+                },
+                |cx| {
+                    cx.send(to, source.take()?);
+                    Ok(())
+                },
+                |lane| match lane.send(to, source.take()?) {
+                    Ok(()) => Ok(()),
+                    Err(error) => Err(source.refused(error, |it| it)),
+                },
             )?;
             Ok(TICKBUS_OK)
         },

@@ -55,33 +55,36 @@ impl Source {
         Ok(Self { id, of, data })
     }
 
+    /// The message is built in registers. A copy through memory would read across the stores that
+    /// wrote it, and wait for them: that doubles the time of a send.
     #[inline(always)]
     pub(crate) fn take(self) -> Result<tickbus_message> {
-        if self.of.boxed.is_some() {
-            return self.take_boxed();
+        let Self { id, of, data } = self;
+        if of.boxed.is_some() {
+            let boxed = Self::take_boxed(id, of, data)?;
+            let mut message = tickbus_message { r#type: id, is_boxed: 1, ..tickbus_message::NONE };
+            // SAFETY: as in `make`.
+            unsafe { message.storage.as_mut_ptr().cast::<Boxed>().write(boxed) };
+            return Ok(message);
         }
-        // Word by word, so that the message is built in registers and no call copies it.
-        let storage = [0, 8, 16].map(|at| {
-            let (mut word, from) = (MaybeUninit::new(0), self.data.cast::<u8>().wrapping_add(at));
-            // SAFETY: each arm reads only bytes of the value, and at most a word. They may be padding.
-            unsafe {
-                match self.of.info.size.saturating_sub(at) {
-                    8.. => word = from.cast::<MaybeUninit<u64>>().read_unaligned(),
-                    0 => {}
-                    4 => ptr::copy_nonoverlapping(from, word.as_mut_ptr().cast(), 4),
-                    rest => word = part_of_word(from, rest),
-                }
+        let (size, zero) = (of.info.size, MaybeUninit::new(0));
+        // SAFETY: each reads only bytes of the value, which has at most three words.
+        let storage = unsafe {
+            match size {
+                16.. => [word(data, 0, 8), word(data, 8, 8), word(data, 16, size - 16)],
+                8.. => [word(data, 0, 8), word(data, 8, size - 8), zero],
+                _ => [word(data, 0, size), zero, zero],
             }
-            word
-        });
-        Ok(tickbus_message { storage, r#type: self.id, is_boxed: 0 })
+        };
+        Ok(tickbus_message { storage, r#type: id, is_boxed: 0 })
     }
 
+    /// It takes the fields, so that they can stay in registers. The caller owns the reference.
     #[inline(never)]
-    fn take_boxed(self) -> Result<tickbus_message> {
-        let (info, from) = (&self.of.info, self.data);
+    fn take_boxed(id: tickbus_type, of: &Type, from: *const c_void) -> Result<Boxed> {
+        let info = &of.info;
         // SAFETY: `from` is a value of the type, and `to` has room for one.
-        tickbus_message::make(self.id, self.of, "copy", |to| unsafe {
+        let message = tickbus_message::make(id, of, "copy", |to| unsafe {
             match (info.copy, info.r#move) {
                 (Some(copy), _) => return copy(info.user, to, from),
                 (_, Some(r#move)) => r#move(info.user, to, from.cast_mut()),
@@ -89,7 +92,14 @@ impl Source {
                 _ => ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), info.size),
             }
             true
-        })
+        })?;
+        Ok(mem::ManuallyDrop::new(message).boxed().expect("its type is boxed"))
+    }
+
+    /// A copy for a cold path, made there. To pass `self` would keep it in memory on the hot one too.
+    #[inline(always)]
+    pub(crate) fn spill(&self) -> Self {
+        Self { id: self.id, of: self.of, data: self.data }
     }
 
     /// Undoes [`take`](Self::take), for a message that was refused and never cloned.
@@ -108,6 +118,22 @@ impl Source {
             }
         }
     }
+}
+
+/// Reads `size` bytes at `offset`, which are at most 8. They may be padding.
+#[inline(always)]
+unsafe fn word(data: *const c_void, offset: usize, size: usize) -> MaybeUninit<u64> {
+    let (mut word, from) = (MaybeUninit::new(0), data.cast::<u8>().wrapping_add(offset));
+    // SAFETY: the caller has those bytes.
+    unsafe {
+        match size {
+            8.. => word = from.cast::<MaybeUninit<u64>>().read_unaligned(),
+            0 => {}
+            4 => ptr::copy_nonoverlapping(from, word.as_mut_ptr().cast(), 4),
+            _ => word = part_of_word(from, size),
+        }
+    }
+    word
 }
 
 #[inline(never)]
