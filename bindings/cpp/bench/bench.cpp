@@ -122,8 +122,10 @@ public:
     }
 
     void timers(Workers &) {
-        for (std::size_t nth = 0; nth < messages; ++nth) bus_.send_after(plan.delays[nth], to_[nth], payload(nth));
-        for (nanoseconds time = 0s; time < horizon; time += frame) frames_ = frames_ * 31 + bus_.drain(frame).delivered;
+        for (std::size_t nth = 0; nth < messages; ++nth)
+            bus_.send_after(plan.delays[nth], to_[nth], payload(nth));
+        for (nanoseconds time = 0s; time < horizon; time += frame)
+            frames_ = frames_ * 31 + bus_.drain(frame).delivered;
     }
 
     std::uint64_t checksum() const { return checksum_of(objects_) ^ frames_; }
@@ -229,7 +231,9 @@ private:
         std::uint64_t order;
         std::size_t to;
         Payload payload;
-        bool operator>(const Timer &other) const { return std::tie(due, order) > std::tie(other.due, other.order); }
+        bool operator>(const Timer &other) const {
+            return std::tie(due, order) > std::tie(other.due, other.order);
+        }
     };
 
     std::priority_queue<Timer, std::vector<Timer>, std::greater<>> heap_;
@@ -251,11 +255,13 @@ struct Comparison {
     template <class Side> double time(Side &side, void (Side::*work)(Workers &)) {
         const auto start = std::chrono::steady_clock::now();
         (side.*work)(workers);
-        return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / messages;
+        return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
+               messages;
     }
 
     template <class Theirs>
-    void row(const char *name, const char *against, void (Ours::*our_work)(Workers &), void (Theirs::*their_work)(Workers &)) {
+    void row(const char *name, const char *against, void (Ours::*our_work)(Workers &),
+             void (Theirs::*their_work)(Workers &)) {
         if (std::string_view(name).find(filter) == filter.npos) return;
         Ours ours;
         Theirs theirs;
@@ -272,7 +278,8 @@ struct Comparison {
             std::fprintf(stderr, "%s: the two sides did different work\n", name);
             std::exit(1);
         }
-        std::printf("| %s | %s | %.1f ns | %.1f ns | %.2f |\n", name, against, median(our_times), median(their_times), median(ratios));
+        std::printf("| %s | %s | %.1f ns | %.1f ns | %.2f |\n", name, against, median(our_times),
+                    median(their_times), median(ratios));
     }
 };
 
@@ -286,7 +293,8 @@ int main(int argc, char **argv) {
     }
     std::puts("| Work | Against | Ours | Theirs | Ratio |\n|---|---|---|---|---|");
     all.row("One thread", "EnTT", &Ours::one_thread, &Entt::one_thread);
-    all.row("Two threads, single sends", "EnTT, a lock for each send", &Ours::single_sends, &Entt::single_sends);
+    all.row("Two threads, single sends", "EnTT, a lock for each send", &Ours::single_sends,
+            &Entt::single_sends);
     all.row("Two threads, `Batch`", "EnTT, a lock for each send", &Ours::batches, &Entt::single_sends);
     all.row("Two threads, `Batch`", "EnTT, batched by hand", &Ours::batches, &Entt::batches);
     all.row("Timers", "`std::priority_queue`", &Ours::timers, &Heap::timers);

@@ -20,13 +20,27 @@ using tickbus::Letter;
 
 using Hand = std::vector<int>;
 
-struct Deal { Hand hand; };
-struct Draw { int seat; };
-struct Card { int rank; };
-struct Think { Hand hand; };
-struct Advice { int rank; };
-struct Discard { int seat, rank; };
-struct GameOver { std::string result; };
+struct Deal {
+    Hand hand;
+};
+struct Draw {
+    int seat;
+};
+struct Card {
+    int rank;
+};
+struct Think {
+    Hand hand;
+};
+struct Advice {
+    int rank;
+};
+struct Discard {
+    int seat, rank;
+};
+struct GameOver {
+    std::string result;
+};
 
 constexpr int seats = 4;
 constexpr auto table = tickbus::Topic::named("table");
@@ -71,7 +85,8 @@ public:
 
 private:
     void win(int rank, Context &cx) const {
-        cx.send(table, GameOver{"player " + std::to_string(seat_) + " wins with " + std::to_string(rank) + "s"});
+        cx.send(table,
+                GameOver{"player " + std::to_string(seat_) + " wins with " + std::to_string(rank) + "s"});
     }
 
     int seat_;

@@ -55,8 +55,10 @@ public:
     }
 
     /// The same, for member functions of any name: `bus.add<&Orc::hurt, &Orc::hear>(orc)`.
-    template <auto First, auto... Rest, class Object> [[nodiscard]] Connection add(Object &&object, Id id = {}) {
-        static_assert(std::is_lvalue_reference_v<Object>, "tickbus: this object would end before its connection");
+    template <auto First, auto... Rest, class Object>
+    [[nodiscard]] Connection add(Object &&object, Id id = {}) {
+        static_assert(std::is_lvalue_reference_v<Object>,
+                      "tickbus: this object would end before its connection");
         using Routes = detail::List<detail::MemberRoute<First>, detail::MemberRoute<Rest>...>;
         return connect(detail::listener(object, id, Routes()));
     }
@@ -128,7 +130,9 @@ public:
     }
 
     /// Makes a topic keep the last message that was delivered to it, and give it to each new subscriber.
-    void keep_last(Topic topic, bool keep = true) { detail::check(tickbus_keep_last(handle(), {topic.bits()}, keep)); }
+    void keep_last(Topic topic, bool keep = true) {
+        detail::check(tickbus_keep_last(handle(), {topic.bits()}, keep));
+    }
 
     std::optional<Message> last(Topic topic) const {
         tickbus_message message{};
@@ -146,7 +150,9 @@ public:
     }
 
     /// Moves a clock on. The next drain delivers the timers that it has reached.
-    void advance(Clock clock, std::uint64_t units) { detail::check(tickbus_advance(handle(), clock.raw(), units)); }
+    void advance(Clock clock, std::uint64_t units) {
+        detail::check(tickbus_advance(handle(), clock.raw(), units));
+    }
 
     /// The earliest due time, which may be in the past.
     std::optional<std::chrono::nanoseconds> next_due() const {

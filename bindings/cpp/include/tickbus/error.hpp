@@ -47,8 +47,7 @@ namespace detail {
     std::abort();
 }
 
-[[noreturn]] TICKBUS_COLD inline void fail([[maybe_unused]] tickbus_status status,
-                                           const std::string &cause) {
+[[noreturn]] TICKBUS_COLD inline void fail([[maybe_unused]] tickbus_status status, const std::string &cause) {
 #if TICKBUS_EXCEPTIONS
     throw Error(status, cause);
 #else

@@ -66,9 +66,7 @@ class Topic : public detail::Number<Topic> {
 public:
     using Number::Number;
 
-    static constexpr Topic named(std::string_view name) noexcept {
-        return Topic(detail::hash_name(name));
-    }
+    static constexpr Topic named(std::string_view name) noexcept { return Topic(detail::hash_name(name)); }
 };
 
 /// Tells apart the letters to one address, so that one can replace or hold off another.
@@ -76,9 +74,7 @@ class Key : public detail::Number<Key> {
 public:
     using Number::Number;
 
-    static constexpr Key named(std::string_view name) noexcept {
-        return Key(detail::hash_name(name));
-    }
+    static constexpr Key named(std::string_view name) noexcept { return Key(detail::hash_name(name)); }
 };
 
 /// Where a message goes: an id or a topic.

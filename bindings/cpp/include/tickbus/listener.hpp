@@ -105,9 +105,7 @@ private:
 };
 
 /// Several lambdas as one listener: `bus.add(Overloaded{[](const Hit &) {}, [](const Say &) {}})`.
-template <class... Lambdas> struct Overloaded : Lambdas... {
-    using Lambdas::operator()...;
-};
+template <class... Lambdas> struct Overloaded : Lambdas... { using Lambdas::operator()...; };
 template <class... Lambdas> Overloaded(Lambdas...) -> Overloaded<Lambdas...>;
 
 } // namespace tickbus

@@ -114,8 +114,12 @@ public:
     }
 
     /// From the next drain on. It is refused if 1,024 such changes wait.
-    Sent subscribe(Topic topic) { return Sent(tickbus_receiver_subscribe(handle_.get(), {topic.bits()}, true)); }
-    Sent unsubscribe(Topic topic) { return Sent(tickbus_receiver_subscribe(handle_.get(), {topic.bits()}, false)); }
+    Sent subscribe(Topic topic) {
+        return Sent(tickbus_receiver_subscribe(handle_.get(), {topic.bits()}, true));
+    }
+    Sent unsubscribe(Topic topic) {
+        return Sent(tickbus_receiver_subscribe(handle_.get(), {topic.bits()}, false));
+    }
 
     /// How much mail has been dropped so far because the receiver was full.
     std::uint64_t dropped() const {

@@ -51,7 +51,8 @@ public:
         allow_unique<Plain<Message>>();
         tickbus_timer timer{};
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
-            return tickbus_post_timeout(raw_sender(), &letter.raw(), type, data, size, timeout.nanos(), &timer);
+            return tickbus_post_timeout(raw_sender(), &letter.raw(), type, data, size, timeout.nanos(),
+                                        &timer);
         };
         const tickbus_status status = detail::hand_over(std::forward<Message>(message), call);
         return Sent(status, Timer(timer));

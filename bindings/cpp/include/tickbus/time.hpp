@@ -14,8 +14,7 @@ namespace tickbus {
 namespace detail {
 
 /// Unlike `duration_cast`, this cannot overflow.
-template <class Rep, class Period>
-constexpr std::uint64_t to_nanos(std::chrono::duration<Rep, Period> span) {
+template <class Rep, class Period> constexpr std::uint64_t to_nanos(std::chrono::duration<Rep, Period> span) {
     using Scale = std::ratio_divide<Period, std::nano>;
     constexpr std::uint64_t most = UINT64_MAX, num = Scale::num, den = Scale::den;
     if constexpr (std::is_integral_v<Rep> && sizeof(Rep) <= 8 && num <= most / den) {
@@ -63,9 +62,7 @@ public:
     constexpr Time units(std::uint64_t count) const noexcept;
     constexpr tickbus_clock raw() const noexcept { return raw_; }
 
-    friend constexpr bool operator==(Clock a, Clock b) noexcept {
-        return a.raw_.number == b.raw_.number;
-    }
+    friend constexpr bool operator==(Clock a, Clock b) noexcept { return a.raw_.number == b.raw_.number; }
     friend constexpr bool operator!=(Clock a, Clock b) noexcept { return !(a == b); }
 
 private:

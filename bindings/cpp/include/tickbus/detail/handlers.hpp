@@ -16,9 +16,7 @@ template <class F> auto first_parameter(const F &) -> decltype(detail::first_par
 template <class F> using MessageOf = decltype(detail::first_parameter(std::declval<F>()));
 
 /// The types that are named, or else those of the handler's parameters.
-template <class Handler, class... Named> struct Messages {
-    using type = List<Named...>;
-};
+template <class Handler, class... Named> struct Messages { using type = List<Named...>; };
 template <class Handler> struct Messages<Handler> {
     static_assert(has<MessageOf, Handler>, "tickbus: name the messages, as in add<Hit, Say>(orc)");
     using type = List<MessageOf<Handler>>;
@@ -76,7 +74,8 @@ template <class M, class How> struct Route {
     /// Returns whether the message is of this type. The object may be gone afterwards.
     template <class Object>
     static bool deliver(Object &object, tickbus_type type, const void *data, Context &cx, bool &handled) {
-        static_assert(accepts<How, Object, M>, "tickbus: for each message M, a listener needs a public "
+        static_assert(accepts<How, Object, M>,
+                      "tickbus: for each message M, a listener needs a public "
                       "on(const M &, Context &) or on(const M &), or must be callable so");
         if (type.number != type_of<M>().number) return false;
         if constexpr (std::is_invocable_v<How, Object &, const M &, Context &>) {
@@ -117,8 +116,7 @@ bool handle(void *user, tickbus_type type, const void *data, tickbus_context *co
 
 template <class How, class... Ms> List<Route<Plain<Ms>, How>...> routes(List<Ms...>) { return {}; }
 
-template <class Object, class... Routes>
-tickbus_listener listener(Object &object, Id id, List<Routes...>) {
+template <class Object, class... Routes> tickbus_listener listener(Object &object, Id id, List<Routes...>) {
     (static_cast<void>(type_of<typename Routes::Message>()), ...);
     auto raw = sized<tickbus_listener>();
     raw.handler = handle<Object, Routes...>;

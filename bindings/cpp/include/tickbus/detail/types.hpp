@@ -22,8 +22,7 @@ template <class T> using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
 
 /// The C library needs a move that cannot fail. A type without one travels behind a pointer.
 template <class T>
-inline constexpr bool is_direct =
-    std::is_trivially_copyable_v<T> || std::is_nothrow_move_constructible_v<T>;
+inline constexpr bool is_direct = std::is_trivially_copyable_v<T> || std::is_nothrow_move_constructible_v<T>;
 template <class T> using Stored = std::conditional_t<is_direct<T>, T, std::unique_ptr<T>>;
 
 template <class T> const T &value_at(const void *data) noexcept {
@@ -88,9 +87,7 @@ template <class T> struct Functions {
         ::new (to) Stored<T>(std::move(*static_cast<Stored<T> *>(from)));
     }
 
-    static void destroy(void *, void *value) noexcept {
-        std::destroy_at(static_cast<Stored<T> *>(value));
-    }
+    static void destroy(void *, void *value) noexcept { std::destroy_at(static_cast<Stored<T> *>(value)); }
 
     static bool equal(void *, const void *a, const void *b) noexcept {
         if constexpr (has_equality<T>()) {
