@@ -140,6 +140,14 @@ TEST(a_bad_file_gives_nothing_and_a_reason) {
     CHECK(!Snapshot::load(file_with(Word(""))) && has_text(last_error(), "word"));
 }
 
+TEST(a_message_of_an_unknown_type_is_dropped_only_on_request) {
+    std::string file = file_with(Word("own"));
+    file.replace(file.find("word"), 4, "ward");
+    CHECK(!Snapshot::load(file) && has_text(last_error(), "ward"));
+    std::vector<std::string> dropped;
+    CHECK(Snapshot::load(file, &dropped) && dropped == std::vector<std::string>{"ward"});
+}
+
 TEST(bytes_that_no_value_has_are_not_loaded) {
     const auto is_read = [](const std::string &bytes) {
         Order order{};

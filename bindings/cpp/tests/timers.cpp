@@ -25,7 +25,9 @@ TEST(a_negative_delay_is_due_at_once_and_a_huge_one_never) {
     bus.drain(-1s);
     CHECK(log.take() == Ints{3} && bus.now() == 1s);
     bus.drain(1'000'000h);
-    CHECK(log.take().empty() && bus.next_due() == std::chrono::nanoseconds::max());
+    CHECK(log.take().empty() && bus.pending_timers() == 2 && !bus.next_due());
+    bus.send_after(2'000'000h, log.id, 4);
+    CHECK(bus.next_due() == std::chrono::nanoseconds::max());
 }
 
 TEST(a_timer_can_be_paused_moved_and_cancelled) {
