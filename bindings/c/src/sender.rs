@@ -129,9 +129,26 @@ pub unsafe extern "C" fn tickbus_send(
         match sender.as_ref().map(|sender| &sender.0) {
             Some(Sender::Bus(_)) => send::<BUS>(sender, to, r#type, data, size),
             Some(Sender::Batch(_)) => send::<BATCH>(sender, to, r#type, data, size),
+            _ => send_by_table(sender, to, r#type, data, size),
+        }
+    }
+}
+
+/// Apart, so that the two shortest paths take a branch and not a jump through a table.
+#[inline(never)]
+unsafe extern "C" fn send_by_table(
+    sender: *mut tickbus_sender,
+    to: tickbus_address,
+    r#type: tickbus_type,
+    data: *const c_void,
+    size: usize,
+) -> tickbus_status {
+    // SAFETY: as for `tickbus_send`, which has ruled out the other kinds.
+    unsafe {
+        match sender.as_ref().map(|sender| &sender.0) {
             Some(Sender::Context(_)) => send::<CONTEXT>(sender, to, r#type, data, size),
             Some(Sender::Producer(_)) => send::<PRODUCER>(sender, to, r#type, data, size),
-            Some(Sender::Shared(_)) | None => send::<SHARED>(sender, to, r#type, data, size),
+            _ => send::<SHARED>(sender, to, r#type, data, size),
         }
     }
 }
@@ -186,11 +203,34 @@ pub unsafe extern "C" fn tickbus_send_after(
     timer: *mut tickbus_timer,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
+    unsafe {
+        match sender.as_ref().map(|sender| &sender.0) {
+            Some(Sender::Bus(_)) => {
+                send_after::<true>(sender, delay, to, r#type, data, size, timer)
+            }
+            _ => send_after::<false>(sender, delay, to, r#type, data, size, timer),
+        }
+    }
+}
+
+/// Like `send`, with a copy for the bus and one for the rest.
+#[inline(never)]
+unsafe extern "C" fn send_after<const IS_BUS: bool>(
+    sender: *mut tickbus_sender,
+    delay: u64,
+    to: tickbus_address,
+    r#type: tickbus_type,
+    data: *const c_void,
+    size: usize,
+    timer: *mut tickbus_timer,
+) -> tickbus_status {
+    // SAFETY: the header's contract, and the caller has looked at the kind.
     call(
         #[inline(always)]
         || unsafe {
             let (sender, to, source) =
                 (borrow(sender, "sender")?, to.get()?, Source::new(r#type, data, size)?);
+            hint::assert_unchecked((sender.0.kind() == BUS) == IS_BUS);
             let delay = Duration::from_nanos(delay);
             let id = dispatch!(
                 sender,
