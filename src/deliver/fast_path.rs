@@ -4,6 +4,8 @@
 //! Each borrow is an argument of its own. That tells the compiler that a handler's writes cannot
 //! change the message or the log, so it can move their reads out of the loop.
 
+use std::mem;
+
 use super::{RoundLog, View};
 use crate::mail::{Envelope, Outbox};
 use crate::state::Slot;
@@ -12,6 +14,9 @@ use crate::{Listener, ListenerId};
 
 /// Listeners that take more than this are mostly not in a near cache.
 const CACHED_BYTES: usize = 4 << 20;
+/// The same for listeners that own memory. Those are mostly called through a pointer, and the
+/// processor gets fewer messages ahead by itself.
+const CACHED_OWNING_BYTES: usize = 256 << 10;
 /// Then a receiver is fetched this many messages before its turn.
 const LOOKAHEAD: usize = 32;
 
@@ -30,7 +35,8 @@ impl<M, C: ?Sized> View<'_, M, C> {
         if self.shared.trace.is_some() {
             return 0;
         }
-        let crowded = size_of_val(slots) > CACHED_BYTES;
+        let crowded = size_of_val(slots)
+            > if mem::needs_drop::<L>() { CACHED_OWNING_BYTES } else { CACHED_BYTES };
         for (index, envelope @ Envelope { header, .. }) in mail.iter().enumerate() {
             prefetch_ahead(mail, index);
             if crowded && let Some(later) = mail.get(index + LOOKAHEAD) {

@@ -192,6 +192,15 @@ pub(crate) fn split(time: Time) -> (tickbus_clock, u64) {
 
 impl tickbus_address {
     #[inline(always)]
+    pub(crate) fn find(self) -> Option<Address> {
+        match self.kind {
+            0 => ListenerId::from_bits(self.bits).map(Address::Listener),
+            1 => Some(Topic::new(self.bits).into()),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn get(self) -> Result<Address> {
         match self.kind {
             0 => tickbus_id { bits: self.bits }.get().map(Address::Listener),

@@ -127,7 +127,26 @@ pub unsafe extern "C" fn tickbus_send(
     // SAFETY: the header's contract.
     unsafe {
         match sender.as_ref().map(|sender| &sender.0) {
-            Some(Sender::Bus(_)) => send::<BUS>(sender, to, r#type, data, size),
+            Some(Sender::Bus(owner)) => {
+                // The commonest send makes no call, and so saves no registers.
+                let Some((to, message)) =
+                    to.find().zip(tickbus_message::of_plain(r#type, data, size))
+                else {
+                    return send::<BUS>(sender, to, r#type, data, size);
+                };
+                call(
+                    #[inline(always)]
+                    || {
+                        owner.with(
+                            #[inline(always)]
+                            |state| {
+                                state.bus.send(to, message);
+                                Ok(TICKBUS_OK)
+                            },
+                        )
+                    },
+                )
+            }
             Some(Sender::Batch(_)) => send::<BATCH>(sender, to, r#type, data, size),
             _ => send_by_table(sender, to, r#type, data, size),
         }

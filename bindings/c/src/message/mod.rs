@@ -161,6 +161,31 @@ impl Boxed {
 }
 
 impl tickbus_message {
+    /// A valid value that is inline and a multiple of four bytes, which takes no call to read. For
+    /// any other, and for an error, use a [`Source`].
+    #[inline(always)]
+    pub(crate) unsafe fn of_plain(
+        id: tickbus_type,
+        data: *const c_void,
+        size: usize,
+    ) -> Option<Self> {
+        id.find().filter(|of| of.info.size == size && of.boxed.is_none() && !data.is_null())?;
+        let zero = MaybeUninit::new(0);
+        // SAFETY: each reads only bytes of the value.
+        let storage = unsafe {
+            match size {
+                24 => [word(data, 0, 8), word(data, 8, 8), word(data, 16, 8)],
+                20 => [word(data, 0, 8), word(data, 8, 8), word(data, 16, 4)],
+                16 => [word(data, 0, 8), word(data, 8, 8), zero],
+                12 => [word(data, 0, 8), word(data, 8, 4), zero],
+                8 => [word(data, 0, 8), zero, zero],
+                4 => [word(data, 0, 4), zero, zero],
+                _ => return None,
+            }
+        };
+        Some(Self { storage, r#type: id, is_boxed: 0 })
+    }
+
     pub(crate) const NONE: Self =
         Self { storage: [MaybeUninit::new(0); 3], r#type: tickbus_type { number: 0 }, is_boxed: 0 };
 
