@@ -10,6 +10,10 @@
 #include <random>
 #include <thread>
 
+#ifdef __linux__
+#include <sched.h>
+#endif
+
 #include <entt/entity/storage.hpp>
 #include <entt/signal/dispatcher.hpp>
 #include <tickbus/tickbus.hpp>
@@ -76,7 +80,21 @@ public:
     }
 
 private:
+    // Left alone, the system may run both on one core, and then no two sends ever meet.
+    static void take_core([[maybe_unused]] std::size_t nth) {
+#ifdef __linux__
+        cpu_set_t allowed, one;
+        if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+        CPU_ZERO(&one);
+        for (int core = 0; core < CPU_SETSIZE; ++core) {
+            if (CPU_ISSET(core, &allowed) && nth-- == 0) CPU_SET(core, &one);
+        }
+        sched_setaffinity(0, sizeof one, &one);
+#endif
+    }
+
     void work(std::size_t nth) {
+        take_core(nth);
         for (std::size_t turn = 1;; ++turn) {
             std::unique_lock lock(mutex_);
             started_.wait(lock, [&] { return turn_ == turn; });
