@@ -2,7 +2,7 @@
 
 use crate::{Address, MessageId};
 
-/// Who cancelled a message, or replaced or moved its timer. See [`TraceEvent::by`](crate::TraceEvent::by).
+/// Who cancelled a message, or replaced or moved its timer. See [`TraceEvent::actor`](crate::TraceEvent::actor).
 ///
 /// ```
 /// use std::time::Duration;
