@@ -109,6 +109,11 @@ pub(crate) fn invalid(what: &str, number: u128) -> Error {
     Error::new(TICKBUS_INVALID, format_args!("{number} is not {what}"))
 }
 
+/// Only a local id has no generation.
+pub(crate) fn is_local(id: ListenerId) -> bool {
+    id.to_bits() >> 32 == 0
+}
+
 impl tickbus_id {
     #[inline(always)]
     pub(crate) fn get(self) -> Result<ListenerId> {

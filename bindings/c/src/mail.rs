@@ -4,11 +4,10 @@ use tickbus::{DeadReason, Mail};
 
 use crate::bus::{owner, tickbus_bus, with_bus};
 use crate::bytes::tickbus_bytes;
-use crate::ids::{split, tickbus_address, tickbus_clock, tickbus_id};
+use crate::ids::{is_local, split, tickbus_address, tickbus_clock, tickbus_id};
 use crate::listener::{not_added, stale};
 use crate::message::tickbus_message;
 use crate::pointers::Out;
-use crate::receiver::is_local;
 use crate::status::{TICKBUS_NONE, TICKBUS_OK, call, tickbus_status};
 
 /// Why a message became a dead letter.

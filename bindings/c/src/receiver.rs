@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::mem::{self, ManuallyDrop};
 use std::time::Duration;
 
+use tickbus::Mail;
 use tickbus::local::{Receiver, RecvError};
-use tickbus::{ListenerId, Mail};
 
 use crate::bus::{tickbus_bus, with_bus};
 use crate::exclusive::Exclusive;
@@ -36,11 +36,6 @@ struct Open {
     receiver: Receiver<tickbus_message>,
     /// The last mail without its message. Only the bus can make a `Mail`, and a reply needs one.
     last: Option<Mail<tickbus_message>>,
-}
-
-/// Only a local id has no generation.
-pub(crate) fn is_local(id: ListenerId) -> bool {
-    id.to_bits() >> 32 == 0
 }
 
 unsafe fn with_open(

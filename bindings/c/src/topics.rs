@@ -1,7 +1,7 @@
 //! Subscriptions and last values.
 
 use crate::bus::{tickbus_bus, with_bus};
-use crate::ids::{tickbus_id, tickbus_topic};
+use crate::ids::{is_local, tickbus_id, tickbus_topic};
 use crate::listener::stale;
 use crate::message::tickbus_message;
 use crate::pointers::Out;
@@ -29,7 +29,7 @@ pub unsafe extern "C" fn tickbus_subscribe(
             }
             let is_new = bus.subscribe_inbox(id.into(), topic);
             ensure!(
-                is_new || !crate::receiver::is_local(id),
+                is_new || !is_local(id),
                 TICKBUS_UNSUPPORTED,
                 "a receiver subscribes with `tickbus_receiver_subscribe`"
             );
