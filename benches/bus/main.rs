@@ -10,7 +10,11 @@ use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
 use tickbus::{Bus, Dispatch};
 
+use workloads::damage::Hits;
 use workloads::heavy::Heavy;
+use workloads::inboxes::Inboxes;
+use workloads::lasting::{Repeats, Timeouts};
+use workloads::mixed::{self, MixedFrame};
 use workloads::netcode::{OnBus, OnSlice, Resimulation};
 use workloads::owner::{Boxed, Chains, FanOut, Recorded, Sends};
 use workloads::pending::{Idle, Lookup, Lookups, Rollback};
@@ -46,6 +50,10 @@ fn owner(mut group: Group<'_>) {
     let n = 100_000;
     group.bench("100000", n, || Sends::new(n));
     group.bench("256-bytes", n, || Sends::<32>::among(LISTENERS, n));
+    group.bench("short-loop", n, || Hits::new(n));
+    group.bench("fixed-ids", n, || Sends::fixed(n, 1));
+    group.bench("inboxes", n, || Inboxes::new(LISTENERS, n));
+    group.bench("mixed-frame", 1, || MixedFrame::new(mixed::OnBus::new()));
     group.bench("boxed", n, || Boxed::new(n));
     group.bench("topic", FanOut::MESSAGES * LISTENERS, FanOut::new);
     group.bench("chains", Chains::COUNT * Chains::LINKS, Chains::new);
@@ -74,7 +82,9 @@ fn dispatch(mut group: Group<'_>) {
 fn timers(mut group: Group<'_>) {
     let n = 100_000;
     group.bench("all-fire", n, || Timers::on_bus(Plan::all_fire(n)));
-    group.bench("most-cancelled", n, || Timers::on_bus(Plan::most_cancelled(n)));
+    group.bench("most-cancelled", n, || Timers::on_bus(Plan::most_cancelled(n, true)));
+    group.bench("repeats", Repeats::on_bus().items(), Repeats::on_bus);
+    group.bench("keys", Timeouts::on_bus().items(), Timeouts::on_bus);
     for count in [1, 1_000_000] {
         group.bench(&format!("idle-drain/{count}"), 1, || Idle::new(count));
     }
@@ -100,7 +110,7 @@ fn history(mut group: Group<'_>) {
     group.bench("rollback/distant", 1, Rollback::distant);
     group.bench("off", n, || Sends::new(n));
     group.bench("trace", n, || Sends::traced(n, |m| format!("{m:?}")));
-    group.bench("recording", n, || Recorded(Sends::new(n)));
+    group.bench("recording", n, || Recorded(Sends::new(n), 1));
 }
 
 fn netcode(mut group: Group<'_>) {

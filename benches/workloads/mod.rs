@@ -3,7 +3,11 @@
 //! The criterion benchmarks (`benches/bus`) time these workloads alone. The comparison
 //! (`benches/peers`) times them against other crates that follow the same seeded plans.
 
+pub mod damage;
 pub mod heavy;
+pub mod inboxes;
+pub mod lasting;
+pub mod mixed;
 pub mod netcode;
 pub mod owner;
 pub mod pending;

@@ -19,7 +19,15 @@ impl Sends {
         Self::among(LISTENERS, messages)
     }
 
-    /// With the running hash on.
+    /// The listeners have fixed ids, whose numbers are `step` apart.
+    pub fn fixed(messages: usize, step: u32) -> Self {
+        let mut bus = Bus::new();
+        let ids: Vec<_> = (0..LISTENERS as u32).map(|nth| ListenerId::fixed(nth * step)).collect();
+        ids.iter().for_each(|&id| assert!(bus.add_fixed(id, Tally::default()).is_ok()));
+        Self { bus, targets: pick(&ids, messages) }
+    }
+
+    /// With the delivery hash on.
     pub fn hashed(messages: usize) -> Self {
         let mut sends = Self::new(messages);
         sends.bus.hash_deliveries();
@@ -68,24 +76,40 @@ pub fn frame<const WORDS: usize, L: Listener<Payload<WORDS>>>(
     assert_eq!(bus.drain(FRAME).delivered, (targets.len() * calls) as u64);
 }
 
-/// [`Sends`] while a recording runs.
-pub struct Recorded(pub Sends);
+/// [`Sends`] while recordings of so many frames run, one after the other. Starting and stopping one
+/// is not timed.
+pub struct Recorded(pub Sends, pub u64);
 
 impl Workload for Recorded {
     fn items(&self) -> usize {
-        self.0.items()
+        self.0.items() * self.1 as usize
     }
 
     fn run(&mut self, runs: u64) -> Duration {
-        // A recording grows with every frame, so it is started afresh every two seconds of play.
-        const FRAMES: u64 = 125;
-        let record = |done| {
+        let record = |_| {
             self.0.bus.start_recording();
-            let time = self.0.run(FRAMES.min(runs - done));
+            let time = self.0.run(self.1);
             assert!(self.0.bus.stop_recording().is_some());
             time
         };
-        (0..runs).step_by(FRAMES as usize).map(record).sum()
+        (0..runs).map(record).sum()
+    }
+
+    fn checksum(&mut self) -> u64 {
+        self.0.checksum()
+    }
+}
+
+/// So many runs of a workload as one.
+pub struct Several<W>(pub W, pub u64);
+
+impl<W: Workload> Workload for Several<W> {
+    fn items(&self) -> usize {
+        self.0.items() * self.1 as usize
+    }
+
+    fn run(&mut self, runs: u64) -> Duration {
+        self.0.run(runs * self.1)
     }
 
     fn checksum(&mut self) -> u64 {
@@ -132,7 +156,17 @@ impl FanOut {
     const TOPIC: Topic = Topic::named("everyone");
 
     pub fn new() -> Self {
-        let (mut bus, ids) = tally_bus(LISTENERS);
+        Self::subscribing(|_| {})
+    }
+
+    /// They subscribe in random order, as after much coming and going.
+    pub fn shuffled() -> Self {
+        Self::subscribing(|ids| fastrand::Rng::with_seed(10).shuffle(ids))
+    }
+
+    fn subscribing(reorder: fn(&mut [ListenerId])) -> Self {
+        let (mut bus, mut ids) = tally_bus(LISTENERS);
+        reorder(&mut ids);
         for id in ids {
             bus.subscribe(id, Self::TOPIC);
         }

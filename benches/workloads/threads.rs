@@ -96,11 +96,12 @@ impl Threads {
         Self::new(load, crew, bus)
     }
 
-    /// The threads use one `SharedProducer`, one message at a time.
+    /// The threads share one `SharedProducer`, one message at a time.
     pub fn shared(load: Load) -> Self {
         let (bus, ids) = tally_bus(LISTENERS);
+        let shared = bus.shared_producer();
         let crew = Crew::new(load, &ids, || {
-            let producer = bus.shared_producer();
+            let producer = shared.clone();
             move |targets: &[ListenerId]| {
                 for (serial, &to) in targets.iter().enumerate() {
                     producer.send(to, Payload::new(serial)).unwrap();

@@ -16,6 +16,8 @@ pub const FRAMES: u32 = 3_750;
 pub struct Plan {
     pub timers: usize,
     pub cancelled_in_ten: u8,
+    /// Whether the cancels come in random order, rather than that of setting.
+    pub shuffled: bool,
 }
 
 /// One timer of a [`Plan`].
@@ -28,11 +30,18 @@ pub struct Planned<T> {
 
 impl Plan {
     pub const fn all_fire(timers: usize) -> Self {
-        Self { timers, cancelled_in_ten: 0 }
+        Self { timers, cancelled_in_ten: 0, shuffled: false }
     }
 
-    pub const fn most_cancelled(timers: usize) -> Self {
-        Self { timers, cancelled_in_ten: 9 }
+    pub const fn most_cancelled(timers: usize, shuffled: bool) -> Self {
+        Self { timers, cancelled_in_ten: 9, shuffled }
+    }
+
+    /// Puts the timers that are to be cancelled in the order of their cancels.
+    pub fn order_cancels<T>(self, timers: &mut [T]) {
+        if self.shuffled {
+            fastrand::Rng::with_seed(9).shuffle(timers);
+        }
     }
 
     pub fn draw<T: Copy>(self, receivers: &[T]) -> Vec<Planned<T>> {
@@ -86,7 +95,8 @@ impl TimerQueue for Bus<Payload, Tally> {
 /// Sets the timers of a plan, cancels those that it says, and plays the minute to its end.
 pub struct Timers<Q: TimerQueue> {
     queue: Q,
-    plan: Vec<Planned<Q::Address>>,
+    plan: Plan,
+    timers: Vec<Planned<Q::Address>>,
     to_cancel: Vec<Q::Id>,
     /// A hash of each frame's count, so that a timer in the wrong frame shows in the checksum.
     timeline: u64,
@@ -95,22 +105,23 @@ pub struct Timers<Q: TimerQueue> {
 impl Timers<Bus<Payload, Tally>> {
     pub fn on_bus(plan: Plan) -> Self {
         let (bus, ids) = tally_bus(LISTENERS);
-        Self::new(bus, plan.draw(&ids))
+        Self::new(bus, plan, &ids)
     }
 }
 
 impl<Q: TimerQueue> Timers<Q> {
-    pub fn new(queue: Q, plan: Vec<Planned<Q::Address>>) -> Self {
-        Self { queue, plan, to_cancel: Vec::new(), timeline: 1 }
+    pub fn new(queue: Q, plan: Plan, receivers: &[Q::Address]) -> Self {
+        Self { queue, plan, timers: plan.draw(receivers), to_cancel: Vec::new(), timeline: 1 }
     }
 
     fn minute(&mut self) {
-        for (serial, timer) in self.plan.iter().enumerate() {
+        for (serial, timer) in self.timers.iter().enumerate() {
             let id = self.queue.schedule(timer.delay, timer.to, Payload::new(serial));
             if timer.cancelled {
                 self.to_cancel.push(id);
             }
         }
+        self.plan.order_cancels(&mut self.to_cancel);
         let mut ended = self.to_cancel.len() as u64;
         for id in self.to_cancel.drain(..) {
             self.queue.cancel(id);
@@ -120,13 +131,13 @@ impl<Q: TimerQueue> Timers<Q> {
             self.timeline = mix(self.timeline, delivered);
             ended += delivered;
         }
-        assert_eq!(ended, self.plan.len() as u64);
+        assert_eq!(ended, self.timers.len() as u64);
     }
 }
 
 impl<Q: TimerQueue> Workload for Timers<Q> {
     fn items(&self) -> usize {
-        self.plan.len()
+        self.timers.len()
     }
 
     fn run(&mut self, runs: u64) -> Duration {

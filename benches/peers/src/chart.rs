@@ -15,15 +15,14 @@ const STYLE: &str = "\
 text{font:12.5px system-ui,'Segoe UI',Helvetica,Arial,sans-serif;fill:#1f2328}\
 .title{font-size:16px}.title,.heading,.ratio{font-weight:600}.soft{fill:#59636e}\
 .ground{fill:#fff;stroke:#d1d9e0}.grid{stroke:#e4e8ec}.one{stroke:#59636e}\
-.win{fill:#4493f8}.loss{fill:#e8833a}.target{stroke:#1f2328;stroke-width:2}\
+.win{fill:#4493f8}.loss{fill:#e8833a}\
 @media(prefers-color-scheme:dark){text{fill:#f0f6fc}.soft{fill:#9198a1}\
-.ground{fill:#0d1117;stroke:#3d444d}.grid{stroke:#262c36}.one{stroke:#9198a1}\
-.target{stroke:#f0f6fc}}";
+.ground{fill:#0d1117;stroke:#3d444d}.grid{stroke:#262c36}.one{stroke:#9198a1}}";
 
 pub fn svg(tables: &[Table<Line>], machine: &str) -> String {
     let groups: Vec<_> = tables.iter().filter_map(group).collect();
     let bars = || groups.iter().flat_map(|(_, bars)| bars);
-    let axis = Axis::spanning(bars().flat_map(|bar| [bar.ratio, bar.target.unwrap_or(1.0)]));
+    let axis = Axis::spanning(bars().map(|bar| bar.ratio));
 
     let mut body = String::new();
     let mut y = TOP;
@@ -38,7 +37,7 @@ pub fn svg(tables: &[Table<Line>], machine: &str) -> String {
 
     let height = y + 50.0;
     let title = "How many times faster tickbus is";
-    let key = "The other side's time over ours. Blue is faster, orange is slower, and a tick marks the target.";
+    let key = "The other side's time over ours. Blue is faster, and orange is slower.";
     [
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" \
@@ -75,7 +74,6 @@ fn group(table: &Table<Line>) -> Option<(String, Vec<&Bar>)> {
 fn draw(bar: &Bar, axis: &Axis, y: f64) -> String {
     let (one, end) = (axis.x(1.0), axis.x(bar.ratio));
     let class = if bar.ratio >= 1.0 { "win" } else { "loss" };
-    let target = bar.target.map(|target| axis.x(target));
     [
         text("work", MARGIN, y, "start", &bar.work),
         text("soft", AGAINST, y, "start", &format!("against {}", bar.against)),
@@ -85,7 +83,6 @@ fn draw(bar: &Bar, axis: &Axis, y: f64) -> String {
             y - 10.0,
             (end - one).abs(),
         ),
-        target.map_or(String::new(), |x| upright("target", x, y - 12.0, y + 4.0)),
         text("ratio", WIDTH - MARGIN, y, "end", &format!("{}×", figure(bar.ratio))),
     ]
     .concat()

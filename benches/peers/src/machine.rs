@@ -4,7 +4,7 @@ use std::env::consts::{ARCH, OS};
 use std::process::Command;
 use std::{env, fs, thread};
 
-const PEERS: [&str; 9] = [
+const PEERS: [&str; 10] = [
     "bevy_ecs",
     "crossbeam-channel",
     "disruptor",
@@ -13,6 +13,7 @@ const PEERS: [&str; 9] = [
     "hecs",
     "hierarchical_hash_wheel_timer",
     "kanal",
+    "rtrb",
     "tokio-util",
 ];
 

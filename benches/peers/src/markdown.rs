@@ -27,7 +27,9 @@ Add `-- timers` to print only the rows with that in their name, or `-- --help` f
 
 A **ratio** is the other side's time over ours, so above 1 tickbus is faster, and below 1 it is
 slower. The two sides take turns in one process, after a warm-up. Times are medians, and the ratio
-is the median over pairs of turns, so it can differ a little from the quotient of the times.
+is the median over pairs of turns, so it can differ a little from the quotient of the times. A busy
+spell of the machine slows both sides, so each row is measured three times, a minute or more apart, and
+shows the pass in which the product of the two times was least.
 
 Unless a table says otherwise, a time is for one message or timer, from sending to handling, with
 24-byte payloads, 10,000 listeners chosen at random, a handler that adds the payload to a sum, and

@@ -6,8 +6,8 @@ use crate::workloads::Workload;
 
 /// A pair of samples lasts at least this long: enough for caches to fill after the other's turn.
 const PAIR: Duration = Duration::from_millis(24);
-/// A row is sampled for this long, and longer if it lacks [`MIN_SAMPLES`] by then.
-const ROW: Duration = Duration::from_millis(1_200);
+/// In each pass a row is sampled for this long, and longer if it lacks [`MIN_SAMPLES`] by then.
+const ROW: Duration = Duration::from_millis(400);
 const MIN_SAMPLES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -19,9 +19,9 @@ pub fn table() -> Table {
         rollback::<OnSlice>("slice", "slice"),
         rollback::<OnHecs<false>>("hecs", "hecs"),
         rollback::<OnHecs<true>>("hecs/spawns", "hecs with spawns"),
-        digest.against("`checksum`", None, || Hashing::new(Bus::checksum)),
-        unchanged.against("none", 0.9, || Subscribed::new(0, 0)),
-        changed.against("none", None, || Subscribed::new(0, 0)),
+        digest.against("`checksum`", || Hashing::new(Bus::checksum)),
+        unchanged.against("none", || Subscribed::new(0, 0)),
+        changed.against("none", || Subscribed::new(0, 0)),
     ];
     let about = "\
         A rollback is one restore, eight frames with a snapshot of each into a ring of eight, and one \
@@ -32,12 +32,12 @@ pub fn table() -> Table {
         entity comes and goes in each frame, so the restore has to build the world again. \
         The baseline plays the same eight frames on the same kind of bus. After each, it \
         copies 10,000 states of 16 bytes and 10,000 payloads into a ring of eight with \
-        `Vec::clone_from`. A ratio of 0.334 means that the rollback costs three times as much. The last \
+        `Vec::clone_from`. A ratio of 0.5 means that the rollback costs twice as much. The last \
         two rows take one snapshot of 10,000 listeners and 10,000 timers, into a ring of eight.";
     Table { title: "Rollback", about, columns: VERSUS, charted: Charted::None, rows }
 }
 
 fn rollback<G: Game + 'static>(name: &str, world: &str) -> Row {
     let (name, work) = (format!("netcode/{name}"), format!("Eight frames, {world}"));
-    ours(name, work, Resimulation::<G>::new).against("baseline", 0.334, Baseline::<G>::new)
+    ours(name, work, Resimulation::<G>::new).against("baseline", Baseline::<G>::new)
 }

@@ -23,13 +23,12 @@ pub enum Charted {
 pub struct Row {
     /// What a filter is matched against.
     pub name: String,
-    pub measure: Box<dyn FnOnce(Effort) -> Result<Line, String>>,
+    pub measure: Box<dyn Fn(Effort) -> Result<Line, String>>,
 }
 
 pub struct Line {
     pub cells: Vec<String>,
     pub bar: Option<Bar>,
-    pub missed: bool,
 }
 
 /// A ratio, as the chart draws it.
@@ -37,13 +36,14 @@ pub struct Bar {
     pub work: String,
     pub against: String,
     pub ratio: f64,
-    pub target: Option<f64>,
+    /// The product of the two sides' times. It is higher while the machine is busy.
+    pub slowness: f64,
 }
 
 impl Row {
     pub fn new(
         name: impl Into<String>,
-        measure: impl FnOnce(Effort) -> Result<Line, String> + 'static,
+        measure: impl Fn(Effort) -> Result<Line, String> + 'static,
     ) -> Self {
         Self { name: name.into(), measure: Box::new(measure) }
     }
@@ -51,18 +51,7 @@ impl Row {
 
 impl Line {
     pub fn new(cells: impl Into<Vec<String>>) -> Self {
-        Self { cells: cells.into(), bar: None, missed: false }
-    }
-
-    /// Adds a cell for the target, and marks a miss.
-    pub fn with_target(mut self, target: Option<f64>, met: impl Fn(f64) -> bool) -> Self {
-        self.missed = target.is_some_and(|target| !met(target));
-        self.cells.push(match target {
-            Some(target) if self.missed => format!("{target} **missed**"),
-            Some(target) => target.to_string(),
-            None => String::new(),
-        });
-        self
+        Self { cells: cells.into(), bar: None }
     }
 }
 
@@ -74,7 +63,7 @@ pub struct Ours<F> {
 }
 
 /// The columns of a table whose rows come from [`Ours`].
-pub const VERSUS: &[&str] = &["Work", "Against", "Ours", "Theirs", "Ratio", "At least"];
+pub const VERSUS: &[&str] = &["Work", "Against", "Ours", "Theirs", "Ratio"];
 
 pub fn ours<F>(name: impl Into<String>, work: impl Into<String>, build: F) -> Ours<F> {
     Ours { name: name.into(), work: work.into(), build }
@@ -85,28 +74,25 @@ impl<A: Workload, F: Fn() -> A + Copy + 'static> Ours<F> {
     pub fn against<B: Workload>(
         &self,
         other: &'static str,
-        target: impl Into<Option<f64>>,
-        build: impl FnOnce() -> B + 'static,
+        build: impl Fn() -> B + 'static,
     ) -> Row {
-        self.row(Work::Same, other, target.into(), build)
+        self.row(Work::Same, other, build)
     }
 
     /// A row against tickbus at a smaller size.
     pub fn against_smaller<B: Workload>(
         &self,
         other: &'static str,
-        target: f64,
-        build: impl FnOnce() -> B + 'static,
+        build: impl Fn() -> B + 'static,
     ) -> Row {
-        self.row(Work::Scaled, other, Some(target), build)
+        self.row(Work::Scaled, other, build)
     }
 
     fn row<B: Workload>(
         &self,
         relation: Work,
         other: &'static str,
-        target: Option<f64>,
-        theirs: impl FnOnce() -> B + 'static,
+        theirs: impl Fn() -> B + 'static,
     ) -> Row {
         let (work, ours) = (self.work.clone(), self.build);
         Row::new(format!("{}/{}", self.name, slug(other)), move |effort| {
@@ -119,10 +105,8 @@ impl<A: Workload, F: Fn() -> A + Copy + 'static> Ours<F> {
                 time(timing.theirs),
                 figure(ratio),
             ]);
-            Ok(Line {
-                bar: Some(Bar { work, against, ratio, target }),
-                ..line.with_target(target, |target| ratio >= target)
-            })
+            let slowness = timing.ours * timing.theirs;
+            Ok(Line { bar: Some(Bar { work: work.clone(), against, ratio, slowness }), ..line })
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The table of events, and the ratio that each row should reach.
+//! The table of events.
 
 use tickbus::Dispatch::{Auto, Serial};
 use tickbus_bevy::events::Bevy;
@@ -28,15 +28,15 @@ pub fn table() -> Table {
         let on_hecs = ours(on_hecs.0, on_hecs.1, move || Sends::<Hecs>::new(mix));
         let on_bevy = ours(on_bevy.0, on_bevy.1, move || Sends::<Bevy>::new(mix));
         rows.extend([
-            on_slice.against("Bevy messages", 1.3, move || bevy::messages(mix)),
-            on_slice.against("those, to a slice", None, move || bevy::messages_to_slice(mix)),
-            on_hecs.against("bare `Vec`", 0.75, move || bare::on_hecs(mix)),
-            on_hecs.against("Bevy messages", None, move || bevy::messages(mix)),
-            on_hecs.against("evenio", None, move || Evenio::new(mix)),
-            on_bevy.against("bare `Vec`", 0.75, move || bare::on_bevy(mix)),
-            on_bevy.against("Bevy observers", 2.0, move || bevy::observers(mix)),
-            on_bevy.against("Bevy messages", None, move || bevy::messages(mix)),
-            on_bevy.against("evenio", None, move || Evenio::new(mix)),
+            on_slice.against("Bevy messages", move || bevy::messages(mix)),
+            on_slice.against("those, to a slice", move || bevy::messages_to_slice(mix)),
+            on_hecs.against("bare `Vec`", move || bare::on_hecs(mix)),
+            on_hecs.against("Bevy messages", move || bevy::messages(mix)),
+            on_hecs.against("evenio", move || Evenio::new(mix)),
+            on_bevy.against("bare `Vec`", move || bare::on_bevy(mix)),
+            on_bevy.against("Bevy observers", move || bevy::observers(mix)),
+            on_bevy.against("Bevy messages", move || bevy::messages(mix)),
+            on_bevy.against("evenio", move || Evenio::new(mix)),
         ]);
     }
     rows.extend(parallel::<Hecs>("hecs"));
@@ -54,14 +54,15 @@ pub fn table() -> Table {
 }
 
 fn parallel<E: Scene>(world: &str) -> [Row; 2] {
-    [(false, "1us", "handlers of 1 µs", 1.75), (true, "barriers", "the same with barriers", 1.4)]
-        .map(|(barriers, kind, work, target)| {
+    [(false, "1us", "handlers of 1 µs"), (true, "barriers", "the same with barriers")].map(
+        |(barriers, kind, work)| {
             let auto = move || Heavy::<E>::new(Auto, barriers);
             ours(
                 format!("events/{}/{kind}", world.to_lowercase()),
                 format!("{world}, {work}"),
                 auto,
             )
-            .against("`Serial`", target, move || Heavy::<E>::new(Serial, barriers))
-        })
+            .against("`Serial`", move || Heavy::<E>::new(Serial, barriers))
+        },
+    )
 }

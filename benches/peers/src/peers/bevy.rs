@@ -6,11 +6,15 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 
+use crate::workloads::damage::Fighter;
 use crate::workloads::owner::{Chains, FanOut};
 use crate::workloads::{LISTENERS, Payload, Tally, Workload, checksum, pick, timed};
 
 #[derive(Component, Default)]
 struct State(Tally);
+
+#[derive(Component)]
+struct Fighting(Fighter);
 
 #[derive(Component)]
 struct Next(Entity);
@@ -39,6 +43,7 @@ pub struct Bevy {
     entities: Vec<Entity>,
     items: usize,
     frame: Box<dyn FnMut(&mut World)>,
+    checksum: fn(&World, &[Entity]) -> u64,
 }
 
 /// The world of a [`Bevy`] that is still being set up.
@@ -57,7 +62,11 @@ impl Scene {
 
     fn each_frame(mut self, items: usize, frame: impl FnMut(&mut World) + 'static) -> Bevy {
         self.world.flush();
-        Bevy { world: self.world, entities: self.entities, items, frame: Box::new(frame) }
+        let checksum = |world: &World, entities: &[Entity]| {
+            let states = entities.iter().flat_map(|&entity| world.get::<State>(entity));
+            checksum(states.map(|state| &state.0))
+        };
+        Bevy { world: self.world, entities: self.entities, items, frame: Box::new(frame), checksum }
     }
 
     /// A frame writes messages, runs the system that reads them, and swaps their buffers.
@@ -93,16 +102,39 @@ impl Scene {
 /// `Messages`, written one at a time and read by a system with `Query::get_mut`.
 pub fn messages<const WORDS: usize>(count: usize) -> Bevy {
     let scene = Scene::new();
-    let targets = pick(&scene.entities, count);
-    let write = move |messages: &mut Messages<Mail<WORDS>>| {
-        for (serial, &to) in targets.iter().enumerate() {
-            messages.write(Mail(to, Payload::new(serial)));
-        }
-    };
+    let write = write_to::<WORDS>(pick(&scene.entities, count));
     scene.writing(count, write, read_mail::<WORDS>)
 }
 
-/// The same with `write_batch`, for a sender that has all its messages in one iterator.
+fn write_to<const WORDS: usize>(targets: Vec<Entity>) -> impl Fn(&mut Messages<Mail<WORDS>>) {
+    move |messages| {
+        for (serial, &to) in targets.iter().enumerate() {
+            messages.write(Mail(to, Payload::new(serial)));
+        }
+    }
+}
+
+/// [`messages`] to entities that are fighters.
+pub fn hits(count: usize) -> Bevy {
+    let mut world = World::new();
+    let entities = (0..LISTENERS).map(|_| world.spawn(Fighting(Fighter::FRESH)).id()).collect();
+    let scene = Scene { world, entities };
+    let write = write_to::<3>(pick(&scene.entities, count));
+    let read = |mut reader: MessageReader<Mail<3>>, mut fighters: Query<&mut Fighting>| {
+        for Mail(to, hit) in reader.read() {
+            if let Ok(mut fighter) = fighters.get_mut(*to) {
+                fighter.0.take(hit);
+            }
+        }
+    };
+    let checksum = |world: &World, entities: &[Entity]| {
+        let fighters = entities.iter().flat_map(|&entity| world.get::<Fighting>(entity));
+        Fighter::checksum(fighters.map(|fighter| &fighter.0))
+    };
+    Bevy { checksum, ..scene.writing(count, write, read) }
+}
+
+/// [`messages`] with `write_batch`, for a sender that has all its messages in one iterator.
 pub fn message_batch(count: usize) -> Bevy {
     let scene = Scene::new();
     let targets = pick(&scene.entities, count);
@@ -206,7 +238,6 @@ impl Workload for Bevy {
     }
 
     fn checksum(&mut self) -> u64 {
-        let states = self.entities.iter().flat_map(|&entity| self.world.get::<State>(entity));
-        checksum(states.map(|state| &state.0))
+        (self.checksum)(&self.world, &self.entities)
     }
 }

@@ -8,7 +8,7 @@ use crate::workloads::receiving::Receiving;
 use crate::workloads::threads::{Crew, Load, Sink, Threads};
 use crate::workloads::{LISTENERS, Payload};
 
-type Mail = (u32, Payload);
+pub(super) type Mail = (u32, Payload);
 
 struct ByHand<D> {
     tallies: Tallies,
@@ -25,7 +25,7 @@ impl<D: FnMut(&mut Tallies) -> usize> Sink for ByHand<D> {
     }
 }
 
-fn transport<S: FnMut(&[u32]) + Send + 'static>(
+pub(super) fn transport<S: FnMut(&[u32]) + Send + 'static>(
     load: Load,
     new_sender: impl FnMut() -> S,
     drain: impl FnMut(&mut Tallies) -> usize + 'static,
@@ -35,7 +35,7 @@ fn transport<S: FnMut(&[u32]) + Send + 'static>(
     Threads::new(load, crew, ByHand { tallies, drain })
 }
 
-fn one_at_a_time(mut send: impl FnMut(Mail)) -> impl FnMut(&[u32]) {
+pub(super) fn one_at_a_time(mut send: impl FnMut(Mail)) -> impl FnMut(&[u32]) {
     move |targets| {
         for (serial, &to) in targets.iter().enumerate() {
             send((to, Payload::new(serial)));

@@ -24,7 +24,8 @@ pub struct DelayQueue {
 struct Task {
     queue: tokio_util::time::DelayQueue<(u32, Payload)>,
     tallies: Tallies,
-    plan: Vec<Planned<u32>>,
+    plan: Plan,
+    timers: Vec<Planned<u32>>,
     to_cancel: Vec<Key>,
     timeline: u64,
 }
@@ -37,7 +38,8 @@ impl DelayQueue {
             queue: runtime
                 .block_on(async { tokio_util::time::DelayQueue::with_capacity(plan.timers) }),
             tallies: Tallies::new(),
-            plan: plan.draw(&indices(LISTENERS)),
+            plan,
+            timers: plan.draw(&indices(LISTENERS)),
             to_cancel: Vec::new(),
             timeline: 1,
         };
@@ -48,12 +50,13 @@ impl DelayQueue {
 impl Task {
     async fn minute(&mut self) {
         let now = Instant::now();
-        for (serial, timer) in self.plan.iter().enumerate() {
+        for (serial, timer) in self.timers.iter().enumerate() {
             let key = self.queue.insert_at((timer.to, Payload::new(serial)), now + timer.delay);
             if timer.cancelled {
                 self.to_cancel.push(key);
             }
         }
+        self.plan.order_cancels(&mut self.to_cancel);
         for key in self.to_cancel.drain(..) {
             self.queue.remove(&key);
         }
@@ -77,7 +80,7 @@ impl Task {
 
 impl Workload for DelayQueue {
     fn items(&self) -> usize {
-        self.task.plan.len()
+        self.task.timers.len()
     }
 
     fn run(&mut self, runs: u64) -> Duration {

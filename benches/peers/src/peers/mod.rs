@@ -3,6 +3,8 @@
 pub mod bevy;
 pub mod channels;
 pub mod delay_queue;
+pub mod handmade;
+pub mod mixed;
 pub mod plain;
 pub mod timers;
 

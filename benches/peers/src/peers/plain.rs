@@ -52,6 +52,67 @@ impl<const WORDS: usize> Workload for Queue<WORDS> {
     }
 }
 
+/// [`Queue`] that also keeps each frame's mail in a `Vec`, which is new for each run of so many frames.
+pub struct Logged(pub Queue, pub u64);
+
+impl Workload for Logged {
+    fn items(&self) -> usize {
+        self.0.items() * self.1 as usize
+    }
+
+    fn run(&mut self, runs: u64) -> Duration {
+        let record = |_| {
+            let mut log = Vec::new();
+            let time = timed(self.1, || {
+                self.0.send();
+                log.extend_from_slice(&self.0.round);
+                self.0.tallies.deliver_all(self.0.round.drain(..));
+            });
+            black_box(log);
+            time
+        };
+        (0..runs).map(record).sum()
+    }
+
+    fn checksum(&mut self) -> u64 {
+        self.0.checksum()
+    }
+}
+
+/// [`Inboxes`](crate::workloads::inboxes::Inboxes) with a `Vec` for each, pushed to directly.
+pub struct Mailboxes {
+    targets: Vec<u32>,
+    readers: Vec<(Vec<Payload>, Tally)>,
+}
+
+impl Mailboxes {
+    pub fn new(inboxes: usize, messages: usize) -> Self {
+        let readers = vec![Default::default(); inboxes];
+        Self { targets: pick(&indices(inboxes), messages), readers }
+    }
+}
+
+impl Workload for Mailboxes {
+    fn items(&self) -> usize {
+        self.targets.len()
+    }
+
+    fn run(&mut self, runs: u64) -> Duration {
+        timed(runs, || {
+            for (serial, &to) in self.targets.iter().enumerate() {
+                self.readers[to as usize].0.push(Payload::new(serial));
+            }
+            for (mail, tally) in &mut self.readers {
+                mail.drain(..).for_each(|payload| tally.handle(&payload));
+            }
+        })
+    }
+
+    fn checksum(&mut self) -> u64 {
+        checksum(self.readers.iter().map(|(_, tally)| tally))
+    }
+}
+
 /// [`Chains`] with two `Vec`s that swap.
 pub struct Relays {
     queue: Queue,
@@ -131,7 +192,7 @@ impl Workload for Subscribers {
     }
 }
 
-/// [`Rollback`] with `clone_from`, which reuses its buffers too. Each payload has a `T` beside it.
+/// [`Rollback`] with `copy_from_slice`. Each payload has a `T` beside it.
 pub struct Copies<T> {
     live: (Vec<Tally>, Vec<Entry<T>>),
     saved: (Vec<Tally>, Vec<Entry<T>>),
@@ -159,12 +220,12 @@ impl<T: Copy> Workload for Copies<T> {
 
     fn run(&mut self, runs: u64) -> Duration {
         timed(runs, || {
-            self.saved.0.clone_from(&self.live.0);
-            self.saved.1.clone_from(&self.live.1);
+            self.saved.0.copy_from_slice(&self.live.0);
+            self.saved.1.copy_from_slice(&self.live.1);
             self.live.0[0].count += 1;
             let saved = black_box(&self.saved);
-            self.live.0.clone_from(&saved.0);
-            self.live.1.clone_from(&saved.1);
+            self.live.0.copy_from_slice(&saved.0);
+            self.live.1.copy_from_slice(&saved.1);
         })
     }
 

@@ -1,6 +1,6 @@
 //! Other ways to keep timers.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::rc::Rc;
@@ -9,17 +9,18 @@ use std::time::Duration;
 use hierarchical_hash_wheel_timer::wheels::{cancellable, quad_wheel};
 
 use super::{Tallies, indices};
+use crate::workloads::lasting::{Repeating, Repeats, Replacing, Timeouts};
 use crate::workloads::timers::{Plan, TimerQueue, Timers};
 use crate::workloads::{FRAME, LISTENERS, Payload};
 
 /// A timer as the queues below keep it. Times are in nanoseconds.
 #[derive(Debug)]
 pub struct Timer {
-    due: u64,
+    pub(super) due: u64,
     /// Tells timers apart, and keeps ties in the order of scheduling.
-    number: u64,
-    to: u32,
-    payload: Payload,
+    pub(super) number: u64,
+    pub(super) to: u32,
+    pub(super) payload: Payload,
 }
 
 /// A container of timers.
@@ -42,11 +43,44 @@ pub struct ByHand<S> {
     tallies: Tallies,
     now: u64,
     issued: u64,
+    /// For each listener, the last timer that replaced another.
+    latest: Vec<Option<(u64, u64)>>,
+}
+
+impl<S: Store> ByHand<S> {
+    fn new() -> Self {
+        let latest = vec![None; LISTENERS];
+        Self { store: S::default(), tallies: Tallies::new(), now: 0, issued: 0, latest }
+    }
 }
 
 pub fn by_hand<S: Store>(plan: Plan) -> Timers<ByHand<S>> {
-    let queue = ByHand { store: S::default(), tallies: Tallies::new(), now: 0, issued: 0 };
-    Timers::new(queue, plan.draw(&indices(LISTENERS)))
+    Timers::new(ByHand::new(), plan, &indices(LISTENERS))
+}
+
+pub fn timeouts<S: Store>() -> Timeouts<ByHand<S>> {
+    Timeouts::new(ByHand::new(), &indices(LISTENERS))
+}
+
+pub fn repeats() -> Repeats<ByHand<RepeatHeap>> {
+    Repeats::new(ByHand::new(), &indices(LISTENERS))
+}
+
+impl<S: Store> Replacing for ByHand<S> {
+    fn replace(&mut self, delay: Duration, to: u32, payload: Payload) {
+        let new = self.schedule(delay, to, payload);
+        if let Some((due, number)) = self.latest[to as usize].replace(new)
+            && due > self.now
+        {
+            self.cancel((due, number));
+        }
+    }
+}
+
+impl Repeating for ByHand<RepeatHeap> {
+    fn repeat(&mut self, period: Duration, to: u32, payload: Payload) {
+        self.schedule(period, to, payload);
+    }
 }
 
 impl<S: Store> TimerQueue for ByHand<S> {
@@ -154,6 +188,32 @@ impl Store for Heap {
         {
             let timer = PeekMut::pop(first);
             deliver(timer.to, &timer.payload);
+        }
+    }
+}
+
+/// Every timer repeats, with its delay as its period. The heap holds only due times and indices, and
+/// its top is changed in place through `peek_mut`.
+#[derive(Default)]
+pub struct RepeatHeap {
+    heap: BinaryHeap<Reverse<(u64, usize)>>,
+    repeats: Vec<(u64, u32, Payload)>,
+}
+
+impl Store for RepeatHeap {
+    fn insert(&mut self, period: Duration, timer: Timer) {
+        self.heap.push(Reverse((timer.due, self.repeats.len())));
+        self.repeats.push((period.as_nanos() as u64, timer.to, timer.payload));
+    }
+
+    fn expire(&mut self, now: u64, mut deliver: impl FnMut(u32, &Payload)) {
+        while let Some(mut first) = self.heap.peek_mut()
+            && let Reverse((due, index)) = *first
+            && due <= now
+        {
+            let (period, to, payload) = &self.repeats[index];
+            deliver(*to, payload);
+            *first = Reverse((due + period, index));
         }
     }
 }

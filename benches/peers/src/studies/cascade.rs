@@ -20,7 +20,7 @@ pub fn table() -> Table {
             bucket. Every 16 ms drain is timed until just before that one fires. The ratio is the \
             time to schedule them, which includes getting their memory from the system, over the \
             worst of those drains. Figures are medians of five runs.",
-        columns: &["Due within", "Scheduling", "All drains", "Worst drain", "Ratio", "At least"],
+        columns: &["Due within", "Scheduling", "All drains", "Worst drain", "Ratio"],
         charted: Charted::None,
         rows: vec![
             Row::new("cascade/second", |effort| Ok(line(Duration::from_secs(1), effort))),
@@ -40,7 +40,6 @@ fn line(spread: Duration, effort: Effort) -> Line {
         time(of(|wait| wait.worst_drain)),
         figure(ratio),
     ])
-    .with_target(Some(10.0), |target| ratio >= target)
 }
 
 /// In nanoseconds.

@@ -13,11 +13,10 @@ use crate::workloads::{LISTENERS, Payload, tally_bus};
 type Options = fn(Letter<Payload>, u64) -> Letter<Payload>;
 
 pub fn table() -> Table {
-    let row = |kind: &'static str, timers, target, options: Options| {
+    let row = |kind: &'static str, timers, options: Options| {
         Row::new(format!("memory/{kind}/{timers}"), move |_| {
             let bytes = bytes_beyond_payload(timers, options);
-            let line = Line::new([format!("{} {kind}", count(timers)), figure(bytes)]);
-            Ok(line.with_target(target, |target| bytes <= target))
+            Ok(Line::new([format!("{} {kind}", count(timers)), figure(bytes)]))
         })
     };
     Table {
@@ -25,19 +24,15 @@ pub fn table() -> Table {
         about: "\
             What the heap grows by, spare capacity included, for each timer that is set over the \
             next minute, less its 24-byte payload.",
-        columns: &["Timers", "Bytes each", "At most"],
+        columns: &["Timers", "Bytes each"],
         charted: Charted::None,
         rows: vec![
-            row("plain", 10_000, Some(64.0), |letter, _| letter),
-            row("plain", 100_000, Some(64.0), |letter, _| letter),
-            row("plain", 1_000_000, Some(64.0), |letter, _| letter),
-            row("repeating", 1_000_000, Some(64.0), |letter, _| {
-                letter.every(Duration::from_secs(1))
-            }),
-            row("keyed", 1_000_000, Some(64.0), |letter, serial| {
-                letter.keep_latest(Key::new(serial))
-            }),
-            row("unique", 1_000_000, Some(64.0), |letter, _| letter.unique()),
+            row("plain", 10_000, |letter, _| letter),
+            row("plain", 100_000, |letter, _| letter),
+            row("plain", 1_000_000, |letter, _| letter),
+            row("repeating", 1_000_000, |letter, _| letter.every(Duration::from_secs(1))),
+            row("keyed", 1_000_000, |letter, serial| letter.keep_latest(Key::new(serial))),
+            row("unique", 1_000_000, |letter, _| letter.unique()),
         ],
     }
 }

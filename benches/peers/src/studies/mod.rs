@@ -3,4 +3,5 @@
 pub mod amdahl;
 pub mod cascade;
 pub mod footprint;
+pub mod spikes;
 pub mod tails;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::measure::{Effort, agree, nanos, percentile};
-use crate::peers::channels;
+use crate::peers::{channels, handmade};
 use crate::table::{Charted, Line, Row, Table, time};
 use crate::workloads::threads::{Load, Threads};
 use crate::workloads::{LISTENERS, Payload, Workload, pick, tally_bus};
@@ -20,7 +20,18 @@ pub fn table() -> Table {
             messages. Each drain starts as they do, and takes what the drain before it missed. \
             The worst case includes any time for which the system gave the owner's core to another \
             thread.",
-        columns: &["Load", "p50", "p99", "Worst", "crossbeam p50", "p99", "Worst"],
+        columns: &[
+            "Load",
+            "p50",
+            "p99",
+            "Worst",
+            "crossbeam p50",
+            "p99",
+            "Worst",
+            "Rings p50",
+            "p99",
+            "Worst",
+        ],
         charted: Charted::None,
         rows: vec![
             Row::new("tails/1", |effort| beside_channel("1 producer", 1, effort)),
@@ -32,9 +43,10 @@ pub fn table() -> Table {
 
 fn beside_channel(label: &str, producers: usize, effort: Effort) -> Result<Line, String> {
     let load = Load::while_draining(producers, MESSAGES);
-    let mut sides = [Threads::single(load), channels::crossbeam(load)];
+    let mut sides = [Threads::single(load), channels::crossbeam(load), handmade::rings(load)];
     let cells = tails(&mut sides, effort);
     agree(sides[0].checksum(), sides[1].checksum())?;
+    agree(sides[0].checksum(), sides[2].checksum())?;
     Ok(Line::new([vec![label.to_owned()], cells].concat()))
 }
 
