@@ -109,8 +109,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[inline]
     pub fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
-        execute!(self, Command::TakeMail(inbox) => Mail)
-            .or_else(|| self.core.locals_mut().take_confirmed(inbox))
+        self.core.take_mail(inbox)
     }
 
     /// The mail in an inbox, oldest first, without taking it.

@@ -6,7 +6,7 @@ use super::execute;
 use crate::command::Command;
 use crate::mail::Request;
 use crate::retime::{Change, Select};
-use crate::{Address, Bus, Clock, Key, PendingTimer, Time, TimerId};
+use crate::{Address, Bus, Clock, Key, Letter, PendingTimer, Time, TimerId};
 
 /// # Time and timers
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
@@ -265,6 +265,34 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     #[must_use]
     pub fn pending_timers(&self) -> usize {
         self.core.state().timers.len()
+    }
+
+    /// Makes room for `count` pending timers in all, of which any may be `like` this letter, so that
+    /// no later frame pays for growing or indexing them. It changes no result.
+    ///
+    /// Without it, some work comes in one piece: the first cancel among a million timers takes
+    /// longer than a frame. Only the letter's options count, so call this once for each kind that
+    /// the game uses: repeating, keyed, unique, owned and so on. A kind that is reserved and never
+    /// used only costs time and memory.
+    ///
+    /// The room is never given back, and `count` is cut to [`max_timers`](crate::Builder::max_timers).
+    /// A restore brings back the snapshot's indexes, so reserve before the first snapshot, and again
+    /// after loading a save.
+    ///
+    /// ```
+    /// # use {std::time::Duration, tickbus::*};
+    /// # let mut bus = Bus::<_>::new();
+    /// # let inbox = bus.add_inbox();
+    /// let burn = Letter::new(inbox, "burn").every(Duration::from_secs(1)).keep_latest(Key::named("fire"));
+    /// bus.reserve_timers(100_000, &burn);
+    /// assert_eq!(bus.pending_timers(), 0);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// Where [`Vec::reserve`] would.
+    pub fn reserve_timers<T>(&mut self, count: usize, like: &Letter<T>) {
+        self.core.reserve_timers(count, like);
     }
 
     /// Lists the pending timers, by clock and then in the order of delivery. This sorts them all.

@@ -1,4 +1,4 @@
-//! Turning the running hash on, and recording its values.
+//! Turning the delivery hash on, and recording its values.
 
 use std::hash::Hash;
 

@@ -7,8 +7,9 @@ use crate::deliver::Handlers;
 use crate::mail::{Envelope, Item, Post, Request};
 use crate::stages::schedule::Scheduler;
 use crate::stages::{Drain, dropping, membership, par_send, requests, schedule};
+use crate::state::BusState;
 use crate::trace::Actor;
-use crate::{AddError, Clock, DeadLetter, Letter, ListenerId, Mail, Report, TimerId, Topic};
+use crate::{AddError, Clock, DeadLetter, Inbox, Letter, ListenerId, Mail, Report, TimerId, Topic};
 
 /// What a command gives back. Each kind of command has one kind of reply.
 pub(crate) enum Reply<M, L> {
@@ -173,6 +174,27 @@ impl<M, L> Core<M, L> {
         id
     }
 
+    /// [`Command::TakeMail`], with a shortcut for when there is mail and no recording. Each enum
+    /// around the mail would cost a copy.
+    #[inline(always)]
+    pub(crate) fn take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
+        let BusState { listeners, inboxes, .. } = &mut self.state;
+        match listeners.inbox(inbox.id()) {
+            Some(index) if self.journal.is_none() && !inboxes.mail(index).is_empty() => {
+                inboxes.pop(index)
+            }
+            _ => self.execute_take_mail(inbox),
+        }
+    }
+
+    #[inline(never)]
+    fn execute_take_mail(&mut self, inbox: Inbox) -> Option<Mail<M>> {
+        let Reply::Mail(mail) = self.execute(Command::TakeMail(inbox), None) else {
+            unreachable!()
+        };
+        mail.or_else(|| self.locals.take_confirmed(inbox))
+    }
+
     /// What is local is no part of the state, and so is not recorded.
     pub(crate) fn subscribe(
         &mut self,
@@ -245,9 +267,10 @@ impl<M, L> Core<M, L> {
     #[cold]
     #[inline(never)]
     fn execute_send(&mut self, envelope: Envelope<M>) {
-        let mut command = Command::Send(envelope);
-        self.record(&mut command);
-        self.apply(command, None);
+        if let Some(journal) = &mut self.journal {
+            journal.record_send(&envelope, &mut self.ledger.faults);
+        }
+        requests::enqueue(&mut self.state.queue, &mut self.ledger, envelope);
     }
 
     /// A letter is large, and each enum around it would cost a copy.

@@ -3,12 +3,12 @@
 //! A restore is recorded as a rewind to a mark if a replay passes through that state by itself.
 //! Otherwise the state is copied into the recording, once, and marked there.
 
-use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::tape::{Restored, Tape};
 use super::{Command, Recording, Step};
+use crate::mail::Envelope;
 use crate::state::{Listeners, Origin, StateId, new_identity};
 use crate::util::{Faults, Map, Set};
 
@@ -58,13 +58,18 @@ impl<M, L> Journal<M, L> {
         faults: &mut Faults,
     ) {
         match command {
-            // Copied by itself, because a whole command can be as large as a listener.
-            Command::Send(envelope) => self.add(|tape| (tape.push_send)(tape, envelope), faults),
+            Command::Send(envelope) => self.record_send(envelope, faults),
             _ => self.add(|tape| (tape.push_command)(tape, command, listeners), faults),
         }
     }
 
-    /// Notes the running hash after the delivery that was just recorded.
+    /// A send is copied by itself, because a whole command can be as large as a listener.
+    #[inline(always)]
+    pub(super) fn record_send(&mut self, envelope: &Envelope<M>, faults: &mut Faults) {
+        self.add(|tape| (tape.push_send)(tape, envelope), faults);
+    }
+
+    /// Notes the delivery hash after the delivery that was just recorded.
     pub(super) fn record_hash(&mut self, hash: u64, faults: &mut Faults) {
         self.add(|tape| (tape.push_hash)(tape, hash), faults);
     }
@@ -104,12 +109,13 @@ impl<M, L> Journal<M, L> {
         self.tape.saved_as().is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, push: impl FnOnce(&mut Tape<M, L>), faults: &mut Faults) {
         if self.broken {
             return;
         }
-        if mem::take(self.mark_wanted.get_mut()) {
+        if let wanted @ true = self.mark_wanted.get_mut() {
+            *wanted = false;
             self.tape.clones.steps.push(Step::Mark(self.next_mark));
             self.next_mark += 1;
         }

@@ -29,7 +29,7 @@ use crate::local::{Locals, Receiver};
 use crate::stages::{DrainScratch, Ledger};
 use crate::state::{BusState, Limits, Listeners, Results, new_identity};
 use crate::trace::Tracer;
-use crate::{AddError, EntityId, Inbox, ListenerId};
+use crate::{AddError, EntityId, Inbox, Letter, ListenerId};
 
 pub(crate) use execute::Reply;
 pub(crate) use inspection::Settings;
@@ -152,6 +152,11 @@ impl<M, L> Core<M, L> {
             inboxes.dedup();
         }
         inboxes
+    }
+
+    /// Not a command, as it changes no result.
+    pub(crate) fn reserve_timers<T>(&mut self, count: usize, like: &Letter<T>) {
+        self.state.timers.reserve(count.min(self.ledger.limits.max_timers), &like.options);
     }
 
     /// Asks the next send to call the waker. False if there is something to drain already.

@@ -37,9 +37,9 @@ pub(crate) struct Player<'a, M, L, S = L> {
     loader: Loader<M, L, S>,
     /// `None` if the listeners cannot be cloned. The recording then has no rewind.
     marks: Option<Marks<M, L>>,
-    /// The running hash before a delivery whose recorded hash has yet to be looked at.
+    /// The delivery hash before a delivery whose recorded hash has yet to be looked at.
     hash_before: Option<u64>,
-    /// The original's running hash after the last delivery, if the recording has it.
+    /// The original's delivery hash after the last delivery, if the recording has it.
     recorded_hash: Option<u64>,
 }
 
@@ -203,7 +203,7 @@ impl<'a, M: Clone, L, S> Player<'a, M, L, S> {
         result
     }
 
-    /// Leaves the running hash as it was in the original, whether or not this bus hashes. If both
+    /// Leaves the delivery hash as it was in the original, whether or not this bus hashes. If both
     /// do, the bus keeps its own, so that a replay which strays shows it.
     fn settle_hash(&mut self, core: &mut Core<M, L>) {
         let Some(before) = self.hash_before.take() else { return };

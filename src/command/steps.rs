@@ -9,6 +9,7 @@ use std::slice;
 use super::Command;
 use crate::mail::{Envelope, Options, Post, Request};
 use crate::retime::{Change, Select};
+use crate::util::Segments;
 use crate::{Address, Clock, Inbox, Key, Letter, ListenerId, Snapshot, TimerId, Topic};
 
 /// A variant with no comment is the command or the request of the same name.
@@ -54,19 +55,19 @@ pub(crate) enum Step<M, L> {
     Mark(u64),
     /// A restore of the state at a `Mark`.
     Rewind(u64),
-    /// The running hash after the step before, which delivers.
+    /// The delivery hash after the step before, which delivers.
     Hash(u64),
 }
 
 #[derive(Clone)]
 pub(crate) struct Steps<M, L> {
     steps: Vec<Step<M, L>>,
-    mail: Vec<Envelope<M>>,
+    mail: Segments<Envelope<M>>,
 }
 
 impl<M, L> Default for Steps<M, L> {
     fn default() -> Self {
-        Self { steps: Vec::new(), mail: Vec::new() }
+        Self { steps: Vec::new(), mail: Segments::default() }
     }
 }
 
@@ -122,13 +123,16 @@ impl<M, L> Steps<M, L> {
 
     #[inline]
     fn with_mail(&mut self, step: Step<M, L>, envelope: Envelope<M>) -> Step<M, L> {
-        self.mail.push(envelope);
+        self.mail.push_with(|| envelope);
         step
     }
 
     #[inline]
-    pub(super) fn push_send(&mut self, envelope: Envelope<M>) {
-        self.mail.push(envelope);
+    pub(super) fn push_send(&mut self, envelope: &Envelope<M>)
+    where
+        M: Clone,
+    {
+        self.mail.push_with(|| envelope.clone());
         match self.steps.last_mut() {
             Some(Step::Sends(count)) => *count += 1,
             _ => self.steps.push(Step::Sends(1)),
@@ -151,7 +155,7 @@ impl<M, L> Steps<M, L> {
     }
 
     pub(crate) fn iter(&self) -> (slice::Iter<'_, Step<M, L>>, MailCursor<'_, M>) {
-        (self.steps.iter(), MailCursor(self.mail.iter()))
+        self.part(0..self.steps.len(), 0)
     }
 
     /// Like [`iter`](Self::iter), for some steps with this much `mail` before them.
@@ -160,7 +164,7 @@ impl<M, L> Steps<M, L> {
         steps: Range<usize>,
         mail: usize,
     ) -> (slice::Iter<'_, Step<M, L>>, MailCursor<'_, M>) {
-        (self.steps[steps].iter(), MailCursor(self.mail[mail..].iter()))
+        (self.steps[steps].iter(), MailCursor { mail: &self.mail, next: mail })
     }
 
     /// Drops the marks that are not `used`, and gives back spare memory.
@@ -172,11 +176,15 @@ impl<M, L> Steps<M, L> {
 }
 
 /// The mail of the steps that are still to come.
-pub(crate) struct MailCursor<'a, M>(slice::Iter<'a, Envelope<M>>);
+pub(crate) struct MailCursor<'a, M> {
+    mail: &'a Segments<Envelope<M>>,
+    next: usize,
+}
 
 impl<'a, M> MailCursor<'a, M> {
     pub(crate) fn take(&mut self) -> &'a Envelope<M> {
-        self.0.next().expect("a step is stored with its mail")
+        self.next += 1;
+        self.mail.get(self.next - 1).expect("a step is stored with its mail")
     }
 }
 

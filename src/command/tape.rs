@@ -42,7 +42,7 @@ impl<M, L> Tape<M, L> {
         Self {
             clones: Recording::new(start, limits),
             saving: None,
-            push_send: |tape, envelope| tape.clones.steps.push_send(envelope.clone()),
+            push_send: |tape, envelope| tape.clones.steps.push_send(envelope),
             push_command: |tape, command, _| {
                 push(&mut tape.clones.steps, command.copy_with(|_, listener| listener.clone()));
             },
@@ -64,7 +64,7 @@ impl<M, L> Tape<M, L> {
         Self {
             clones: Recording::new(Snapshot::default(), limits),
             saving: Some(Saving { recording, save: Box::new(save), saved_as: type_name::<S>() }),
-            push_send: |tape, envelope| tape.downcast::<S, F>().0.push_send(envelope.clone()),
+            push_send: |tape, envelope| tape.downcast::<S, F>().0.push_send(envelope),
             push_command: |tape, command, listeners| {
                 let (steps, save) = tape.downcast::<S, F>();
                 push(steps, command.copy_with(|fixed, new| save(listeners.next_id(fixed), new)));

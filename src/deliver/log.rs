@@ -23,6 +23,8 @@ pub(crate) enum Reason {
     NobodyForRun(u32),
     /// It is addressed to the inbox with this index.
     Inbox(u32),
+    /// This many messages in a row are each addressed to an inbox.
+    InboxRun(u32),
     /// Its receiver has cancelled its timer in this round.
     Cancelled,
     /// Its receiver has replaced its timer in this round.

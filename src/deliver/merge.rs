@@ -9,7 +9,7 @@ use std::vec::Drain;
 
 use super::{OutputRecord, Room, RoundLog, Shared, Workers};
 use crate::mail::{Envelope, Outbox, Request};
-use crate::util::span;
+use crate::util::{prefetch, span};
 
 /// A shard adds to the shared count of output this many items at a time.
 const REPORT_EVERY: usize = 256;
@@ -210,6 +210,9 @@ impl<M> Source<'_, M> {
     fn move_next(&mut self, outbox: &mut Outbox<M>, log: &mut RoundLog, shared: &Shared<'_, M>) {
         let output =
             *self.outputs.split_off_first().expect("the shard has output at this position");
+        // Another core wrote these, and there are too many shards for the processor to follow.
+        prefetch(self.outputs, 4);
+        prefetch(self.mail.as_slice(), 4);
         let (from, to) = (output.start, self.outputs.first().map_or(self.end, |next| next.start));
         let (start, mut moved) = (outbox.lengths(), from.0);
         let mut move_mail_until = |until: usize, outbox: &mut Outbox<M>, log: &mut RoundLog| {

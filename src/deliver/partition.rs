@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use super::shard::{Member, Shard, Visit};
 use super::{Cursor, Reason, RoundLog, View};
-use crate::util::{Map, PeakUsage, mix};
+use crate::util::{Map, PeakUsage, mix, prefetch};
 use crate::{Address, Topic};
 
 /// Receivers sampled for each shard wanted.
@@ -109,7 +109,10 @@ impl<M> Partitioner<M> {
             let assigned = match envelope.header.to() {
                 Address::Listener(id) => view.directory.slot(id).map_or(0, |slot| {
                     let shard = self.shard_of(slot);
-                    self.shards[shard].work.visits.push(Visit { index: slot, ..visit });
+                    let visits = &mut self.shards[shard].work.visits;
+                    // Another core read this list last.
+                    prefetch(visits.as_slice(), visits.len() + 8);
+                    visits.push(Visit { index: slot, ..visit });
                     1
                 }),
                 Address::Topic(topic) => self.assign_topic(view, topic, visit),

@@ -1,7 +1,8 @@
 //! A round on the owner's thread: walk the mail and call. Nothing is sorted or copied.
 
 use super::{Cursor, Reason, Target, Undelivered, View, Walk};
-use crate::mail::{Blocks, Envelope};
+use crate::mail::{Blocks, Envelope, Header};
+use crate::state::Slot;
 use crate::util::prefetch_ahead;
 use crate::{Address, Listener, ListenerId, Topic};
 
@@ -14,19 +15,29 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
                 Address::Entity(_) => self.miss_run(stop),
                 Address::Listener(id) if id.is_local() => self.miss_run(stop),
                 Address::Listener(id) => {
-                    let Self { view, slots, outbox, log, cursor, .. } = self;
-                    let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
-                    let delivered =
-                        view.fast_path_direct(log, outbox, slots, mail, cursor.position);
-                    cursor.position += delivered as u64;
-                    cursor.envelope += delivered;
-                    if delivered == 0 {
+                    let is_traced = self.view.shared.trace.is_some();
+                    if is_traced || !(self.direct_run(id, stop) || self.inbox_run(stop)) {
                         self.visit(id);
                         self.cursor.envelope += 1;
                     }
                 }
             }
         }
+    }
+
+    /// Delivers the plain envelopes from the current one on, which is for `id`. False if there is none.
+    #[inline]
+    fn direct_run(&mut self, id: ListenerId, stop: u64) -> bool {
+        let Self { view, slots, outbox, log, cursor, .. } = self;
+        let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
+        let deliver = match id.is_indirect() {
+            false => View::fast_path_direct::<L, false>,
+            true => View::fast_path_direct::<L, true>,
+        };
+        let delivered = deliver(view, log, outbox, slots, view.directory, mail, cursor.position);
+        cursor.position += delivered as u64;
+        cursor.envelope += delivered;
+        delivered > 0
     }
 
     /// Delivers a whole round that has blocks. The log refers to it as it will be once spliced.
@@ -55,14 +66,8 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
                 self.cursor.reached = stop - start;
                 return;
             }
-            let Self { view, slots, outbox, log, cursor, .. } = self;
-            let places = cursor.up_to(stop, &subscribers.places[cursor.place..]);
-            let envelope = &view.mail[cursor.envelope];
-            let (advanced, holes) =
-                view.fast_path_published(log, outbox, slots, envelope, places, cursor.position);
-            cursor.place += advanced;
-            cursor.position += (advanced - holes) as u64;
-            if advanced == 0 {
+            let places = self.cursor.up_to(stop, &subscribers.places[self.cursor.place..]);
+            if self.view.shared.trace.is_some() || !self.subscriber_run(places) {
                 self.cursor.place += 1;
                 if let Some(id) = subscriber {
                     self.visit(id);
@@ -71,6 +76,22 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
         }
         let Cursor { position, envelope, .. } = self.cursor;
         self.cursor = Cursor { position, envelope: envelope + 1, place: 0, reached: 0 };
+    }
+
+    /// Delivers the current envelope to the first of `places`, while nothing is unusual. False if
+    /// it passed none.
+    #[inline]
+    fn subscriber_run(&mut self, places: &[Option<ListenerId>]) -> bool {
+        let Self { view, slots, outbox, log, cursor, .. } = self;
+        let (envelope, first) = (&view.mail[cursor.envelope], cursor.position);
+        let deliver = match places[0].is_some_and(ListenerId::is_indirect) {
+            false => View::fast_path_published::<L, false>,
+            true => View::fast_path_published::<L, true>,
+        };
+        let (advanced, holes) = deliver(view, log, outbox, slots, envelope, places, first);
+        cursor.place += advanced;
+        cursor.position += (advanced - holes) as u64;
+        advanced > 0
     }
 
     /// Passes the round's one message down the listeners of `topic`, until one handles it.
@@ -97,19 +118,40 @@ impl<M, L: Listener<M, C>, C: ?Sized> Walk<'_, M, L, C> {
 
     /// Passes the current envelope, which no listener gets, and those that follow it to its address.
     fn miss_run(&mut self, stop: u64) {
-        let Self { view, log, cursor, .. } = self;
-        let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
-        let first = mail[0].header;
-        let is_in_run = |&(index, envelope): &(usize, &Envelope<M>)| {
-            prefetch_ahead(mail, index);
-            envelope.header.has_address_of(first)
+        let first = self.view.mail[self.cursor.envelope].header;
+        self.pass_run(stop, |header, _| header.has_address_of(first), Reason::NobodyForRun);
+    }
+
+    /// Passes the envelopes from the current one on that are for inboxes. False if there is none.
+    fn inbox_run(&mut self, stop: u64) -> bool {
+        let directory = self.view.directory;
+        let is_for_inbox = |header: Header, slots: &[Slot<L>]| {
+            header.receiver().is_some_and(|id| Slot::find_inbox(slots, directory, id).is_some())
         };
-        let run = mail.iter().enumerate().take(u32::MAX as usize).take_while(is_in_run).count();
-        let (envelope, reason) =
-            (view.first_envelope + cursor.envelope, Reason::NobodyForRun(run as u32));
-        log.undelivered.push(Undelivered { envelope, reason });
+        self.pass_run(stop, is_for_inbox, Reason::InboxRun)
+    }
+
+    #[inline]
+    fn pass_run(
+        &mut self,
+        stop: u64,
+        is_in_run: impl Fn(Header, &[Slot<L>]) -> bool,
+        reason: fn(u32) -> Reason,
+    ) -> bool {
+        let Self { view, slots, log, cursor, .. } = self;
+        let mail = cursor.up_to(stop, &view.mail[cursor.envelope..]);
+        let goes_on = |&(index, envelope): &(usize, &Envelope<M>)| {
+            prefetch_ahead(mail, index);
+            is_in_run(envelope.header, slots)
+        };
+        let run = mail.iter().enumerate().take(u32::MAX as usize).take_while(goes_on).count();
+        if run > 0 {
+            let envelope = view.first_envelope + cursor.envelope;
+            log.undelivered.push(Undelivered { envelope, reason: reason(run as u32) });
+        }
         log.passed += run as u64;
         cursor.position += run as u64;
         cursor.envelope += run;
+        run > 0
     }
 }

@@ -189,7 +189,9 @@ impl Progress {
         if total > self.singles {
             let count = total - mem::replace(&mut self.singles, total);
             let chunk = heads.ring().read_chunk(count as usize).expect("they were counted");
-            outbox.mail.extend(chunk);
+            // A range tells the vector its length, so the loop tests no capacity.
+            let mut chunk = chunk.into_iter();
+            outbox.mail.extend((0..count).map(|_| chunk.next().expect("they were counted")));
         }
     }
 }

@@ -9,7 +9,7 @@ use super::thread_lanes::WriterGuard;
 use crate::lane::{FlagWatch, Writer};
 use crate::mail::{BLOCK, Block, Envelope, Outbox, Post, Request};
 use crate::retime::{Change, Select};
-use crate::util::reserve_by_moving;
+use crate::util::{prefetch_ahead, reserve_by_moving};
 use crate::{Address, Key, Letter, SendError, TimerId};
 
 /// Buffers sends and publishes them in blocks, the last one when it is dropped.
@@ -314,6 +314,8 @@ impl<M> Sink<M> for Batch<'_, M> {
 
     #[inline]
     fn put_mail(&mut self, envelope: Envelope<M>) {
+        // The bus read this block last, so its memory is in another core's cache.
+        prefetch_ahead(&self.buffer.mail, self.buffer.mail.len());
         self.buffer.mail.push(envelope);
     }
 

@@ -1,4 +1,4 @@
-//! The running hash of what was delivered.
+//! The delivery hash of what was delivered.
 //!
 //! A round is hashed after its handlers, on the owner's thread: an interceptor's change then counts,
 //! and neither the threads nor the trace can have a say.
@@ -16,7 +16,7 @@ use crate::util::{Digester, digest_of};
 pub(crate) type HashRound<M> =
     fn(&mut Counters, (&DrainScratch<M>, &[Extras]), &Lanes<M>, &mut Ledger<M>);
 
-/// Adds the round in the scratch to the running hash.
+/// Adds the round in the scratch to the delivery hash.
 pub(crate) fn hash_round<M: Hash>(
     counters: &mut Counters,
     (scratch, extras): (&DrainScratch<M>, &[Extras]),
@@ -59,6 +59,6 @@ fn missed(reason: Reason) -> usize {
         | Reason::Replaced
         | Reason::OwnerGone
         | Reason::Stopped => 1,
-        Reason::Inbox(_) | Reason::Dead(_) | Reason::Subscribers { .. } => 0,
+        Reason::Inbox(_) | Reason::InboxRun(_) | Reason::Dead(_) | Reason::Subscribers { .. } => 0,
     }
 }

@@ -45,7 +45,7 @@ fn queue_clock<M>(
 ) {
     if !ledger.is_tracing() {
         let room = budget.min(ceiling).saturating_sub(queue.len());
-        timers.fire_plain(clock, list, room, queue);
+        timers.fire_plain(clock, list, room, (queue, &mut ledger.faults));
     }
     let mut dead_letter_room = ledger.refused_worth_keeping();
     while let Some(next) = timers.next_occurrence(clock, list, ledger.limits.max_catch_up) {

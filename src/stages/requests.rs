@@ -17,7 +17,18 @@ use crate::trace::Actor;
 use crate::{DeadReason, Fate, Key, Letter, TimerId};
 
 /// Queues an immediate message, if there is room.
+#[inline(always)]
 pub(crate) fn enqueue<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>, envelope: Envelope<M>) {
+    if queue.len() < ledger.limits.max_queued && !ledger.is_tracing() {
+        queue.push(envelope);
+    } else {
+        enqueue_checked(queue, ledger, envelope);
+    }
+}
+
+/// [`enqueue`] without its shortcut.
+#[inline(never)]
+fn enqueue_checked<M>(queue: &mut Queue<M>, ledger: &mut Ledger<M>, envelope: Envelope<M>) {
     match accept(queue, ledger, envelope, None) {
         Some((envelope, Extras { tag: None, .. })) => queue.push(envelope),
         Some((envelope, extras)) => queue.push_with(envelope, extras),
@@ -38,7 +49,10 @@ fn accept<M>(
         ledger.dead_letter(Opened::new(envelope, extras), DeadReason::QueueFull);
         return None;
     }
-    ledger.trace(&envelope, &extras, Fate::Sent);
+    if let Some(tracer) = &mut ledger.tracer {
+        let about = (extras.tag, extras.from, envelope.header.to());
+        tracer.record_inline(about, (&envelope.message, None), Fate::Sent, &mut ledger.faults);
+    }
     Some((envelope, extras))
 }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 
 use super::Slot;
-use crate::util::{Faults, PeakUsage};
+use crate::util::{Faults, PeakUsage, prefetch};
 use crate::{Address, Inbox, ListenerId, Time};
 
 /// A message taken from an [`Inbox`], or heard by something [local](crate::local).
@@ -102,8 +102,13 @@ impl<M> Inboxes<M> {
 
     #[inline]
     pub(crate) fn push(&mut self, inbox: u32, mail: Mail<M>) {
+        self.extend(inbox, [mail]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn extend(&mut self, inbox: u32, mail: impl IntoIterator<Item = Mail<M>>) {
         let mailbox = &mut self.mailboxes[inbox as usize];
-        mailbox.mail.push_back(mail);
+        mailbox.mail.extend(mail);
         if mailbox.mail.len() > mailbox.noted {
             self.note(inbox);
         }
@@ -111,7 +116,22 @@ impl<M> Inboxes<M> {
 
     #[inline]
     pub(crate) fn pop(&mut self, inbox: u32) -> Option<Mail<M>> {
-        self.mailboxes[inbox as usize].mail.pop_front()
+        let mail = &mut self.mailboxes[inbox as usize].mail;
+        if mail.is_empty() {
+            // The next mail then starts at the front of the buffer, and not ever further round it.
+            mail.clear();
+        }
+        // Mail is mostly taken to the last.
+        prefetch(mail.as_slices().0, 4);
+        mail.pop_front()
+    }
+
+    /// Asks for the memory that an inbox's next mail is likely to go in.
+    #[inline]
+    pub(crate) fn prefetch(&self, inbox: u32) {
+        let (mail, _) = self.mail(inbox).as_slices();
+        prefetch(mail, mail.len());
+        prefetch(mail, mail.len() + 1);
     }
 
     /// Gives `removed` each mail that `is_chosen`, which is asked once for each, in order.

@@ -4,7 +4,8 @@ use std::mem;
 
 use rayon::prelude::*;
 
-use crate::util::{Faults, Map, clone_in_place, prefetch};
+use super::Directory;
+use crate::util::{Faults, clone_in_place, prefetch};
 use crate::{AddError, Address, ListenerId};
 
 /// A slot's generation, and two flags that make it differ from every automatic id's.
@@ -58,16 +59,25 @@ pub(crate) enum Slot<L> {
 }
 
 impl<L> Slot<L> {
-    /// The listener with the automatic id `id`, unless it has removed itself in this round.
-    #[inline]
-    pub(crate) fn find_unless_removed(
-        slots: &mut [Self],
+    /// The listener with this id, unless it has removed itself in this round. Without `INDIRECT` it
+    /// finds only automatic ids.
+    #[inline(always)]
+    pub(crate) fn find_listener<'a, const INDIRECT: bool>(
+        slots: &'a mut [Self],
+        directory: &Directory,
         id: ListenerId,
-    ) -> Option<(&mut Stamp, &mut L)> {
-        match slots.get_mut(id.index() as usize)? {
-            Self::Listener(stamp, listener) if stamp.0 == id.generation() => {
-                Some((stamp, listener))
-            }
+    ) -> Option<(&'a mut Stamp, &'a mut L)> {
+        let slot = if INDIRECT { directory.slot(id)? } else { id.index() };
+        let Self::Listener(stamp, listener) = slots.get_mut(slot as usize)? else { return None };
+        let accepts = if INDIRECT { stamp.accepts(id) } else { stamp.0 == id.generation() };
+        accepts.then_some((stamp, listener))
+    }
+
+    /// The index of the inbox with this id.
+    #[inline(always)]
+    pub(crate) fn find_inbox(slots: &[Self], directory: &Directory, id: ListenerId) -> Option<u32> {
+        match *slots.get(directory.slot(id)? as usize)? {
+            Self::Inbox(stamp, inbox) if stamp.is(id) => Some(inbox),
             _ => None,
         }
     }
@@ -112,44 +122,6 @@ impl<L: Clone> Slot<L> {
     #[inline(never)]
     fn set_to_clone(&mut self, source: &Self) {
         *self = source.clone();
-    }
-}
-
-/// Translates between ids and slots. An automatic id holds its slot; any other is looked up.
-#[derive(Default)]
-pub(crate) struct Directory {
-    slots: Map<ListenerId, u32>,
-    ids: Map<u32, ListenerId>,
-}
-
-clone_in_place!(Directory { slots, ids });
-
-impl Directory {
-    /// Where `id` would be. The slot may be out of range, or another's.
-    #[inline]
-    pub(crate) fn slot(&self, id: ListenerId) -> Option<u32> {
-        if id.is_indirect() { self.slots.get(&id).copied() } else { Some(id.index()) }
-    }
-
-    #[inline]
-    pub(crate) fn id(&self, slot: usize, stamp: Stamp) -> ListenerId {
-        if stamp.is_indirect() {
-            self.ids[&(slot as u32)]
-        } else {
-            ListenerId::new(slot as u32, stamp.generation())
-        }
-    }
-
-    pub(crate) fn insert(&mut self, id: ListenerId, slot: u32) {
-        self.slots.insert(id, slot);
-        self.ids.insert(slot, id);
-    }
-
-    /// Gives back the room of ids that have mostly gone.
-    pub(crate) fn shrink(&mut self) {
-        let room = 4 * self.slots.len() + 1024;
-        self.slots.shrink_to(room);
-        self.ids.shrink_to(room);
     }
 }
 
@@ -269,10 +241,7 @@ impl<L> Listeners<L> {
 
     #[inline]
     pub(crate) fn inbox(&self, id: ListenerId) -> Option<u32> {
-        match self.slots[self.find(id)?.0] {
-            Slot::Inbox(_, inbox) => Some(inbox),
-            _ => None,
-        }
+        Slot::find_inbox(&self.slots, &self.directory, id)
     }
 
     /// Whether `id` is here or has been. True for one that does not hold its slot, since that leaves no trace.
@@ -295,8 +264,7 @@ impl<L> Listeners<L> {
             self.free.push(index as u32);
         }
         if id.is_indirect() {
-            self.directory.slots.remove(&id);
-            self.directory.ids.remove(&(index as u32));
+            self.directory.remove(id, index as u32);
         }
         let slot = mem::replace(&mut self.slots[index], Slot::Vacant(generation));
         self.len -= usize::from(matches!(slot, Slot::Listener(..)));

@@ -1,6 +1,7 @@
 //! What a bus is, between drains. Nothing here delivers, records or traces.
 
 mod digest;
+mod directory;
 mod inboxes;
 mod kept;
 mod limits;
@@ -19,11 +20,12 @@ use crate::timer::Timers;
 use crate::util::clone_in_place;
 use crate::{DeadLetter, ListenerId, Report, TimerId, Topic};
 
+pub(crate) use directory::Directory;
 pub(crate) use inboxes::Inboxes;
 pub use inboxes::Mail;
 pub(crate) use kept::Kept;
 pub(crate) use limits::Limits;
-pub(crate) use listeners::{Directory, Listeners, Slot, Stamp};
+pub(crate) use listeners::{Listeners, Slot, Stamp};
 pub(crate) use overwrite::{discard_state, overwrite};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Origin, StateId, new_identity};
@@ -98,7 +100,7 @@ pub(crate) struct Counters {
     pub(crate) owner_timers: u64,
     /// Every spawned listener's id has a number below this.
     pub(crate) spawn_numbers: u64,
-    /// The running hash of what was delivered, or 0 if none is kept.
+    /// The delivery hash of what was delivered, or 0 if none is kept.
     pub(crate) delivery_hash: u64,
 }
 

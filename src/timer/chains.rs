@@ -6,7 +6,7 @@
 use std::{iter, mem};
 
 use super::{NONE, set_at};
-use crate::util::clone_in_place;
+use crate::util::{clone_in_place, cover};
 
 /// Marks a `previous` that is the number of a chain, and not a slot.
 const HEAD: u32 = 1 << 31;
@@ -43,7 +43,16 @@ impl Chains {
     /// Whether it has no room for another slot. A table that is not built has none.
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.len >= self.heads.len() + self.heads.len() / 2
+        self.len >= self.capacity()
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.heads.len() + self.heads.len() / 2
+    }
+
+    pub(super) fn cover(&mut self, slots: usize) {
+        cover(&mut self.links, slots, Link { previous: NONE, next: NONE });
     }
 
     /// Empties the table, and makes room for `slots`.

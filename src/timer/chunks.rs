@@ -114,6 +114,10 @@ impl<T> Chunks<T> {
         }
     }
 
+    pub(super) fn reserve(&mut self, slots: usize) {
+        self.chunks.reserve_exact((slots / Self::SLOTS as usize).saturating_sub(self.chunks.len()));
+    }
+
     pub(super) fn take_peak(&mut self) -> usize {
         mem::replace(&mut self.peak, self.used)
     }

@@ -34,6 +34,7 @@ impl<M: Clone> Timers<M> {
             next_sequence,
             clone_message,
             lineage,
+            is_reserved: _,
             scratch: _,
         } = self;
         if mem::needs_drop::<M>() {

@@ -19,6 +19,14 @@ enum Grouping {
     Message,
 }
 
+impl Grouping {
+    /// The one for a letter that is not looked up by its hash.
+    #[inline]
+    fn for_window(clock: Clock, window: u64) -> Self {
+        if window <= 1 << cell_bits(clock) { Self::Cell } else { Self::Route }
+    }
+}
+
 /// A cell spans `2^cell_bits`: on the bus's time 268 ms, which covers the default window.
 #[inline]
 fn cell_bits(clock: Clock) -> u32 {
@@ -42,6 +50,12 @@ impl DuplicateIndex {
     #[inline]
     pub(super) fn is_built(&self) -> bool {
         self.forest.trees() > 0
+    }
+
+    /// The timers that it holds before it is outgrown.
+    #[inline]
+    fn capacity(&self) -> usize {
+        self.forest.trees() * 3 / 2
     }
 
     /// `group` is added last, so that neighbouring cells share a cache line.
@@ -72,8 +86,9 @@ impl<M> Timers<M> {
     }
 
     fn add_to_index(&mut self, index: usize, slot: u32, clock: Clock) {
+        let capacity = self.store.tables.duplicates[index].capacity();
         let DuplicateIndex { grouping, forest } = &mut self.store.tables.duplicates[index];
-        if forest.len() >= forest.trees() * 3 / 2 {
+        if forest.len() >= capacity {
             return forest.reset(0);
         }
         let group = match grouping {
@@ -87,7 +102,7 @@ impl<M> Timers<M> {
     /// Whether a `nearby` timer has a message that is `equal`.
     pub(crate) fn has_duplicate(&mut self, nearby: Nearby, equal: impl FnMut(&M) -> bool) -> bool {
         let bits = cell_bits(nearby.clock);
-        if nearby.window <= 1 << bits {
+        if Grouping::for_window(nearby.clock, nearby.window) == Grouping::Cell {
             let index = self.duplicate_index(Grouping::Cell);
             self.search(index, nearby, |time| time >> bits, equal)
         } else {
@@ -192,14 +207,29 @@ impl<M> Timers<M> {
             indexes.len() - 1
         });
         if !indexes[index].is_built() {
-            self.build_duplicate_index(index);
+            self.build_duplicate_index(index, self.len());
         }
         index
     }
 
+    pub(super) fn reserve_duplicate_index(
+        &mut self,
+        (clock, window, is_hashed): (Clock, u64, bool),
+        timers: usize,
+        slots: usize,
+    ) {
+        let grouping =
+            if is_hashed { Grouping::Message } else { Grouping::for_window(clock, window) };
+        let index = self.duplicate_index(grouping);
+        self.store.tables.duplicates[index].forest.cover(slots);
+        if self.store.tables.duplicates[index].capacity() < timers {
+            self.build_duplicate_index(index, timers);
+        }
+    }
+
     #[cold]
-    fn build_duplicate_index(&mut self, index: usize) {
-        let trees = 1 + (self.len() * 3 / 4 + 8).next_power_of_two();
+    fn build_duplicate_index(&mut self, index: usize, room: usize) {
+        let trees = 1 + (room * 3 / 4 + 8).next_power_of_two();
         self.store.tables.in_use = true;
         self.store.tables.duplicates[index].forest.reset(trees);
         for slot in self.slots() {

@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use super::sort::Sorter;
 use super::{Entry, Held, Record, Special, Store, Timers};
 use crate::mail::{Detail, Envelope, Extras, Firing, Header, Hold, Queue};
-use crate::util::{Faults, Map};
-use crate::{Address, Clock, EntityId, TimerId};
+use crate::util::{Faults, Map, prefetch};
+use crate::{Address, Clock, EntityId, Key, TimerId};
 
 /// The occurrences that one clock has due.
 #[derive(Default)]
@@ -71,47 +71,81 @@ impl<M> Timers<M> {
         list.first.len()
     }
 
-    /// Fires up to `most` occurrences into `queue`, for as long as they are of one-shot timers without
-    /// a key, and no timer has an owner or is special.
+    /// Fires up to `most` occurrences into `queue`, up to a repeat that has to catch up, and unless
+    /// some timer has an owner or is special.
     ///
-    /// It is the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in two
-    /// tight loops.
-    #[inline(never)]
+    /// It is the same as [`next_occurrence`](Self::next_occurrence) and [`fire`](Self::fire), in tight
+    /// loops.
+    #[inline]
     pub(crate) fn fire_plain(
         &mut self,
         clock: Clock,
         list: &mut DueList,
         most: usize,
-        queue: &mut Queue<M>,
+        (queue, faults): (&mut Queue<M>, &mut Faults),
     ) {
         if !self.owners.is_empty() || !self.specials.is_empty() {
             return;
         }
         let due = &list.first[list.taken..];
-        let due = self.store.unlist_plain(&due[..most.min(due.len())]);
-        list.taken += due.len();
+        let due = &due[..most.min(due.len())];
+        list.taken += match self.store.tables.in_use {
+            true => self.fire_with_tables(clock, due, queue, faults),
+            false => self.fire_without_tables(clock, due, queue),
+        };
+    }
+
+    /// Returns how many it fired.
+    #[inline(never)]
+    fn fire_with_tables(
+        &mut self,
+        clock: Clock,
+        due: &[Entry],
+        queue: &mut Queue<M>,
+        faults: &mut Faults,
+    ) -> usize {
+        let now = self.clocks[clock.index()].now;
+        for (fired, &entry) in due.iter().enumerate() {
+            if let Some(later) = due.get(fired + 6) {
+                self.store.prefetch(later.slot(), 1);
+                prefetch(&self.store.tables.periods, later.slot() as usize);
+            }
+            let slot = entry.slot();
+            let record @ &Record { envelope: Envelope { header, ref message }, .. } =
+                self.store.get(slot);
+            let (id, key) = (record.id(), self.store.tables.key(slot, header));
+            let extras = || plain_extras(id, header, (clock, entry.due), key);
+            match self.store.tables.period(slot, header) {
+                None => {
+                    queue.push_built(extras, || self.store.remove(slot).envelope);
+                    self.store.chunks.release(slot);
+                }
+                Some(period) if now - entry.due < period => {
+                    let clone = self.clone_message.expect("a repeat brings its clone function");
+                    if let Some(message) = faults.guard(|| clone(message)) {
+                        queue.push_built(extras, || Envelope { header, message });
+                    }
+                    self.move_on(clock, entry, entry.due.saturating_add(period));
+                }
+                Some(_) => return fired,
+            }
+        }
+        due.len()
+    }
+
+    /// For timers that neither repeat nor have a key, and are in no index.
+    #[inline(never)]
+    fn fire_without_tables(&mut self, clock: Clock, due: &[Entry], queue: &mut Queue<M>) -> usize {
         let describe = |store: &&mut Store<M>, extras: &mut Vec<Extras>| {
             extras.extend(due.iter().map(|entry| {
                 let record = store.get(entry.slot());
-                let firing = Firing {
-                    id: record.id(),
-                    to: record.envelope.header.address_bits(),
-                    clock,
-                    due: entry.due,
-                    key: None,
-                    repeats: false,
-                    is_owned: false,
-                    owner: EntityId(0),
-                };
-                Extras {
-                    detail: Detail::Timer(firing),
-                    ..Extras::blank(record.envelope.header.sender())
-                }
+                plain_extras(record.id(), record.envelope.header, (clock, entry.due), None)
             }));
         };
         queue.extend_with(&mut self.store, describe, |store| {
             store.take_loose(due).map(|record| record.envelope)
         });
+        due.len()
     }
 
     #[inline(always)]
@@ -272,4 +306,17 @@ impl<M> Timers<M> {
         let slot = self.find(id)?;
         self.fire_slot(slot, clock, due, faults)
     }
+}
+
+/// The extras of an occurrence of a timer that has no owner and no count.
+#[inline(always)]
+fn plain_extras(
+    id: TimerId,
+    header: Header,
+    (clock, due): (Clock, u64),
+    key: Option<Key>,
+) -> Extras {
+    let (to, repeats) = (header.address_bits(), header.has(Header::REPEATS));
+    let firing = Firing { id, to, clock, due, key, repeats, is_owned: false, owner: EntityId(0) };
+    Extras { detail: Detail::Timer(firing), ..Extras::blank(header.sender()) }
 }

@@ -22,6 +22,7 @@ mod near;
 mod owners;
 mod pace;
 mod repeat;
+mod reserve;
 mod search;
 mod sort;
 mod special;
@@ -97,6 +98,8 @@ pub(crate) struct Timers<M> {
     next_sequence: u32,
     /// Set when the first repeat is added.
     pub(crate) clone_message: Option<fn(&M) -> M>,
+    /// The game has asked for the room, so none is given back. It goes with the buffers, not a copy.
+    is_reserved: bool,
     lineage: Lineage,
     scratch: Scratch,
 }
@@ -118,6 +121,7 @@ impl<M> Timers<M> {
             specials: Specials::default(),
             next_sequence: 0,
             clone_message: None,
+            is_reserved: false,
             lineage: Lineage::default(),
             scratch: Scratch::default(),
         }
@@ -128,9 +132,12 @@ impl<M> Timers<M> {
         self.store.len()
     }
 
-    /// Ends a window of drains. See [`Store::take_usage`].
+    /// Ends a window of drains. See [`Store::take_usage`]. A reserved store has nothing to spare.
     pub(crate) fn take_usage(&mut self) -> (usize, usize) {
         self.shrink_idle_clocks();
+        if self.is_reserved {
+            return (0, 0);
+        }
         self.owners.shrink();
         self.specials.shrink();
         self.store.take_usage()

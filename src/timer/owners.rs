@@ -1,7 +1,7 @@
 //! Which timers end with which listener or entity. Every change takes constant time, averaged.
 
-use crate::util::{Map, clone_in_place, digest_of_set};
-use crate::{Address, TimerId};
+use crate::util::{Map, clone_in_place, digest_of_set, reserve_warm};
+use crate::{Address, EntityId, TimerId};
 
 /// An owner's timers form a linked list through the table, so that an owner allocates nothing.
 #[derive(Clone, Copy)]
@@ -77,6 +77,13 @@ impl Owners {
 
     pub(super) fn digest(&self) -> u64 {
         digest_of_set(self.links.iter().map(|(timer, link)| (timer, link.owner)))
+    }
+
+    pub(super) fn reserve(&mut self, timers: usize) {
+        let (timer, owner) = (|count| TimerId { origin: 0, count }, |bits| EntityId(bits).into());
+        let link = Link { owner: owner(0), previous: None, next: None };
+        reserve_warm(&mut self.links, timers, |nth| (timer(nth), link));
+        reserve_warm(&mut self.first, timers, |nth| (owner(nth), timer(nth)));
     }
 
     /// Gives back the room of timers that have mostly ended.

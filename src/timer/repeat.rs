@@ -15,9 +15,7 @@ impl<M> Timers<M> {
         most: u64,
     ) -> (u32, u64) {
         let period = self.store.tables.periods[entry.slot() as usize];
-        let state = &mut self.clocks[clock.index()];
-        state.was_used = true;
-        let missed = (state.now - entry.due).checked_div(period).unwrap_or(0);
+        let missed = (self.clocks[clock.index()].now - entry.due).checked_div(period).unwrap_or(0);
         let (mut count, mut next) =
             (missed + 1, Some((entry.due + missed * period).saturating_add(period)));
         if !self.specials.is_empty() {
@@ -61,16 +59,17 @@ impl<M> Timers<M> {
 
     /// Returns the new slot of the repeat that `entry` refers to.
     #[inline(always)]
-    fn move_on(&mut self, clock: Clock, entry: Entry, due: u64) -> u32 {
-        let (slot, wheel, store) =
-            (entry.slot(), &mut self.clocks[clock.index()].wheel, &mut self.store);
+    pub(super) fn move_on(&mut self, clock: Clock, entry: Entry, due: u64) -> u32 {
+        let state = &mut self.clocks[clock.index()];
+        state.was_used = true;
+        let (slot, wheel, store) = (entry.slot(), &mut state.wheel, &mut self.store);
         let new = match (store.tables.periods[slot as usize], store.chunks.location(slot)) {
             (_, (_, Role::EveryDrain)) => return slot,
             (0, _) => wheel.claim_every_drain(due, entry.sequence(), store),
             _ => wheel.claim(due, entry.sequence(), store),
         };
-        store.set_due(slot, due);
         store.relocate(slot, new);
+        store.set_due(new, due);
         store.chunks.release(slot);
         store.tables.remove_duplicate(new);
         self.add_duplicate(new, clock);

@@ -29,7 +29,7 @@ impl<M> Timers<M> {
         if let Some(key) = timing.key {
             set_at(&mut tables.keys, slot, key);
             if tables.by_key.is_full() {
-                self.widen_key_index();
+                self.widen_key_index(self.store.tables.by_key.capacity() + 1);
             }
             self.store.tables.by_key.insert(hash_of((header.address_bits(), key)), slot);
         }
@@ -39,16 +39,30 @@ impl<M> Timers<M> {
     #[inline]
     pub(super) fn find(&mut self, id: TimerId) -> Option<u32> {
         if !self.store.tables.by_id.is_built() {
-            self.build_id_index();
+            self.build_id_index(self.len());
         }
         let index = &self.store.tables.by_id;
         index.chain(id_hash(id, index.width())).find(|&slot| self.store.get(slot).id() == id)
     }
 
+    pub(super) fn reserve_id_index(&mut self, timers: usize, slots: usize) {
+        self.store.tables.by_id.cover(slots);
+        if self.store.tables.by_id.capacity() < timers {
+            self.build_id_index(timers);
+        }
+    }
+
+    pub(super) fn reserve_key_index(&mut self, timers: usize, slots: usize) {
+        self.store.tables.by_key.cover(slots);
+        if self.store.tables.by_key.capacity() < timers {
+            self.widen_key_index(timers);
+        }
+    }
+
     #[cold]
-    fn build_id_index(&mut self) {
+    fn build_id_index(&mut self, room: usize) {
         let mut index = std::mem::take(&mut self.store.tables.by_id);
-        index.build(self.len());
+        index.build(room);
         // Backwards, so that the table by slot grows once.
         for (slot, record) in self.store.iter().rev() {
             index.insert(id_hash(record.id(), index.width()), slot);
@@ -67,10 +81,10 @@ impl<M> Timers<M> {
 
     /// Handlers read this index through `&self`, so it cannot be built lazily like the others.
     #[cold]
-    fn widen_key_index(&mut self) {
+    fn widen_key_index(&mut self, room: usize) {
         let mut slots: Vec<u32> = self.store.tables.by_key.slots().collect();
         slots.sort_unstable();
-        self.store.tables.by_key.build(slots.len() + 1);
+        self.store.tables.by_key.build(room);
         for slot in slots {
             let to = self.store.get(slot).envelope.header.address_bits();
             let tables = &mut self.store.tables;

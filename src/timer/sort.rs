@@ -5,7 +5,7 @@ use super::Entry;
 /// Up to this many, comparing every pair in vector registers beats a sort that has to branch.
 const FEW: usize = 48;
 
-/// Sorts one-word keys. A key's high bits come from the due time, and its low bits are an index.
+/// Sorts one-word keys. A key's high bits come from the entry, and its low bits are an index.
 #[derive(Default)]
 pub(super) struct Sorter {
     pub(super) unsorted: Vec<Entry>,
@@ -36,11 +36,15 @@ impl Sorter {
     fn sort_many(&mut self, sorted: &mut Vec<Entry>) {
         let entries = &self.unsorted;
         let index_bits = usize::BITS - entries.len().leading_zeros();
-        let earliest = entries.iter().map(|entry| entry.due).min().unwrap_or(0);
-        let keys = entries
-            .iter()
-            .zip(0..)
-            .map(|(entry, index): (&Entry, u64)| (entry.due - earliest) << index_bits | index);
+        let (first_due, due_bits) = range(entries.iter().map(|entry| entry.due));
+        let (first_sequence, sequence_bits) =
+            range(entries.iter().map(|entry| entry.sequence().into()));
+        // Repeats reach a bucket in any order, so ties need their sequence numbers, where those fit.
+        let tie_bits = sequence_bits.min(u64::BITS.saturating_sub(due_bits + index_bits));
+        let keys = entries.iter().zip(0..).map(|(entry, index): (&Entry, u64)| {
+            let tie = (u64::from(entry.sequence()) - first_sequence) >> (sequence_bits - tie_bits);
+            ((entry.due - first_due) << tie_bits | tie) << index_bits | index
+        });
         self.keys.clear();
         self.keys.extend(keys);
         self.keys.sort_unstable();
@@ -48,6 +52,14 @@ impl Sorter {
         let index_mask: u64 = (1 << index_bits) - 1;
         sorted.extend(self.keys.iter().map(|key| entries[(key & index_mask) as usize]));
     }
+}
+
+/// The least of `values`, and the bits that it takes to count from there to the greatest.
+#[inline]
+fn range(values: impl Iterator<Item = u64>) -> (u64, u32) {
+    let (least, most) =
+        values.fold((u64::MAX, 0), |(least, most), value| (value.min(least), value.max(most)));
+    (least, u64::BITS - most.saturating_sub(least).leading_zeros())
 }
 
 /// Puts each entry after as many as have a smaller key. The keys hold due times within `2^25` of
@@ -88,6 +100,31 @@ mod tests {
             let mut expected = sorter.unsorted.clone();
             expected.sort();
             sorter.sort_by_due(&mut sorted);
+            assert_eq!(sorted, expected);
+        }
+    }
+
+    #[test]
+    fn the_keys_alone_sort_many_ties_that_are_out_of_order() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let (mut sorter, mut sorted) = (sorter((0..1000).map(|_| rng.u64(..16) << 20)), Vec::new());
+        let mut expected = sorter.unsorted.clone();
+        expected.sort();
+        rng.shuffle(&mut sorter.unsorted);
+        sorter.sort_by_due(&mut sorted);
+        assert_eq!(sorted, expected);
+    }
+
+    #[test]
+    fn many_entries_whose_keys_overflow_are_sorted_too() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for bits in 0..64 {
+            let entries =
+                (0..2 * FEW).map(|_| Entry::new(rng.u64(..4) << bits >> 1, rng.u32(..), 0));
+            let mut sorter = Sorter { unsorted: entries.collect(), keys: Vec::new() };
+            let (mut expected, mut sorted) = (sorter.unsorted.clone(), Vec::new());
+            expected.sort();
+            sorter.sort_into(&mut sorted);
             assert_eq!(sorted, expected);
         }
     }

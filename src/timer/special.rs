@@ -5,7 +5,7 @@ use super::pace::Pace;
 use crate::mail::{ENDLESS, Options};
 use crate::retime::Speed;
 use crate::time::NEVER;
-use crate::util::{Map, clone_in_place, digest_of, digest_of_set};
+use crate::util::{Map, clone_in_place, digest_of, digest_of_set, reserve_warm};
 use crate::{Address, TimerId};
 
 #[derive(Clone, Copy, Default, PartialEq, Hash)]
@@ -117,6 +117,12 @@ impl Specials {
 
     pub(super) fn digest(&self) -> u64 {
         digest_of((digest_of_set(self.timers.iter()), digest_of_set(self.speeds.iter())))
+    }
+
+    pub(super) fn reserve(&mut self, timers: usize) {
+        reserve_warm(&mut self.timers, timers, |count| {
+            (TimerId { origin: 0, count }, Special::default())
+        });
     }
 
     /// Gives back the room of timers and owners that have mostly gone.

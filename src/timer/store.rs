@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::chunks::{Chunks, List, Role};
 use super::tables::Tables;
 use super::{Entry, grow};
-use crate::mail::{Envelope, Header};
+use crate::mail::Envelope;
 use crate::util::Faults;
 use crate::util::prefetch;
 use crate::{Clock, TimerId};
@@ -101,6 +101,11 @@ impl<M> Store<M> {
     /// The timers that there is room for.
     pub(super) fn capacity(&self) -> usize {
         self.records.capacity()
+    }
+
+    pub(super) fn reserve(&mut self, slots: usize) {
+        self.records.reserve_exact(slots.saturating_sub(self.records.len()));
+        self.chunks.reserve(slots);
     }
 
     /// The bytes of records that there is room for, and the most needed since the last call.
@@ -199,21 +204,6 @@ impl<M> Store<M> {
         let record = self.vacate(slot);
         self.tables.remove(slot, record.envelope.header);
         record
-    }
-
-    /// Takes `entries` out of the tables, up to one that repeats or has a key, and returns those.
-    #[inline]
-    pub(super) fn unlist_plain<'a>(&mut self, entries: &'a [Entry]) -> &'a [Entry] {
-        if self.tables.in_use {
-            for (count, entry) in entries.iter().enumerate() {
-                let header = self.get(entry.slot()).envelope.header;
-                if header.has(Header::REPEATS | Header::KEYED) {
-                    return &entries[..count];
-                }
-                self.tables.remove(entry.slot(), header);
-            }
-        }
-        entries
     }
 
     /// Empties and frees loose slots that are in no table. The caller must take them all.

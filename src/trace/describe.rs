@@ -14,18 +14,21 @@ pub(crate) enum Describe<M> {
 }
 
 impl<M> Describe<M> {
+    #[inline(always)]
     pub(crate) fn text(&self, message: &M) -> String {
         match *self {
             Self::Custom(describe) => describe(message),
-            Self::Debug(debug) => {
-                let mut text = Capped(String::new());
-                if write!(text, "{}", Shown(message, debug)).is_err() {
-                    text.0.push('…');
-                }
-                text.0
-            }
+            Self::Debug(debug) => capped(&Shown(message, debug)),
         }
     }
+}
+
+fn capped(shown: &dyn fmt::Display) -> String {
+    let mut text = Capped(String::with_capacity(MAX_TEXT + '…'.len_utf8()));
+    if write!(text, "{shown}").is_err() {
+        text.0.push('…');
+    }
+    text.0
 }
 
 struct Shown<'a, M>(&'a M, fn(&M, &mut fmt::Formatter<'_>) -> fmt::Result);
@@ -41,9 +44,9 @@ struct Capped(String);
 
 impl Write for Capped {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.chars().try_for_each(|letter| {
-            let fits = self.0.len() + letter.len_utf8() <= MAX_TEXT;
-            fits.then(|| self.0.push(letter)).ok_or(fmt::Error)
-        })
+        let room = MAX_TEXT - self.0.len();
+        let fits = (0..=room.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+        self.0.push_str(&text[..fits]);
+        if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
     }
 }

@@ -67,7 +67,7 @@ impl CodeName {
     }
 }
 
-/// What happened to a message, in an [`TraceEvent`].
+/// What happened to a message, in a [`TraceEvent`].
 ///
 /// ```
 /// # use tickbus::{Bus, DeadReason, Fate, ListenerId};

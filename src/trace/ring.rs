@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Index, Range};
 
 use super::TraceEvent;
+use crate::util::prefetch_lines_ahead;
 
 /// Not a `VecDeque`, so that a new event can overwrite the oldest in place. An event is large,
 /// and most of it seldom changes.
@@ -55,7 +56,7 @@ impl Ring {
     pub(super) fn rotate(&mut self) -> Option<&mut TraceEvent> {
         let slot = self.oldest;
         self.oldest = if slot + 1 < self.slots.len() { slot + 1 } else { 0 };
-        self.slots.get_mut(slot)
+        self.slots.get_mut(slot).inspect(|event| prefetch_lines_ahead::<TraceEvent>(&event.frame))
     }
 }
 

@@ -197,7 +197,20 @@ impl<M> Tracer<M> {
 
     /// Adds an event, with the message's present text unless another is given.
     #[cold]
+    #[inline(never)]
     pub(crate) fn record(
+        &mut self,
+        about: (Option<Tag>, Option<ListenerId>, Address),
+        message: (&M, Option<&str>),
+        fate: Fate,
+        faults: &mut Faults,
+    ) {
+        self.record_inline(about, message, fate, faults);
+    }
+
+    /// [`record`](Self::record) for the two events that nearly every message has.
+    #[inline(always)]
+    pub(crate) fn record_inline(
         &mut self,
         (tag, from, to): (Option<Tag>, Option<ListenerId>, Address),
         (message, text): (&M, Option<&str>),
@@ -208,21 +221,27 @@ impl<M> Tracer<M> {
         // A topic message has an event for each subscriber, and they can share one text. Around a
         // call of `Events`, an interceptor may have changed it.
         let may_differ = |fate| matches!(fate, Fate::Called { .. });
-        let text: Arc<str> = match (text, self.trace.events.newest_mut()) {
-            (Some(text), _) => text.into(),
-            (_, Some(last))
-                if last.message == id && !may_differ(fate) && !may_differ(last.fate) =>
-            {
-                Arc::clone(&last.text)
-            }
-            _ => faults.guard(|| self.describe.text(message)).unwrap_or_default().into(),
-        };
+        let last = self.trace.events.newest_mut().filter(|last| {
+            last.message == id && text.is_none() && !may_differ(fate) && !may_differ(last.fate)
+        });
+        let shared = last.map(|last| Arc::clone(&last.text));
+        let mut described = String::new();
+        if text.is_none() && shared.is_none() {
+            faults.guard(|| described = self.describe.text(message));
+        }
         let key = self.latest_key.filter(|&(of, _)| of == id).map(|(_, key)| key);
         let Some(event) = self.trace.next_slot(id) else { return };
         (event.frame, event.round, event.message, event.cause) =
             (self.frame, self.round, id, cause);
         (event.from, event.from_entity) = (from, (self.entity_sender)(message));
-        (event.to, event.fate, event.text) = (to, fate, text);
+        (event.to, event.fate) = (to, fate);
+        match (shared, text.unwrap_or(&described)) {
+            (Some(shared), _) => event.text = shared,
+            // Where the texts are few, or all empty, the slot often has the right one already.
+            (None, text)
+                if text.len() == event.text.len() && (text.is_empty() || *event.text == *text) => {}
+            (None, text) => event.text = text.into(),
+        }
         event.key = key.or_else(|| self.round_keys.get(&id).copied());
         event.actor = None;
         if matches!(fate, Fate::Cancelled | Fate::Retimed { .. }) {

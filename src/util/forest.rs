@@ -6,7 +6,7 @@
 
 use std::{iter, mem};
 
-use super::{clone_in_place, mix, set_at};
+use super::{clone_in_place, cover, mix, set_at};
 
 const NONE: u32 = u32::MAX;
 /// Marks a `parent` that is the number of a tree, and not a slot.
@@ -47,6 +47,10 @@ impl Forest {
         self.roots.clear();
         self.roots.resize(trees, NONE);
         self.len = 0;
+    }
+
+    pub(crate) fn cover(&mut self, slots: usize) {
+        cover(&mut self.nodes, slots, Node { parent: NONE, children: [NONE; 2], rank: 0 });
     }
 
     #[inline]

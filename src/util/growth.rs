@@ -18,6 +18,12 @@ pub(crate) fn set_at<T: Copy>(table: &mut Vec<T>, slot: u32, value: T) {
     }
 }
 
+/// Lengthens such a table, so that [`set_at`] need not for any of so many `slots`.
+pub(crate) fn cover<T: Copy>(table: &mut Vec<T>, slots: usize, filler: T) {
+    table.reserve_exact(slots.saturating_sub(table.len()));
+    table.resize(slots.max(table.len()), filler);
+}
+
 #[cold]
 fn fill_past<T: Copy>(table: &mut Vec<T>, index: usize, value: T) {
     if index >= table.capacity() {

@@ -8,6 +8,21 @@ use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<WordHasher>>;
 pub(crate) type Set<K> = HashSet<K, BuildHasherDefault<WordHasher>>;
 
+/// Makes room for `count` entries, and has the system supply that memory now. Otherwise nearly every
+/// insertion into a large, new table would wait for a page. `entry` must give different keys.
+pub(crate) fn reserve_warm<K: Hash + Eq, V>(
+    map: &mut Map<K, V>,
+    count: usize,
+    entry: impl Fn(u64) -> (K, V),
+) {
+    if map.capacity() < count {
+        let mut larger: Map<K, V> = (0..count).map(|nth| entry(nth as u64)).collect();
+        larger.clear();
+        larger.extend(map.drain());
+        *map = larger;
+    }
+}
+
 /// Folds `word` into `state`, so that each of its bits reaches both ends of the result.
 #[inline]
 pub(crate) fn mix(state: u64, word: u64) -> u64 {

@@ -1,5 +1,7 @@
 //! Asking for memory before it is needed. These are hints: an index may be out of bounds.
 
+use std::slice;
+
 pub(crate) use prefetch_index::prefetch_index as prefetch;
 
 /// The processor's own prefetcher stops at the end of each page. This far ahead, memory has answered
@@ -12,5 +14,13 @@ pub(crate) fn prefetch_ahead<T>(items: &[T], index: usize) {
     // Asking for one line of each larger item was measured to slow the processor's prefetcher.
     if size_of::<T>() <= 64 {
         prefetch(items, index + AHEAD_BYTES.div_ceil(size_of::<T>()));
+    }
+}
+
+/// Like [`prefetch_ahead`], for large items of `T` that the loop overwrites. `word` is in the current one.
+#[inline(always)]
+pub(crate) fn prefetch_lines_ahead<T>(word: &u64) {
+    for offset in (0..size_of::<T>()).step_by(64) {
+        prefetch(slice::from_ref(word), (AHEAD_BYTES + offset) / size_of::<u64>());
     }
 }

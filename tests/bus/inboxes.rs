@@ -165,3 +165,39 @@ fn a_restore_lists_the_inboxes_that_had_mail_in_the_snapshot() {
         assert_eq!(bus.inboxes_with_mail(), [before, after]);
     }
 }
+
+#[test]
+fn a_long_run_of_mail_keeps_its_order_and_labels_around_timers_and_a_full_inbox() {
+    in_both_modes(|builder| {
+        let (mut bus, listener) = with_probe(builder.max_mail(600));
+        let (first, second) = (bus.add_inbox(), Inbox::fixed(7));
+        bus.add_fixed_inbox(second).unwrap();
+        let to = |n: u32| match n {
+            300 | 650 => listener,
+            _ if n % 200 < 3 => second.id(),
+            _ => first.id(),
+        };
+        let from = |n: u32| n.is_multiple_of(5).then_some(listener);
+        for n in 0..700 {
+            let letter = Letter::new(to(n), n);
+            let letter = if from(n).is_some() { letter.from(listener) } else { letter };
+            bus.post(if n % 150 == 4 { letter.expires_after(ms(50)) } else { letter });
+        }
+        bus.send_after(ms(1), second, 999);
+        let report = bus.drain(ms(5));
+
+        let sent_to = |id| (0..700).filter(move |&n| to(n) == id);
+        let expected =
+            |id: ListenerId| sent_to(id).map(move |n| (n, id.into(), from(n), ms(5).into()));
+        let mut taken = |inbox| {
+            let mail = std::iter::from_fn(|| bus.take_mail(inbox));
+            Vec::from_iter(mail.map(|mail| (mail.message, mail.to, mail.from, mail.due)))
+        };
+        assert_eq!(taken(first), Vec::from_iter(expected(first.id()).take(600)));
+        let timer = (999, second.into(), None, ms(1).into());
+        assert_eq!(taken(second), Vec::from_iter(expected(second.id()).chain([timer])));
+        let refused = sent_to(first.id()).skip(600).map(|n| (n, DeadReason::InboxFull));
+        assert_eq!(dead(&mut bus), Vec::from_iter(refused));
+        assert_eq!((report.inboxed, report.delivered), (613, 2));
+    });
+}

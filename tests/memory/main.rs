@@ -5,6 +5,7 @@ mod desyncs;
 #[path = "../../benches/support/heap.rs"]
 mod heap;
 mod netcode;
+mod reserve;
 mod roster;
 mod steady;
 mod timers;
@@ -20,7 +21,7 @@ const MILLION: usize = 1_000_000;
 const NEWS: Topic = Topic::named("news");
 
 /// 24 bytes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Message {
     Plain([u64; 2]),
     /// Passed on this many more times.

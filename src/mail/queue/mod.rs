@@ -114,6 +114,22 @@ impl<M> Queue<M> {
         self.push(envelope);
     }
 
+    /// Like [`push_with`](Self::push_with). Each part is built where no call can need its address, so
+    /// that it does not go through the stack.
+    #[inline(always)]
+    pub(crate) fn push_built(
+        &mut self,
+        extras: impl FnOnce() -> Extras,
+        envelope: impl FnOnce() -> Envelope<M>,
+    ) {
+        let index = self.extras.len();
+        self.extras.extend(iter::once_with(extras));
+        self.outbox.mail.extend(iter::once_with(|| {
+            let envelope = envelope();
+            Envelope { header: envelope.header.with_extras(index), ..envelope }
+        }));
+    }
+
     pub(crate) fn push_letter(&mut self, envelope: Envelope<M>, extras: Extras, is_urgent: bool) {
         self.keyed += usize::from(extras.marks().key.is_some());
         self.may_expire |= extras.marks().deadline.is_some();

@@ -78,13 +78,13 @@ impl<M, L> Disposal<'_, M, L> {
         let (mut mail, mut next, mut inboxed) = (round.drain(..), 0, 0);
         for &Undelivered { envelope: index, reason } in undelivered {
             self.delivered(&mut mail, index - next);
-            if let Reason::NobodyForRun(count) = reason {
-                next = index + count as usize;
-                self.missed_run(&mut mail, count as usize);
-            } else {
-                next = index + 1;
-                inboxed += self.next(&mut mail, reason);
+            let before = mail.len();
+            match reason {
+                Reason::NobodyForRun(count) => self.missed_run(&mut mail, count as usize),
+                Reason::InboxRun(count) => inboxed += self.inbox_run(&mut mail, count as usize),
+                _ => inboxed += self.next(&mut mail, reason),
             }
+            next = index + before - mail.len();
         }
         let rest = mail.len();
         self.delivered(&mut mail, rest);

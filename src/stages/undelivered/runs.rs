@@ -1,16 +1,57 @@
-//! Messages that follow each other to one address, and their fast path to a receiver.
+//! Messages that follow each other to inboxes or to one address, and their fast paths.
 //!
-//! That path stops at the first envelope with extras: a timer, a marked letter, or any under a trace.
+//! Such a path stops at the first envelope with extras: a timer, a marked letter, or any under a trace.
 
 use std::vec::Drain;
 
 use super::{Disposal, Opened, found_nobody, mail_of};
 use crate::deliver::Reason;
 use crate::mail::{Envelope, Extras};
+use crate::state::BusState;
 use crate::util::prefetch_ahead;
 use crate::{Address, DeadReason, Mail, Topic};
 
+/// An inbox's buffer is fetched this many messages before its turn.
+const LOOKAHEAD: usize = 16;
+/// Mail for one inbox is counted and then moved, this much at a time so that it stays in the cache.
+const STRETCH: usize = 256;
+
 impl<M, L> Disposal<'_, M, L> {
+    /// Disposes of the next `count` messages, which are for inboxes. Returns how many those took.
+    #[inline(never)]
+    pub(super) fn inbox_run(&mut self, mail: &mut Drain<'_, Envelope<M>>, count: usize) -> u64 {
+        let label = mail_of(self.state, (Topic(0).into(), None), None, ());
+        let (rest, mut inboxed) = (mail.len() - count, 0);
+        while let next @ [first, ..] = &mail.as_slice()[..mail.len() - rest] {
+            let BusState { listeners, inboxes, .. } = self.state;
+            let inbox_of = |envelope: &Envelope<M>| listeners.inbox(envelope.header.receiver()?);
+            prefetch_ahead(next, 0);
+            if let Some(later) = next.get(LOOKAHEAD).and_then(inbox_of) {
+                inboxes.prefetch(later);
+            }
+            let (to, inbox) =
+                (first.header.to(), inbox_of(first).expect("only the owner removes one"));
+            let room = self.ledger.limits.max_mail.saturating_sub(inboxes.mail(inbox).len());
+            let is_plain = |Envelope { header, .. }: &&Envelope<M>| {
+                header.has_address_of(first.header) && header.extras_index().is_none()
+            };
+            let plain = next.iter().take(room.min(STRETCH)).take_while(is_plain).count();
+            if plain == 0 {
+                inboxed += self.next(mail, Reason::Inbox(inbox));
+                continue;
+            }
+            inboxes.extend(
+                inbox,
+                (0..plain).map(|_| {
+                    let Envelope { header, message } = mail.next().expect("it was just seen");
+                    Mail { to, from: header.sender(), ..label.with(message) }
+                }),
+            );
+            inboxed += plain as u64;
+        }
+        inboxed
+    }
+
     /// Disposes of the next `count` messages, which have one address and no listener or inbox there.
     #[inline(never)]
     pub(super) fn missed_run(&mut self, mail: &mut Drain<'_, Envelope<M>>, mut count: usize) {

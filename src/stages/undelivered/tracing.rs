@@ -20,7 +20,7 @@ pub(super) fn trace_round<M>(
         let Envelope { header, message } = &round[call.envelope];
         let Extras { tag, from, .. } = header.read(extras);
         let (about, text) = ((tag, from, header.to()), call.text.as_deref());
-        tracer.record(about, (message, text), fate_of(call), &mut ledger.faults);
+        tracer.record_inline(about, (message, text), fate_of(call), &mut ledger.faults);
         if let Some(function) = call.function {
             tracer.set_function(function);
         }
