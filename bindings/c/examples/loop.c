@@ -41,7 +41,7 @@ int main(void) {
     tickbus_sender *sender = tickbus_bus_sender(bus);
 
     int health = 100;
-    tickbus_id orc;
+    tickbus_listener_id orc;
     tickbus_listener listener = TICKBUS_INIT(tickbus_listener);
     listener.handler = on_message;
     listener.user = &health;

@@ -20,8 +20,8 @@ typedef struct {
 #define PARTS(message) (message).type, &(message).data, (message).size
 
 static tickbus_type small_type, large_type;
-static tickbus_id worker_id, ids[8];
-static tickbus_timer timers[4];
+static tickbus_listener_id worker_id, ids[8];
+static tickbus_timer_id timers[4];
 static tickbus_clock turns;
 static tickbus_bus *bus;
 static tickbus_sender *owner, *producer;
@@ -102,14 +102,14 @@ static bool act(void *user, tickbus_type type, const void *data, tickbus_context
     return value % 7 != 0;
 }
 
-static tickbus_id add_actor(tickbus_id id) {
+static tickbus_listener_id add_actor(tickbus_listener_id id) {
     const tickbus_listener listener = {.struct_size = sizeof listener, .handler = act, .id = id};
     must(tickbus_add(bus, &listener, &id, NULL));
     return id;
 }
 
-static void post(tickbus_sender *sender, tickbus_address to, uint32_t value, tickbus_id other,
-                 tickbus_timer *timer) {
+static void post(tickbus_sender *sender, tickbus_address to, uint32_t value,
+                 tickbus_listener_id other, tickbus_timer_id *timer) {
     const uint32_t span = below(60);
     const tickbus_key key = {below(3)};
     const uint32_t kind = below(12);
@@ -126,7 +126,7 @@ static void post(tickbus_sender *sender, tickbus_address to, uint32_t value, tic
         {.flags = TICKBUS_AFTER | TICKBUS_UNIQUE, .when = time},
         {.flags = TICKBUS_AFTER | TICKBUS_UNIQUE_WITHIN, .when = time, .window = 10 * MS},
         {.flags = TICKBUS_AFTER | TICKBUS_HARMLESS, .clock = turns, .when = span % 4},
-        {.flags = TICKBUS_AT | TICKBUS_EXPIRES, .when = 80 * time, .life = 8 * MS},
+        {.flags = TICKBUS_AT | TICKBUS_EXPIRES_AFTER, .when = 80 * time, .life = 8 * MS},
         {.flags = repeats, .period = time, .times = 5, .owner = other},
         {.from = other},
     };
@@ -150,7 +150,7 @@ static void make_one_call(void) {
     const tickbus_address to =
         target < 8 ? tickbus_to(ids[target]) : tickbus_to_topic((tickbus_topic){target % 2});
     const uint32_t value = below(100000);
-    tickbus_id *other = &ids[below(8)], taker;
+    tickbus_listener_id *other = &ids[below(8)], taker;
     const uint32_t slot = below(4);
     const message sent = message_of(value);
     const tickbus_change extend = {.struct_size = sizeof extend,
@@ -187,7 +187,7 @@ static void make_one_call(void) {
         if (must(tickbus_contains(bus, *other))) {
             must(tickbus_set_budget(bus, slot == 0 ? 12 : 0));
         } else {
-            *other = add_actor((tickbus_id){0});
+            *other = add_actor((tickbus_listener_id){0});
         }
     }
 }
@@ -204,7 +204,7 @@ static void play_and_undo_ten_frames(void) {
     must(tickbus_snapshot_free(saved));
 }
 
-static void end_frame(tickbus_id inbox, tickbus_receiver *worker) {
+static void end_frame(tickbus_listener_id inbox, tickbus_receiver *worker) {
     tickbus_report report = TICKBUS_INIT(tickbus_report);
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
     must(tickbus_drain(bus, 16 * MS, &report));
@@ -219,7 +219,7 @@ static void end_frame(tickbus_id inbox, tickbus_receiver *worker) {
     while (must(tickbus_take_dead_letter(bus, &mail, NULL))) {
         printf("dead %" PRIu64 " %" PRIu32 "\n", mail.to.bits, take_value(&mail));
     }
-    while (must(tickbus_receive(worker, 0, &mail))) {
+    while (must(tickbus_recv(worker, 0, &mail))) {
         const message answer = message_of(take_value(&mail) + 1);
         must(tickbus_receiver_reply(worker, mail.from, PARTS(answer)));
     }
@@ -227,7 +227,7 @@ static void end_frame(tickbus_id inbox, tickbus_receiver *worker) {
 
 int main(int argc, char **argv) {
     const tickbus_config config = {.struct_size = sizeof config, .max_rounds = 4};
-    const tickbus_id issued = {0};
+    const tickbus_listener_id issued = {0};
     tickbus_receiver *worker;
     if (argc != 2 || sscanf(argv[1], "%" SCNu64, &seed) != 1) {
         fputs("usage: scenario SEED\n", stderr);

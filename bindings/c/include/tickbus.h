@@ -63,7 +63,7 @@
 #define TICKBUS_UNIQUE_WITHIN 32
 
 // It becomes a dead letter rather than be delivered more than `life` late.
-#define TICKBUS_EXPIRES 64
+#define TICKBUS_EXPIRES_AFTER 64
 
 // It goes at the front of its round, ahead of all that a budget has held over.
 #define TICKBUS_URGENT 128
@@ -233,7 +233,7 @@ enum tickbus_address_kind
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // The bits of a `tickbus_id`.
+    // The bits of a `tickbus_listener_id`.
     TICKBUS_TO_ID = 0,
     // The number of a `tickbus_topic`.
     TICKBUS_TO_TOPIC = 1,
@@ -326,10 +326,10 @@ typedef struct tickbus_address {
 } tickbus_address;
 
 // Names a listener, an inbox or a receiver on one bus. Zero is nobody.
-typedef struct tickbus_id {
+typedef struct tickbus_listener_id {
     // The same on every machine, so it can be saved.
     uint64_t bits;
-} tickbus_id;
+} tickbus_listener_id;
 
 // An address that any number of listeners subscribe to. Choose any number, or `tickbus_hash_name`.
 typedef struct tickbus_topic {
@@ -359,7 +359,7 @@ typedef struct tickbus_field {
 typedef struct tickbus_type_info {
     // Set by `TICKBUS_INIT`.
     size_t struct_size;
-    // Stands for the type in files, checksums and traces. With null, it cannot be saved or hashed.
+    // Stands for the type in files, digests and traces. With null, it cannot be saved or hashed.
     const char *name;
     // Its `sizeof`, which may be 0.
     size_t size;
@@ -381,7 +381,7 @@ typedef struct tickbus_type_info {
     void (*destroy)(void *user, void *value);
     // For unique letters. The default compares what would be saved.
     bool (*equal)(void *user, const void *a, const void *b);
-    // For checksums. The default hashes what would be saved.
+    // For digests. The default hashes what would be saved.
     uint64_t (*hash)(void *user, const void *value);
     // Writes a value with `tickbus_write`, or returns false. The default writes the `fields`.
     bool (*save)(void *user, const void *value, struct tickbus_writer *writer);
@@ -481,7 +481,7 @@ typedef struct tickbus_stats {
     // The number of listeners, without inboxes and receivers.
     uint64_t listeners;
     // The number of pending timers, without those that are still in a lane.
-    uint64_t timers;
+    uint64_t pending_timers;
 } tickbus_stats;
 
 // Handles one message, and returns whether it did. `data` and `context` are valid for this call.
@@ -508,7 +508,7 @@ typedef struct tickbus_listener {
     tickbus_release release;
     // Zero, for the bus to issue an id. Or one from `tickbus_fixed_id`, or that of a listener which a
     // restore has brought back without a handler.
-    struct tickbus_id id;
+    struct tickbus_listener_id id;
 } tickbus_listener;
 
 // The message that a handler is called for.
@@ -516,9 +516,9 @@ typedef struct tickbus_delivery {
     // Set by `TICKBUS_INIT`.
     size_t struct_size;
     // The listener being called.
-    struct tickbus_id me;
+    struct tickbus_listener_id me;
     // The sender, or zero.
-    struct tickbus_id from;
+    struct tickbus_listener_id from;
     // This listener, or the topic that brought the message here.
     struct tickbus_address to;
     // How many drains have begun.
@@ -536,12 +536,12 @@ typedef struct tickbus_clock {
 } tickbus_clock;
 
 // Names a delayed or repeating message. It never names a later one. All zero is no timer.
-typedef struct tickbus_timer {
+typedef struct tickbus_timer_id {
     // The low half.
     uint64_t low;
     // The high half, which is not zero for any timer.
     uint64_t high;
-} tickbus_timer;
+} tickbus_timer_id;
 
 // Tells apart the letters to one address, so that one can replace or hold off another.
 typedef struct tickbus_key {
@@ -556,9 +556,9 @@ typedef struct tickbus_letter {
     // Where it goes.
     struct tickbus_address to;
     // Who gets any reply. With zero, that is the listener that posts it, if one does.
-    struct tickbus_id from;
+    struct tickbus_listener_id from;
     // A listener or an inbox with which this delayed letter ends, or zero.
-    struct tickbus_id owner;
+    struct tickbus_listener_id owner;
     // Any of the flags from `TICKBUS_AFTER` to `TICKBUS_HARMLESS`, joined by `|`.
     uint32_t flags;
     // The clock of all its times.
@@ -569,7 +569,7 @@ typedef struct tickbus_letter {
     uint64_t period;
     // For `TICKBUS_UNIQUE_WITHIN`.
     uint64_t window;
-    // For `TICKBUS_EXPIRES`.
+    // For `TICKBUS_EXPIRES_AFTER`.
     uint64_t life;
     // For `TICKBUS_TIMES`.
     uint32_t times;
@@ -588,13 +588,13 @@ typedef struct tickbus_change {
     // A `tickbus_change_kind`.
     uint32_t kind;
     // For `TICKBUS_BY_TIMER`.
-    struct tickbus_timer timer;
+    struct tickbus_timer_id timer;
     // For `TICKBUS_BY_KEY`.
     struct tickbus_address to;
     // For `TICKBUS_BY_KEY`.
     struct tickbus_key key;
     // For `TICKBUS_BY_OWNER`.
-    struct tickbus_id owner;
+    struct tickbus_listener_id owner;
     // An amount or a reading of `clock`.
     uint64_t time;
     // From 0 to 1000.
@@ -626,7 +626,7 @@ typedef struct tickbus_mail {
     // The inbox or receiver, the topic that it came through, or where a dead letter was going.
     struct tickbus_address to;
     // The sender, or zero.
-    struct tickbus_id from;
+    struct tickbus_listener_id from;
     // The frame in which it arrived. 0 for a dead letter.
     uint64_t frame;
     // When its timer was due, or else the bus's time when it arrived. 0 for a dead letter.
@@ -675,17 +675,17 @@ uint32_t tickbus_version(void);
 const char *tickbus_last_error(void);
 
 // The address of a listener, an inbox or a receiver.
-struct tickbus_address tickbus_to(struct tickbus_id id);
+struct tickbus_address tickbus_to(struct tickbus_listener_id id);
 
 // The address of every subscriber of a topic.
 struct tickbus_address tickbus_to_topic(struct tickbus_topic topic);
 
 // An id of the game's choice, for a listener or an inbox. It never equals one that a bus issues,
 // and mail goes to whoever has it on delivery.
-struct tickbus_id tickbus_fixed_id(uint32_t number);
+struct tickbus_listener_id tickbus_fixed_id(uint32_t number);
 
 // The id for a receiver with this name. Zero if `name` is null or not UTF-8.
-struct tickbus_id tickbus_local_id(const char *name);
+struct tickbus_listener_id tickbus_local_id(const char *name);
 
 // The number for a topic or a key with this name: its 64-bit FNV-1a hash, as in Rust. Zero if
 // `name` is null or not UTF-8.
@@ -732,7 +732,7 @@ tickbus_status tickbus_run_for(struct tickbus_bus *bus,
 // Calls a listener at once, ahead of the queue, or puts the message in an inbox. `TICKBUS_NONE` if
 // it was not handled. The value is taken even if the handler fails.
 tickbus_status tickbus_send_now(struct tickbus_bus *bus,
-                                struct tickbus_id to,
+                                struct tickbus_listener_id to,
                                 struct tickbus_type type,
                                 const void *data,
                                 size_t size);
@@ -745,7 +745,7 @@ tickbus_status tickbus_offer(struct tickbus_bus *bus,
                              struct tickbus_type type,
                              const void *data,
                              size_t size,
-                             struct tickbus_id *handled_by);
+                             struct tickbus_listener_id *handled_by);
 
 // Takes the `error` that the first failing handler of the last drain or other delivery gave to
 // `tickbus_fail`. The game must then free it. `TICKBUS_NONE` if there is none.
@@ -764,15 +764,15 @@ tickbus_status tickbus_get_stats(struct tickbus_bus *bus, struct tickbus_stats *
 // listener is removed or the bus is freed.
 tickbus_status tickbus_add(struct tickbus_bus *bus,
                            const struct tickbus_listener *listener,
-                           struct tickbus_id *id,
+                           struct tickbus_listener_id *id,
                            struct tickbus_connection **connection);
 
 // Removes a listener or an inbox, with its subscriptions and the timers that it owns. Mail for it
 // becomes dead letters.
-tickbus_status tickbus_remove(struct tickbus_bus *bus, struct tickbus_id id);
+tickbus_status tickbus_remove(struct tickbus_bus *bus, struct tickbus_listener_id id);
 
 // `TICKBUS_OK` if a listener, an inbox or a receiver has this id, and otherwise `TICKBUS_NONE`.
-tickbus_status tickbus_contains(struct tickbus_bus *bus, struct tickbus_id id);
+tickbus_status tickbus_contains(struct tickbus_bus *bus, struct tickbus_listener_id id);
 
 // Frees a connection and removes its listener, whose handler is never called again. Null is ignored.
 //
@@ -788,7 +788,7 @@ tickbus_status tickbus_disconnect(struct tickbus_connection *connection);
 struct tickbus_sender *tickbus_context_sender(struct tickbus_context *context);
 
 // The listener being called. Zero for a null context, or one that is inside another call.
-struct tickbus_id tickbus_me(struct tickbus_context *context);
+struct tickbus_listener_id tickbus_me(struct tickbus_context *context);
 
 // Reads who sent the message, where to and when.
 tickbus_status tickbus_get_delivery(struct tickbus_context *context,
@@ -817,7 +817,8 @@ tickbus_status tickbus_context_unsubscribe(struct tickbus_context *context,
 
 // Removes a listener or an inbox when the round ends, under any dispatch. A listener that removes
 // itself is not called again. Any other may be until then, so free its object in `release`.
-tickbus_status tickbus_context_remove(struct tickbus_context *context, struct tickbus_id id);
+tickbus_status tickbus_context_remove(struct tickbus_context *context,
+                                      struct tickbus_listener_id id);
 
 // Makes this call count as failed, as for an exception that the handler caught. What it has sent
 // stands. The drain finishes, and returns `TICKBUS_FAILED`.
@@ -841,12 +842,12 @@ tickbus_status tickbus_send_after(struct tickbus_sender *sender,
                                   struct tickbus_type type,
                                   const void *data,
                                   size_t size,
-                                  struct tickbus_timer *timer);
+                                  struct tickbus_timer_id *timer);
 
 // Cancels a timer, even one that is still in a lane. A bus returns `TICKBUS_NONE` if it was no longer
 // pending. Other senders cannot know that yet, and return it only for no timer.
 tickbus_status tickbus_cancel(struct tickbus_sender *sender,
-                              struct tickbus_timer timer);
+                              struct tickbus_timer_id timer);
 
 // Like `tickbus_cancel`, for the timer with this address and key.
 tickbus_status tickbus_cancel_key(struct tickbus_sender *sender,
@@ -859,7 +860,7 @@ tickbus_status tickbus_post(struct tickbus_sender *sender,
                             struct tickbus_type type,
                             const void *data,
                             size_t size,
-                            struct tickbus_timer *timer);
+                            struct tickbus_timer_id *timer);
 
 // Like `tickbus_post`, but sleeps for up to `timeout` until a drain makes room. Only a producer can.
 tickbus_status tickbus_post_timeout(struct tickbus_sender *producer,
@@ -868,7 +869,7 @@ tickbus_status tickbus_post_timeout(struct tickbus_sender *producer,
                                     const void *data,
                                     size_t size,
                                     uint64_t timeout,
-                                    struct tickbus_timer *timer);
+                                    struct tickbus_timer_id *timer);
 
 // Moves, pauses or slows timers. A bus returns `TICKBUS_NONE` if that applied to none.
 tickbus_status tickbus_retime(struct tickbus_sender *sender, const struct tickbus_change *change);
@@ -909,13 +910,13 @@ tickbus_status tickbus_prepare_to_sleep(struct tickbus_bus *bus);
 // subscribed: only `tickbus_offer` heeds `priority`. `TICKBUS_NONE` if it was subscribed already,
 // and only has the new priority.
 tickbus_status tickbus_subscribe(struct tickbus_bus *bus,
-                                 struct tickbus_id id,
+                                 struct tickbus_listener_id id,
                                  struct tickbus_topic topic,
                                  int32_t priority);
 
 // Unsubscribes a listener, an inbox or a receiver. `TICKBUS_NONE` if it was not subscribed.
 tickbus_status tickbus_unsubscribe(struct tickbus_bus *bus,
-                                   struct tickbus_id id,
+                                   struct tickbus_listener_id id,
                                    struct tickbus_topic topic);
 
 // Sets whether a topic keeps the last message that was delivered to it, and gives it to each new subscriber.
@@ -955,7 +956,7 @@ tickbus_status tickbus_next_due(struct tickbus_bus *bus,
 
 // Cancels the timers that `owner` owns, and ends its pause or speed. `TICKBUS_NONE` if it had no timer.
 tickbus_status tickbus_cancel_owned(struct tickbus_bus *bus,
-                                    struct tickbus_id owner);
+                                    struct tickbus_listener_id owner);
 
 // The value of a message, until that is moved or released. Null if there is no message.
 const void *tickbus_message_data(const struct tickbus_message *message);
@@ -970,12 +971,12 @@ void tickbus_message_release(struct tickbus_message *message);
 // Adds an inbox: an address without a handler, whose mail the owner takes. `wanted` is zero, for the
 // bus to issue an id, or one from `tickbus_fixed_id`. `id` may be null.
 tickbus_status tickbus_add_inbox(struct tickbus_bus *bus,
-                                 struct tickbus_id wanted,
-                                 struct tickbus_id *id);
+                                 struct tickbus_listener_id wanted,
+                                 struct tickbus_listener_id *id);
 
 // Takes the oldest mail of an inbox. `TICKBUS_NONE` if it is empty.
 tickbus_status tickbus_take_mail(struct tickbus_bus *bus,
-                                 struct tickbus_id inbox,
+                                 struct tickbus_listener_id inbox,
                                  struct tickbus_mail *mail);
 
 // Takes the oldest message that could not be delivered. `TICKBUS_NONE` if there is none. `text` may
@@ -987,7 +988,7 @@ tickbus_status tickbus_take_dead_letter(struct tickbus_bus *bus,
 // Makes an inbox or a receiver get each frame's mail only when that frame is confirmed. So it gets a
 // sound once, however often a rollback simulates the frame.
 tickbus_status tickbus_only_confirmed(struct tickbus_bus *bus,
-                                      struct tickbus_id id);
+                                      struct tickbus_listener_id id);
 
 // Says that no rollback will go back to before the end of `frame`.
 tickbus_status tickbus_confirm(struct tickbus_bus *bus, uint64_t frame);
@@ -995,20 +996,20 @@ tickbus_status tickbus_confirm(struct tickbus_bus *bus, uint64_t frame);
 // Adds a receiver under an id from `tickbus_local_id`, with room for 1 to 2^24 messages. `flags` is
 // 0, or `TICKBUS_REDELIVERING` for its replies.
 tickbus_status tickbus_add_receiver(struct tickbus_bus *bus,
-                                    struct tickbus_id id,
+                                    struct tickbus_listener_id id,
                                     size_t capacity,
                                     uint32_t flags,
                                     struct tickbus_receiver **receiver);
 
 // Takes the oldest mail, and sleeps for up to `timeout` until there is some. `TICKBUS_NONE` when the
 // time is up, and `TICKBUS_CLOSED` once the bus is freed and no mail is left.
-tickbus_status tickbus_receive(struct tickbus_receiver *receiver,
-                               uint64_t timeout,
-                               struct tickbus_mail *mail);
+tickbus_status tickbus_recv(struct tickbus_receiver *receiver,
+                            uint64_t timeout,
+                            struct tickbus_mail *mail);
 
 // Sends a message to `to`, the `from` of some mail that this receiver has taken, as a producer would.
 tickbus_status tickbus_receiver_reply(struct tickbus_receiver *receiver,
-                                      struct tickbus_id to,
+                                      struct tickbus_listener_id to,
                                       struct tickbus_type type,
                                       const void *data,
                                       size_t size);
@@ -1018,8 +1019,8 @@ tickbus_status tickbus_receiver_subscribe(struct tickbus_receiver *receiver,
                                           struct tickbus_topic topic,
                                           bool subscribe);
 
-// Reads how much mail has been dropped so far because the receiver was full.
-tickbus_status tickbus_receiver_dropped(struct tickbus_receiver *receiver, uint64_t *dropped);
+// Reads how much mail the receiver has missed so far because it was full.
+tickbus_status tickbus_receiver_missed(struct tickbus_receiver *receiver, uint64_t *missed);
 
 // Frees a receiver, its id and the mail that it has not taken. Null is ignored.
 tickbus_status tickbus_receiver_free(struct tickbus_receiver *receiver);
@@ -1041,25 +1042,26 @@ tickbus_status tickbus_restore(struct tickbus_bus *bus,
 tickbus_status tickbus_snapshot_free(struct tickbus_snapshot *snapshot);
 
 // Hashes the state, to find the frame in which two machines drift apart. It covers what a snapshot
-// holds, less the dead letters, and does not depend on the threads. It is Rust's `digest`.
-tickbus_status tickbus_checksum(struct tickbus_bus *bus, uint64_t *checksum);
+// holds, less the dead letters, and does not depend on the threads.
+tickbus_status tickbus_digest(struct tickbus_bus *bus, uint64_t *digest);
 
-// Makes the checksum also cover every message that is delivered from now on.
+// Makes the digest also cover every message that is delivered from now on.
 tickbus_status tickbus_hash_deliveries(struct tickbus_bus *bus);
 
 // Writes a snapshot as a file that later versions will open. Every message in it needs a name, and
 // `fields` or `save`. That includes dead letters, so take those first.
-tickbus_status tickbus_save(const struct tickbus_snapshot *snapshot, struct tickbus_bytes *file);
+tickbus_status tickbus_snapshot_save(const struct tickbus_snapshot *snapshot,
+                                     struct tickbus_bytes *file);
 
 // Checks a file in full and makes a snapshot of it. Register its types first.
 //
 // If `dropped` is null, a message of an unknown type is an error. Otherwise that message is left
 // out, and `dropped` is called with `user` and the type's name.
-tickbus_status tickbus_load(const void *file,
-                            size_t size,
-                            void (*dropped)(void *user, const char *name),
-                            void *user,
-                            struct tickbus_snapshot **snapshot);
+tickbus_status tickbus_snapshot_load(const void *file,
+                                     size_t size,
+                                     void (*dropped)(void *user, const char *name),
+                                     void *user,
+                                     struct tickbus_snapshot **snapshot);
 
 // Starts a trace that keeps the latest `capacity` events, in place of any other. 0 stops tracing.
 tickbus_status tickbus_start_trace(struct tickbus_bus *bus, size_t capacity);
@@ -1071,12 +1073,14 @@ tickbus_status tickbus_trace_text(struct tickbus_bus *bus,
 
 // Registers the name that the trace and dead letters show for a topic or an id. Once there is any, a
 // topic or a key without one is flagged, which gives away a misspelling. "" removes a name.
-tickbus_status tickbus_name(struct tickbus_bus *bus,
-                            struct tickbus_address address,
-                            const char *name);
+tickbus_status tickbus_set_name(struct tickbus_bus *bus,
+                                struct tickbus_address address,
+                                const char *name);
 
-// Like `tickbus_name`, for a key.
-tickbus_status tickbus_name_key(struct tickbus_bus *bus, struct tickbus_key key, const char *name);
+// Like `tickbus_set_name`, for a key.
+tickbus_status tickbus_set_key_name(struct tickbus_bus *bus,
+                                    struct tickbus_key key,
+                                    const char *name);
 
 // Appends bytes.
 tickbus_status tickbus_write(struct tickbus_writer *writer, const void *bytes, size_t size);

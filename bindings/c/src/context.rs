@@ -7,7 +7,7 @@ use std::panic;
 use std::ptr::{self, NonNull};
 
 use crate::exclusive::Exclusive;
-use crate::ids::{nanos, tickbus_address, tickbus_clock, tickbus_id, tickbus_topic};
+use crate::ids::{nanos, tickbus_address, tickbus_clock, tickbus_listener_id, tickbus_topic};
 use crate::listener::{Endings, Failure};
 use crate::message::{Source, tickbus_message};
 use crate::pointers::{Out, User, borrow, tickbus_release};
@@ -73,9 +73,9 @@ pub struct tickbus_delivery {
     /// Set by `TICKBUS_INIT`.
     pub struct_size: usize,
     /// The listener being called.
-    pub me: tickbus_id,
+    pub me: tickbus_listener_id,
     /// The sender, or zero.
-    pub from: tickbus_id,
+    pub from: tickbus_listener_id,
     /// This listener, or the topic that brought the message here.
     pub to: tickbus_address,
     /// How many drains have begun.
@@ -98,8 +98,8 @@ pub unsafe extern "C" fn tickbus_context_sender(
 
 /// The listener being called. Zero for a null context, or one that is inside another call.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_me(context: *mut tickbus_context) -> tickbus_id {
-    let mut me = tickbus_id::default();
+pub unsafe extern "C" fn tickbus_me(context: *mut tickbus_context) -> tickbus_listener_id {
+    let mut me = tickbus_listener_id::default();
     // SAFETY: the header's contract.
     _ = unsafe {
         with_context(context, |cx| {
@@ -204,7 +204,7 @@ pub unsafe extern "C" fn tickbus_context_unsubscribe(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_context_remove(
     context: *mut tickbus_context,
-    id: tickbus_id,
+    id: tickbus_listener_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {

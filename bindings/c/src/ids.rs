@@ -11,7 +11,7 @@ use crate::status::{Error, Result, TICKBUS_INVALID};
 /// Names a listener, an inbox or a receiver on one bus. Zero is nobody.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct tickbus_id {
+pub struct tickbus_listener_id {
     /// The same on every machine, so it can be saved.
     pub bits: u64,
 }
@@ -35,7 +35,7 @@ pub struct tickbus_key {
 /// Names a delayed or repeating message. It never names a later one. All zero is no timer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct tickbus_timer {
+pub struct tickbus_timer_id {
     /// The low half.
     pub low: u64,
     /// The high half, which is not zero for any timer.
@@ -53,7 +53,7 @@ pub struct tickbus_clock {
 /// What an address holds.
 #[repr(u32)]
 pub enum tickbus_address_kind {
-    /// The bits of a `tickbus_id`.
+    /// The bits of a `tickbus_listener_id`.
     TICKBUS_TO_ID = 0,
     /// The number of a `tickbus_topic`.
     TICKBUS_TO_TOPIC = 1,
@@ -71,7 +71,7 @@ pub struct tickbus_address {
 
 /// The address of a listener, an inbox or a receiver.
 #[unsafe(no_mangle)]
-pub extern "C" fn tickbus_to(id: tickbus_id) -> tickbus_address {
+pub extern "C" fn tickbus_to(id: tickbus_listener_id) -> tickbus_address {
     tickbus_address { bits: id.bits, kind: tickbus_address_kind::TICKBUS_TO_ID as u32 }
 }
 
@@ -84,13 +84,13 @@ pub extern "C" fn tickbus_to_topic(topic: tickbus_topic) -> tickbus_address {
 /// An id of the game's choice, for a listener or an inbox. It never equals one that a bus issues,
 /// and mail goes to whoever has it on delivery.
 #[unsafe(no_mangle)]
-pub extern "C" fn tickbus_fixed_id(number: u32) -> tickbus_id {
+pub extern "C" fn tickbus_fixed_id(number: u32) -> tickbus_listener_id {
     ListenerId::fixed(number).into()
 }
 
 /// The id for a receiver with this name. Zero if `name` is null or not UTF-8.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_local_id(name: *const c_char) -> tickbus_id {
+pub unsafe extern "C" fn tickbus_local_id(name: *const c_char) -> tickbus_listener_id {
     // SAFETY: the header's contract.
     unsafe { text(name, "name") }.ok().map(ListenerId::local).into()
 }
@@ -114,7 +114,7 @@ pub(crate) fn is_local(id: ListenerId) -> bool {
     id.to_bits() >> 32 == 0
 }
 
-impl tickbus_id {
+impl tickbus_listener_id {
     #[inline(always)]
     pub(crate) fn get(self) -> Result<ListenerId> {
         ListenerId::from_bits(self.bits).ok_or_else(|| invalid("an id", self.bits.into()))
@@ -125,14 +125,14 @@ impl tickbus_id {
     }
 }
 
-impl From<ListenerId> for tickbus_id {
+impl From<ListenerId> for tickbus_listener_id {
     #[inline]
     fn from(id: ListenerId) -> Self {
         Self { bits: id.to_bits() }
     }
 }
 
-impl From<Option<ListenerId>> for tickbus_id {
+impl From<Option<ListenerId>> for tickbus_listener_id {
     #[inline]
     fn from(id: Option<ListenerId>) -> Self {
         id.map(Self::from).unwrap_or_default()
@@ -151,7 +151,7 @@ impl tickbus_key {
     }
 }
 
-impl tickbus_timer {
+impl tickbus_timer_id {
     /// `None` for no timer.
     #[inline]
     pub(crate) fn get(self) -> Result<Option<TimerId>> {
@@ -161,7 +161,7 @@ impl tickbus_timer {
     }
 }
 
-impl From<Option<TimerId>> for tickbus_timer {
+impl From<Option<TimerId>> for tickbus_timer_id {
     #[inline]
     fn from(id: Option<TimerId>) -> Self {
         let bits = id.map_or(0, TimerId::to_bits);
@@ -208,7 +208,7 @@ impl tickbus_address {
     #[inline(always)]
     pub(crate) fn get(self) -> Result<Address> {
         match self.kind {
-            0 => tickbus_id { bits: self.bits }.get().map(Address::Listener),
+            0 => tickbus_listener_id { bits: self.bits }.get().map(Address::Listener),
             1 => Ok(Topic::new(self.bits).into()),
             kind => Err(invalid("a kind of address", kind.into())),
         }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tickbus::Letter;
 
-use crate::ids::{invalid, tickbus_address, tickbus_clock, tickbus_id, tickbus_key, tickbus_timer};
+use crate::ids::{
+    invalid, tickbus_address, tickbus_clock, tickbus_key, tickbus_listener_id, tickbus_timer_id,
+};
 use crate::message::{Source, tickbus_message};
 use crate::pointers::{Out, borrow, sized};
 use crate::sender::{Sender, dispatch, tickbus_sender};
@@ -27,7 +29,7 @@ pub const TICKBUS_UNIQUE: u32 = 16;
 /// Like `TICKBUS_UNIQUE`, within `window`.
 pub const TICKBUS_UNIQUE_WITHIN: u32 = 32;
 /// It becomes a dead letter rather than be delivered more than `life` late.
-pub const TICKBUS_EXPIRES: u32 = 64;
+pub const TICKBUS_EXPIRES_AFTER: u32 = 64;
 /// It goes at the front of its round, ahead of all that a budget has held over.
 pub const TICKBUS_URGENT: u32 = 128;
 /// If it finds nobody, it is counted but not kept as a dead letter.
@@ -60,9 +62,9 @@ pub struct tickbus_letter {
     /// Where it goes.
     pub to: tickbus_address,
     /// Who gets any reply. With zero, that is the listener that posts it, if one does.
-    pub from: tickbus_id,
+    pub from: tickbus_listener_id,
     /// A listener or an inbox with which this delayed letter ends, or zero.
-    pub owner: tickbus_id,
+    pub owner: tickbus_listener_id,
     /// Any of the flags from `TICKBUS_AFTER` to `TICKBUS_HARMLESS`, joined by `|`.
     pub flags: u32,
     /// The clock of all its times.
@@ -73,7 +75,7 @@ pub struct tickbus_letter {
     pub period: u64,
     /// For `TICKBUS_UNIQUE_WITHIN`.
     pub window: u64,
-    /// For `TICKBUS_EXPIRES`.
+    /// For `TICKBUS_EXPIRES_AFTER`.
     pub life: u64,
     /// For `TICKBUS_TIMES`.
     pub times: u32,
@@ -106,7 +108,7 @@ impl tickbus_letter {
             ),
             ("period", self.period, self.has(TICKBUS_EVERY), "TICKBUS_EVERY"),
             ("window", self.window, self.has(TICKBUS_UNIQUE_WITHIN), "TICKBUS_UNIQUE_WITHIN"),
-            ("life", self.life, self.has(TICKBUS_EXPIRES), "TICKBUS_EXPIRES"),
+            ("life", self.life, self.has(TICKBUS_EXPIRES_AFTER), "TICKBUS_EXPIRES_AFTER"),
             ("times", self.times.into(), self.has(TICKBUS_TIMES), "TICKBUS_TIMES"),
             ("key", self.key.number, self.keep != 0, "a `keep`"),
         ] {
@@ -150,7 +152,7 @@ impl tickbus_letter {
             self.has(TICKBUS_TIMES) => times(self.times);
             self.has(TICKBUS_UNIQUE) => unique();
             self.has(TICKBUS_UNIQUE_WITHIN) => unique_within(time(self.window));
-            self.has(TICKBUS_EXPIRES) => expires_after(time(self.life));
+            self.has(TICKBUS_EXPIRES_AFTER) => expires_after(time(self.life));
             self.has(TICKBUS_URGENT) => urgent();
             self.has(TICKBUS_HARMLESS) => harmless();
             self.keep == 1 => keep_first(key);
@@ -172,7 +174,7 @@ pub unsafe extern "C" fn tickbus_post(
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
-    timer: *mut tickbus_timer,
+    timer: *mut tickbus_timer_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     call(|| unsafe {
@@ -200,7 +202,7 @@ pub unsafe extern "C" fn tickbus_post_timeout(
     data: *const c_void,
     size: usize,
     timeout: u64,
-    timer: *mut tickbus_timer,
+    timer: *mut tickbus_timer_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     call(|| unsafe {

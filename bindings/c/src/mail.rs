@@ -4,7 +4,7 @@ use tickbus::{DeadReason, Mail};
 
 use crate::bus::{owner, tickbus_bus, with_bus};
 use crate::bytes::tickbus_bytes;
-use crate::ids::{is_local, split, tickbus_address, tickbus_clock, tickbus_id};
+use crate::ids::{is_local, split, tickbus_address, tickbus_clock, tickbus_listener_id};
 use crate::listener::{not_added, stale};
 use crate::message::tickbus_message;
 use crate::pointers::Out;
@@ -66,7 +66,7 @@ pub struct tickbus_mail {
     /// The inbox or receiver, the topic that it came through, or where a dead letter was going.
     pub to: tickbus_address,
     /// The sender, or zero.
-    pub from: tickbus_id,
+    pub from: tickbus_listener_id,
     /// The frame in which it arrived. 0 for a dead letter.
     pub frame: u64,
     /// When its timer was due, or else the bus's time when it arrived. 0 for a dead letter.
@@ -99,8 +99,8 @@ impl From<Mail<tickbus_message>> for tickbus_mail {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_add_inbox(
     bus: *mut tickbus_bus,
-    wanted: tickbus_id,
-    id: *mut tickbus_id,
+    wanted: tickbus_listener_id,
+    id: *mut tickbus_listener_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn tickbus_add_inbox(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_take_mail(
     bus: *mut tickbus_bus,
-    inbox: tickbus_id,
+    inbox: tickbus_listener_id,
     mail: *mut tickbus_mail,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
@@ -177,7 +177,7 @@ pub unsafe extern "C" fn tickbus_take_dead_letter(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_only_confirmed(
     bus: *mut tickbus_bus,
-    id: tickbus_id,
+    id: tickbus_listener_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {

@@ -9,7 +9,7 @@ use tickbus::local::{Receiver, RecvError};
 
 use crate::bus::{tickbus_bus, with_bus};
 use crate::exclusive::Exclusive;
-use crate::ids::{invalid, tickbus_id, tickbus_topic};
+use crate::ids::{invalid, tickbus_listener_id, tickbus_topic};
 use crate::listener::not_added;
 use crate::mail::tickbus_mail;
 use crate::message::{Source, tickbus_message};
@@ -51,7 +51,7 @@ unsafe fn with_open(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_add_receiver(
     bus: *mut tickbus_bus,
-    id: tickbus_id,
+    id: tickbus_listener_id,
     capacity: usize,
     flags: u32,
     receiver: *mut *mut tickbus_receiver,
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn tickbus_add_receiver(
 /// Takes the oldest mail, and sleeps for up to `timeout` until there is some. `TICKBUS_NONE` when the
 /// time is up, and `TICKBUS_CLOSED` once the bus is freed and no mail is left.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_receive(
+pub unsafe extern "C" fn tickbus_recv(
     receiver: *mut tickbus_receiver,
     timeout: u64,
     mail: *mut tickbus_mail,
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn tickbus_receive(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_receiver_reply(
     receiver: *mut tickbus_receiver,
-    to: tickbus_id,
+    to: tickbus_listener_id,
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
@@ -144,16 +144,16 @@ pub unsafe extern "C" fn tickbus_receiver_subscribe(
     }
 }
 
-/// Reads how much mail has been dropped so far because the receiver was full.
+/// Reads how much mail the receiver has missed so far because it was full.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_receiver_dropped(
+pub unsafe extern "C" fn tickbus_receiver_missed(
     receiver: *mut tickbus_receiver,
-    dropped: *mut u64,
+    missed: *mut u64,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {
         with_open(receiver, |open| {
-            Out::new(dropped, "dropped")?.set(open.receiver.missed());
+            Out::new(missed, "missed")?.set(open.receiver.missed());
             Ok(TICKBUS_OK)
         })
     }

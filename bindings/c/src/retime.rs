@@ -2,7 +2,9 @@
 
 use tickbus::retime::{Change, Select};
 
-use crate::ids::{invalid, tickbus_address, tickbus_clock, tickbus_id, tickbus_key, tickbus_timer};
+use crate::ids::{
+    invalid, tickbus_address, tickbus_clock, tickbus_key, tickbus_listener_id, tickbus_timer_id,
+};
 use crate::pointers::{borrow, sized};
 use crate::sender::{dispatch, refused, tickbus_sender};
 use crate::status::{Result, TICKBUS_NONE, TICKBUS_OK, call, ensure, found, tickbus_status};
@@ -50,13 +52,13 @@ pub struct tickbus_change {
     /// A `tickbus_change_kind`.
     pub kind: u32,
     /// For `TICKBUS_BY_TIMER`.
-    pub timer: tickbus_timer,
+    pub timer: tickbus_timer_id,
     /// For `TICKBUS_BY_KEY`.
     pub to: tickbus_address,
     /// For `TICKBUS_BY_KEY`.
     pub key: tickbus_key,
     /// For `TICKBUS_BY_OWNER`.
-    pub owner: tickbus_id,
+    pub owner: tickbus_listener_id,
     /// An amount or a reading of `clock`.
     pub time: u64,
     /// From 0 to 1000.

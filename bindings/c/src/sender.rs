@@ -10,7 +10,7 @@ use tickbus::SendError;
 use crate::bus::Owner;
 use crate::context::Lent;
 use crate::exclusive::Exclusive;
-use crate::ids::{tickbus_address, tickbus_key, tickbus_timer};
+use crate::ids::{tickbus_address, tickbus_key, tickbus_timer_id};
 use crate::message::{Source, tickbus_message};
 use crate::pointers::{Out, borrow};
 use crate::producer::{OpenBatch, OwnProducer};
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn tickbus_send_after(
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
-    timer: *mut tickbus_timer,
+    timer: *mut tickbus_timer_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -241,7 +241,7 @@ unsafe extern "C" fn send_after<const IS_BUS: bool>(
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
-    timer: *mut tickbus_timer,
+    timer: *mut tickbus_timer_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract, and the caller has looked at the kind.
     call(
@@ -270,7 +270,7 @@ unsafe extern "C" fn send_after<const IS_BUS: bool>(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_cancel(
     sender: *mut tickbus_sender,
-    timer: tickbus_timer,
+    timer: tickbus_timer_id,
 ) -> tickbus_status {
     call(|| {
         // SAFETY: the header's contract.

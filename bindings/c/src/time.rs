@@ -1,7 +1,7 @@
 //! Clocks, and asking about timers.
 
 use crate::bus::{tickbus_bus, with_bus};
-use crate::ids::{nanos, split, tickbus_address, tickbus_clock, tickbus_id, tickbus_key};
+use crate::ids::{nanos, split, tickbus_address, tickbus_clock, tickbus_key, tickbus_listener_id};
 use crate::pointers::{Out, borrow};
 use crate::sender::{dispatch, tickbus_sender};
 use crate::status::{
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn tickbus_next_due(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_cancel_owned(
     bus: *mut tickbus_bus,
-    owner: tickbus_id,
+    owner: tickbus_listener_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe { with_bus(bus, |bus| Ok(found(bus.cancel_owned(owner.get()?)))) }

@@ -1,7 +1,7 @@
 //! Subscriptions and last values.
 
 use crate::bus::{tickbus_bus, with_bus};
-use crate::ids::{is_local, tickbus_id, tickbus_topic};
+use crate::ids::{is_local, tickbus_listener_id, tickbus_topic};
 use crate::listener::stale;
 use crate::message::tickbus_message;
 use crate::pointers::Out;
@@ -13,7 +13,7 @@ use crate::status::{TICKBUS_OK, ensure, found, tickbus_status};
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_subscribe(
     bus: *mut tickbus_bus,
-    id: tickbus_id,
+    id: tickbus_listener_id,
     topic: tickbus_topic,
     priority: i32,
 ) -> tickbus_status {
@@ -42,7 +42,7 @@ pub unsafe extern "C" fn tickbus_subscribe(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_unsubscribe(
     bus: *mut tickbus_bus,
-    id: tickbus_id,
+    id: tickbus_listener_id,
     topic: tickbus_topic,
 ) -> tickbus_status {
     // SAFETY: the header's contract.

@@ -66,7 +66,7 @@ unsafe fn register(
 /// Registers the name that the trace and dead letters show for a topic or an id. Once there is any, a
 /// topic or a key without one is flagged, which gives away a misspelling. "" removes a name.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_name(
+pub unsafe extern "C" fn tickbus_set_name(
     bus: *mut tickbus_bus,
     address: tickbus_address,
     name: *const c_char,
@@ -75,9 +75,9 @@ pub unsafe extern "C" fn tickbus_name(
     unsafe { register(bus, address.get().map(Into::into), name) }
 }
 
-/// Like `tickbus_name`, for a key.
+/// Like `tickbus_set_name`, for a key.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_name_key(
+pub unsafe extern "C" fn tickbus_set_key_name(
     bus: *mut tickbus_bus,
     key: tickbus_key,
     name: *const c_char,

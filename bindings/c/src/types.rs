@@ -55,7 +55,7 @@ pub struct tickbus_field {
 pub struct tickbus_type_info {
     /// Set by `TICKBUS_INIT`.
     pub struct_size: usize,
-    /// Stands for the type in files, checksums and traces. With null, it cannot be saved or hashed.
+    /// Stands for the type in files, digests and traces. With null, it cannot be saved or hashed.
     pub name: *const c_char,
     /// Its `sizeof`, which may be 0.
     pub size: usize,
@@ -80,7 +80,7 @@ pub struct tickbus_type_info {
     /// For unique letters. The default compares what would be saved.
     pub equal:
         Option<unsafe extern "C" fn(user: *mut c_void, a: *const c_void, b: *const c_void) -> bool>,
-    /// For checksums. The default hashes what would be saved.
+    /// For digests. The default hashes what would be saved.
     pub hash: Option<unsafe extern "C" fn(user: *mut c_void, value: *const c_void) -> u64>,
     /// Writes a value with `tickbus_write`, or returns false. The default writes the `fields`.
     pub save: Option<

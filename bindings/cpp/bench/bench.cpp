@@ -156,7 +156,7 @@ private:
     tickbus::Bus bus_;
     std::vector<Object> objects_;
     std::vector<tickbus::Connection> links_;
-    std::vector<tickbus::Id> to_;
+    std::vector<tickbus::ListenerId> to_;
     std::vector<tickbus::Producer> producers_;
     std::uint64_t frames_ = 0;
 };

@@ -15,8 +15,8 @@
 
 using namespace std::chrono_literals;
 using tickbus::Context;
-using tickbus::Id;
 using tickbus::Letter;
+using tickbus::ListenerId;
 
 using Hand = std::vector<int>;
 
@@ -45,9 +45,9 @@ struct GameOver {
 constexpr int seats = 4;
 constexpr auto table = tickbus::Topic::named("table");
 
-Id player_at(int seat) { return Id::fixed(static_cast<std::uint32_t>(seat)); }
-Id dealer_id() { return Id::fixed(seats); }
-Id adviser_id() { return Id::local("adviser"); }
+ListenerId player_at(int seat) { return ListenerId::fixed(static_cast<std::uint32_t>(seat)); }
+ListenerId dealer_id() { return ListenerId::fixed(seats); }
+ListenerId adviser_id() { return ListenerId::local("adviser"); }
 
 auto count(const Hand &hand, int rank) { return std::count(hand.begin(), hand.end(), rank); }
 double seconds(const Context &cx) { return std::chrono::duration<double>(cx.now()).count(); }
@@ -120,7 +120,7 @@ struct Dealer {
 
 // The worker thread. It ends when the bus does.
 void advise(tickbus::Receiver requests) {
-    while (const auto mail = requests.receive()) {
+    while (const auto mail = requests.recv()) {
         if (const Think *think = mail->get<Think>()) {
             const Hand &hand = think->hand;
             const auto is_rarer = [&](int a, int b) { return count(hand, a) < count(hand, b); };

@@ -17,8 +17,8 @@ bool is_even(int value) { return value % 2 == 0; }
 TEST(a_handler_may_be_a_member_a_function_or_a_lambda) {
     Bus bus;
     Orc orc;
-    const Connection members = bus.add<&Orc::hurt, &Orc::hear>(orc, Id::fixed(3));
-    CHECK(members.id() == Id::fixed(3) && bus.send_now(members.id(), 30) && orc.health == 70);
+    const Connection members = bus.add<&Orc::hurt, &Orc::hear>(orc, ListenerId::fixed(3));
+    CHECK(members.id() == ListenerId::fixed(3) && bus.send_now(members.id(), 30) && orc.health == 70);
     CHECK(bus.send_now(members.id(), std::string("hello")) && !bus.send_now(members.id(), std::string()));
 
     const Connection function = bus.add(is_even);
@@ -38,12 +38,12 @@ TEST(a_context_knows_the_sender_the_address_and_the_time) {
           Key::named("\xc3\xa9").bits() == tickbus_hash_name("\xc3\xa9"));
     const Connection link = bus.add(
         [&](int value, Context &cx) {
-            CHECK(cx.me() == Id::fixed(1) && cx.from() == asker.id && cx.to().topic() == news &&
+            CHECK(cx.me() == ListenerId::fixed(1) && cx.from() == asker.id && cx.to().topic() == news &&
                   !cx.to().id());
             CHECK(cx.frame() == 1 && cx.now() == 16ms && cx.due() == 10ms);
             cx.reply(value + 1);
         },
-        Id::fixed(1));
+        ListenerId::fixed(1));
     bus.subscribe(link.id(), news);
     bus.post(Letter(news).from(asker.id).after(10ms), 1);
     bus.drain(16ms);
@@ -53,7 +53,7 @@ TEST(a_context_knows_the_sender_the_address_and_the_time) {
 TEST(a_connection_moves_and_removes_its_listener_when_it_ends) {
     Bus bus;
     Connection first = bus.add([](int) {}), second = bus.add([](int) {});
-    const Id kept = first.id(), replaced = second.id();
+    const ListenerId kept = first.id(), replaced = second.id();
     second = std::move(first);
     CHECK(!first && !first.id() && second.id() == kept && !bus.contains(replaced));
     Connection &same = second;
@@ -68,7 +68,7 @@ TEST(an_object_that_another_handler_destroys_is_never_called) {
     std::unique_ptr<Log> victim;
     const Connection killer = bus.add([&](int) { victim.reset(); });
     victim = std::make_unique<Log>(bus);
-    for (Id id : {killer.id(), victim->id}) bus.subscribe(id, Topic(1));
+    for (ListenerId id : {killer.id(), victim->id}) bus.subscribe(id, Topic(1));
     bus.send(Topic(1), 1);
     bus.send(victim->id, 2);
     CHECK(bus.drain(0s).unhandled == 2 && bus.listener_count() == 1);
@@ -119,7 +119,7 @@ TEST(an_adopted_object_is_destroyed_when_it_is_removed) {
     };
     Bus bus;
     auto token = std::make_shared<int>();
-    const Id first = bus.adopt<int>(Mayfly{token}), second = bus.adopt<int>(Mayfly{token});
+    const ListenerId first = bus.adopt<int>(Mayfly{token}), second = bus.adopt<int>(Mayfly{token});
     bus.send(first, 1);
     bus.drain(0s);
     CHECK(token.use_count() == 2 && bus.remove(second) && token.use_count() == 1);
@@ -129,7 +129,7 @@ TEST(an_offer_goes_down_by_priority_until_one_handles_it) {
     Bus bus;
     Log world(bus);
     const Topic input(1);
-    const Id menu = bus.adopt(is_even);
+    const ListenerId menu = bus.adopt(is_even);
     bus.subscribe(world.id, input);
     CHECK(bus.subscribe(menu, input, 10) && bus.offer(input, 2) == menu && bus.offer(input, 3) == world.id);
     CHECK(bus.unsubscribe(world.id, input) && !bus.offer(input, 5));
@@ -176,7 +176,7 @@ TEST(a_call_on_the_bus_from_a_handler_is_an_error_that_the_drain_reports) {
 TEST(a_listener_that_is_not_added_is_destroyed) {
     Bus bus;
     auto token = std::make_shared<int>();
-    const Id taken = bus.add_inbox(Id::fixed(1));
+    const ListenerId taken = bus.add_inbox(ListenerId::fixed(1));
     CHECK(fails(TICKBUS_TAKEN, "taken", [&] { bus.adopt([token](int) {}, taken); }) &&
           token.use_count() == 1);
     CHECK(fails(TICKBUS_INVALID, "empty", [&] { bus.adopt(std::function<void(int)>()); }));
@@ -188,7 +188,7 @@ TEST(the_use_of_a_moved_from_object_is_an_error) {
     const Producer moved_producer = std::move(producer);
     CHECK(fails(TICKBUS_NULL, "moved from", [&] { producer.send(Topic(1), 1); }));
     CHECK(fails(TICKBUS_NULL, "empty", [&] { bus.restore(Snapshot()); }));
-    CHECK(fails(TICKBUS_NULL, "empty", [&] { Receiver().receive(); }));
+    CHECK(fails(TICKBUS_NULL, "empty", [&] { Receiver().recv(); }));
     const Bus moved_bus = std::move(bus);
     CHECK(fails(TICKBUS_NULL, "moved from", [&] { bus.send(Topic(1), 1); }));
     CHECK(fails(TICKBUS_NULL, "moved from", [&] { bus.drain(0s); }));

@@ -21,7 +21,7 @@ struct Private {
 
 } // namespace
 
-void send_another_files_private(Bus &bus, Id to) { bus.send(to, Private{1}); }
+void send_another_files_private(Bus &bus, ListenerId to) { bus.send(to, Private{1}); }
 
 bool add_test(const char *name, void (*body)()) {
     tests().push_back({name, body});
@@ -39,8 +39,8 @@ int main(int argc, char **argv) {
     const std::string filter = argc > 1 ? argv[1] : "";
     if (filter == "--misuse") {
         Bus bus;
-        bus.add_inbox(Id::fixed(1));
-        bus.add_inbox(Id::fixed(1));
+        bus.add_inbox(ListenerId::fixed(1));
+        bus.add_inbox(ListenerId::fixed(1));
         return 0;
     }
     int passed = 0;

@@ -4,7 +4,7 @@
 
 #include "test.hpp"
 
-void send_another_files_private(Bus &bus, Id to);
+void send_another_files_private(Bus &bus, ListenerId to);
 
 namespace {
 
@@ -42,7 +42,7 @@ template <class T> void check_each_value_is_destroyed_once() {
         bus.send(all, T(3));
         bus.post(Letter(link.id()).every(1s).times(2), T(4));
         bus.cancel(bus.send_after(1s, link.id(), T(5)));
-        bus.send(Id::fixed(9), T(6));
+        bus.send(ListenerId::fixed(9), T(6));
         bus.send_after(1h, link.id(), T(7));
         const Snapshot snapshot = bus.snapshot();
         bus.drain(5s);
@@ -57,7 +57,7 @@ template <class T, class Read> void check_a_refusal_leaves(T value, Read read) {
     {
         Bus bus = bus_with_lanes_of(1);
         producer = bus.producer();
-        const Id to = bus.add_inbox();
+        const ListenerId to = bus.add_inbox();
         CHECK(producer.send(to, 1));
         CHECK(producer.send(to, std::move(value)).is_full() && read(value) == 7);
         CHECK(producer.send_after(1s, to, std::move(value)).is_full() && read(value) == 7);
@@ -142,7 +142,7 @@ TEST(any_size_and_alignment_arrives_intact) {
 
 TEST(types_that_only_claim_to_be_copyable_or_comparable_can_be_sent) {
     Bus bus;
-    const Id inbox = bus.add_inbox();
+    const ListenerId inbox = bus.add_inbox();
     std::deque<std::unique_ptr<int>> queue;
     queue.push_back(std::make_unique<int>(5));
     bus.send(inbox, std::move(queue));
@@ -164,8 +164,8 @@ TEST(a_value_can_be_taken_only_when_nothing_shares_it) {
     std::optional<Mail> first, second;
     {
         Bus bus;
-        const Id a = bus.add_inbox(), b = bus.add_inbox();
-        for (Id inbox : {a, b}) bus.subscribe(inbox, Topic(1));
+        const ListenerId a = bus.add_inbox(), b = bus.add_inbox();
+        for (ListenerId inbox : {a, b}) bus.subscribe(inbox, Topic(1));
         bus.send(Topic(1), std::make_unique<int>(3));
         bus.drain(5ms);
         first = bus.take_mail(a);
@@ -194,7 +194,7 @@ TEST(padding_is_never_compared_hashed_or_saved) {
     const Letter letter = Letter(bus.add_inbox()).after(1s);
     CHECK(fails(TICKBUS_UNSUPPORTED, "Traits", [&] { bus.post(Letter(letter).unique(), Padded{}); }));
     bus.post(letter, Padded{});
-    CHECK(fails(TICKBUS_UNSUPPORTED, "Traits", [&] { bus.checksum(); }));
+    CHECK(fails(TICKBUS_UNSUPPORTED, "Traits", [&] { bus.digest(); }));
     CHECK(fails(TICKBUS_UNSUPPORTED, "Traits", [&] { bus.snapshot().save(); }));
 }
 
@@ -205,7 +205,7 @@ TEST(a_copy_or_move_that_throws_reaches_the_caller_and_sends_nothing) {
         Fragile(Fragile &&) { throw 2; }
     };
     Bus bus;
-    const Id inbox = bus.add_inbox();
+    const ListenerId inbox = bus.add_inbox();
     Fragile fragile;
     CHECK(thrown([&] { bus.send(inbox, fragile); }) == 1);
     CHECK(thrown([&] { bus.send(inbox, std::move(fragile)); }) == 2);
@@ -216,7 +216,8 @@ TEST(a_send_that_is_an_error_leaves_the_value_too) {
     Bus bus;
     auto pointer = std::make_unique<int>(1);
     std::deque<int> queue(3);
-    CHECK(fails(TICKBUS_INVALID, "id", [&] { bus.send(Id(), std::move(pointer)); }) && pointer);
-    CHECK(fails(TICKBUS_INVALID, "id", [&] { bus.send(Id(), std::move(queue)); }) && queue.size() == 3);
+    CHECK(fails(TICKBUS_INVALID, "id", [&] { bus.send(ListenerId(), std::move(pointer)); }) && pointer);
+    CHECK(fails(TICKBUS_INVALID, "id", [&] { bus.send(ListenerId(), std::move(queue)); }) &&
+          queue.size() == 3);
 }
 #endif

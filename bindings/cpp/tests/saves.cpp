@@ -1,4 +1,4 @@
-// Snapshots, files, checksums and traces.
+// Snapshots, files, digests and traces.
 
 #include "test.hpp"
 
@@ -15,7 +15,7 @@ struct Order {
     bool is_urgent;
     std::string text;
     std::vector<Hit> hits;
-    std::optional<Id> target;
+    std::optional<ListenerId> target;
     std::unique_ptr<Order> next;
     std::chrono::milliseconds delay;
     float place[2];
@@ -60,7 +60,7 @@ template <> struct tickbus::Traits<Impostor> { static constexpr const char *name
 
 template <class T> static std::string file_with(T message) {
     Bus bus;
-    bus.send_after(1s, bus.add_inbox(Id::fixed(1)), std::move(message));
+    bus.send_after(1s, bus.add_inbox(ListenerId::fixed(1)), std::move(message));
     return bus.snapshot().save();
 }
 
@@ -68,11 +68,12 @@ template <class T> static T message_in(const std::string &file) {
     Bus bus;
     bus.restore(Snapshot::load<T>(file).value());
     bus.drain(1s);
-    return bus.take_mail(Id::fixed(1))->template take<T>().value();
+    return bus.take_mail(ListenerId::fixed(1))->template take<T>().value();
 }
 
 static Order an_order() {
-    Order order{true, "charge", {{Side::right, 3}}, Id::fixed(4), std::make_unique<Order>(), 5ms, {6, 7}};
+    Order order{true, "charge", {{Side::right, 3}}, ListenerId::fixed(4), std::make_unique<Order>(),
+                5ms,  {6, 7}};
     order.next->text = "retreat";
     return order;
 }
@@ -92,7 +93,7 @@ TEST(a_restore_plays_move_only_messages_again) {
 
 TEST(confirmed_mail_waits_for_its_frame) {
     Bus bus;
-    const Id sounds = bus.add_inbox();
+    const ListenerId sounds = bus.add_inbox();
     bus.only_confirmed(sounds);
     bus.send(sounds, 1);
     bus.drain(1s);
@@ -104,13 +105,14 @@ TEST(confirmed_mail_waits_for_its_frame) {
 
 TEST(a_file_holds_every_kind_of_field) {
     const Order order = message_in<Order>(file_with(an_order()));
-    CHECK(order.is_urgent && order.text == "charge" && order.target == Id::fixed(4) && order.delay == 5ms);
+    CHECK(order.is_urgent && order.text == "charge" && order.target == ListenerId::fixed(4) &&
+          order.delay == 5ms);
     CHECK(order.hits.size() == 1 && order.hits[0].side == Side::right && order.hits[0].damage == 3);
     CHECK(order.next->text == "retreat" && !order.next->next && !order.next->target && order.place[1] == 7);
     CHECK(message_in<Word>(file_with(Word("own"))).text == "own");
 }
 
-TEST(files_and_checksums_see_the_fields_and_not_the_padding) {
+TEST(files_and_digests_see_the_fields_and_not_the_padding) {
     const auto state = [](int filler, int damage) {
         Hit hit;
         std::memset(&hit, filler, sizeof hit);
@@ -118,20 +120,20 @@ TEST(files_and_checksums_see_the_fields_and_not_the_padding) {
         hit.damage = damage;
         Bus bus;
         bus.send(bus.add_inbox(), hit);
-        return std::make_pair(bus.checksum(), bus.snapshot().save());
+        return std::make_pair(bus.digest(), bus.snapshot().save());
     };
     CHECK(state(0, 1) == state(0xff, 1) && state(0, 1).first != state(0, 2).first);
 }
 
-TEST(a_checksum_can_cover_what_was_delivered) {
-    const auto checksum = [](int damage) {
+TEST(a_digest_can_cover_what_was_delivered) {
+    const auto digest = [](int damage) {
         Bus bus;
         bus.hash_deliveries();
         bus.send(bus.adopt([](const Hit &) {}), Hit{Side::left, damage});
         bus.drain(0s);
-        return bus.checksum();
+        return bus.digest();
     };
-    CHECK(checksum(1) == checksum(1) && checksum(1) != checksum(2));
+    CHECK(digest(1) == digest(1) && digest(1) != digest(2));
 }
 
 TEST(a_bad_file_gives_nothing_and_a_reason) {
@@ -164,14 +166,14 @@ TEST(bytes_that_no_value_has_are_not_loaded) {
 
 TEST(traces_and_dead_letters_name_types_and_addresses) {
     Bus bus;
-    CHECK(bus.trace().empty());
+    CHECK(bus.trace_text().empty());
     bus.start_trace(100);
-    bus.name(Topic(1), "battle");
+    bus.set_name(Topic(1), "battle");
     bus.send(Topic(1), Hit{Side::left, 30});
-    bus.send(Id::fixed(1), Side::left);
+    bus.send(ListenerId::fixed(1), Side::left);
     bus.drain(0s);
-    CHECK(has_text(bus.trace(), "battle") && has_text(bus.trace(), "hit for 30") &&
-          has_text(bus.trace(), "Side"));
+    CHECK(has_text(bus.trace_text(), "battle") && has_text(bus.trace_text(), "hit for 30") &&
+          has_text(bus.trace_text(), "Side"));
     const std::optional<DeadLetter> dead = bus.take_dead_letter();
     CHECK(dead->reason == TICKBUS_NO_SUBSCRIBERS && dead->to == Topic(1) && has_text(dead->text, "battle"));
     CHECK(dead->get<Hit>()->damage == 30 && bus.take_dead_letter() && !bus.take_dead_letter());

@@ -62,10 +62,10 @@ struct Actor {
         case 2: cx.send(topic, next); break;
         case 3: cx.send_after(Millis(value % 50), cx.me(), next); break;
         case 4: cx.post(Letter(cx.me()).after(20ms).keep_latest(Key(1)), next); break;
-        case 5: cx.cancel(cx.me(), Key(1)); break;
+        case 5: cx.cancel_key(cx.me(), Key(1)); break;
         case 6: cx.subscribe(topic, static_cast<int>(value % 5)); break;
         case 7: cx.unsubscribe(topic); break;
-        case 8: cx.send(Id::local("worker"), next); break;
+        case 8: cx.send(ListenerId::local("worker"), next); break;
         case 9:
             if (value % 100 == 1) cx.remove(cx.me());
         }
@@ -73,7 +73,7 @@ struct Actor {
 };
 
 // It may also change the value.
-Letter letter(Random &random, Address to, std::uint32_t &value, Id other, Clock clock) {
+Letter letter(Random &random, Address to, std::uint32_t &value, ListenerId other, Clock clock) {
     const std::uint32_t span = random.below(60);
     const Key key(random.below(3));
     const Millis time(span);
@@ -96,22 +96,22 @@ Letter letter(Random &random, Address to, std::uint32_t &value, Id other, Clock 
 struct Game {
     Random random;
     Bus bus;
-    std::vector<Id> ids;
-    Id inbox;
+    std::vector<ListenerId> ids;
+    ListenerId inbox;
     Clock clock;
     Producer producer;
     Receiver worker;
-    std::array<Timer, 4> timers;
+    std::array<TimerId, 4> timers;
 
     Game(std::uint64_t seed, const Config &config) : random{seed}, bus(config) {
         for (int nth = 0; nth < 7; ++nth)
-            ids.push_back(bus.adopt<Small, Large>(Actor(), nth == 6 ? Id::fixed(7) : Id()));
+            ids.push_back(bus.adopt<Small, Large>(Actor(), nth == 6 ? ListenerId::fixed(7) : ListenerId()));
         ids.push_back(inbox = bus.add_inbox());
         bus.subscribe(inbox, Topic(0));
         bus.keep_last(Topic(1));
         clock = bus.add_clock();
         producer = bus.producer();
-        worker = bus.add_receiver(Id::local("worker"), 1000);
+        worker = bus.add_receiver(ListenerId::local("worker"), 1000);
     }
 
     void play_and_undo() {
@@ -127,9 +127,9 @@ struct Game {
         const std::uint32_t target = random.below(10);
         const Address to = target < 8 ? Address(ids[target]) : Topic(target % 2);
         std::uint32_t value = random.below(100'000);
-        const Id other = ids[random.below(8)];
+        const ListenerId other = ids[random.below(8)];
         const std::uint32_t slot = random.below(4);
-        Timer &timer = timers[slot];
+        TimerId &timer = timers[slot];
         const std::uint32_t choice = random.below(16);
         if (choice <= 1) {
             with(value, [&](auto message) { bus.send(to, message); });
@@ -173,7 +173,7 @@ struct Game {
             print("mail", mail->frame, mail->from.bits(), mail->to.raw().bits, value_in(*mail));
         }
         while (const auto dead = bus.take_dead_letter()) print("dead", dead->to.raw().bits, value_in(*dead));
-        while (const auto mail = worker.receive(0s)) {
+        while (const auto mail = worker.recv_timeout(0s)) {
             with(value_in(*mail) + 1, [&](auto message) { worker.reply(*mail, message); });
         }
     }

@@ -53,7 +53,7 @@ using Ints = std::vector<int>;
 struct Log {
     Ints seen;
     Connection link;
-    Id id;
+    ListenerId id;
 
     explicit Log(Bus &bus) : link(bus.add<int>(*this)), id(link.id()) {}
     void on(int value) { seen.push_back(value); }

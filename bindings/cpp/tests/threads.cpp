@@ -83,19 +83,19 @@ TEST(a_receiver_replies_counts_what_it_drops_and_outlives_the_bus) {
     {
         Bus bus;
         Log log(bus);
-        receiver = bus.add_receiver(Id::local("audio"), 1);
-        CHECK(receiver.subscribe(Topic(1)) && !receiver.receive(0s) && !receiver.is_closed());
+        receiver = bus.add_receiver(ListenerId::local("audio"), 1);
+        CHECK(receiver.subscribe(Topic(1)) && !receiver.recv_timeout(0s) && !receiver.is_closed());
         for (int value : {1, 2}) bus.post(Letter(Topic(1)).from(log.id), value);
         bus.drain(0s);
-        const std::optional<Mail> mail = receiver.receive();
-        CHECK(receiver.reply(*mail, *mail->get<int>() + 10) && receiver.dropped() == 1);
+        const std::optional<Mail> mail = receiver.recv();
+        CHECK(receiver.reply(*mail, *mail->get<int>() + 10) && receiver.missed() == 1);
         CHECK(receiver.unsubscribe(Topic(1)));
         bus.send(Topic(1), 3);
         bus.send(receiver.id(), 4);
         bus.drain(0s);
         CHECK(log.take() == Ints{11});
     }
-    CHECK(receiver.receive()->take<int>() == 4 && !receiver.receive() && receiver.is_closed());
+    CHECK(receiver.recv()->take<int>() == 4 && !receiver.recv() && receiver.is_closed());
 }
 
 TEST(handlers_on_the_games_job_system_may_end_their_own_connections) {
@@ -120,7 +120,7 @@ TEST(handlers_on_the_games_job_system_may_end_their_own_connections) {
 TEST(a_parallel_drain_rethrows_what_one_thread_would_have_met_first) {
     OneHelper jobs;
     Bus bus = parallel_bus(jobs);
-    std::vector<Id> ids;
+    std::vector<ListenerId> ids;
     for (int nth = 1; nth <= 16; ++nth) ids.push_back(bus.adopt([nth](int) { throw nth; }));
     for (auto id = ids.rbegin(); id != ids.rend(); ++id) bus.send(*id, 0);
     CHECK(thrown([&] { bus.drain(0s); }) == 16 && bus.last_report().failed == 16 && jobs.rounds > 0);

@@ -34,22 +34,24 @@ TEST(a_timer_can_be_paused_moved_and_cancelled) {
     Bus bus;
     Log log(bus);
     const Key key(1);
-    const Timer timer = bus.post(Letter(log.id).after(2s).keep_first(key).owned_by(log.id), 1);
+    const TimerId timer = bus.post(Letter(log.id).after(2s).keep_first(key).owned_by(log.id), 1);
     CHECK(bus.retime(timer, Change::pause()) && bus.drain(5s).delivered == 0);
     CHECK(bus.retime({log.id, key}, Change::resume()) && bus.key_due(log.id, key) == Time(7s));
     CHECK(bus.retime(timer, Change::shorten(1s)) && bus.next_due() == 6s);
     CHECK(bus.retime(timer, Change::after(3s)) && bus.next_due() == 8s);
     CHECK(bus.retime(timer, Change::at(9s)) && bus.next_due() == 9s && bus.pending_timers() == 1);
-    CHECK(bus.cancel_owned(log.id) && !bus.cancel(timer) && !bus.cancel(log.id, key) && !bus.cancel(Timer()));
+    CHECK(bus.cancel_owned(log.id) && !bus.cancel(timer) && !bus.cancel_key(log.id, key) &&
+          !bus.cancel(TimerId()));
     CHECK(!bus.next_due() && !bus.key_due(log.id, key) && !bus.post(Letter(log.id), 2));
 }
 
 TEST(a_clock_moves_only_when_it_is_advanced) {
     Bus bus;
     const Clock turns = bus.add_clock();
-    const Id id = bus.adopt([&](int, Context &cx) { CHECK(cx.due(turns) == 2u && cx.now(turns) == 3); });
+    const ListenerId id =
+        bus.adopt([&](int, Context &cx) { CHECK(cx.due_on(turns) == 2u && cx.now_on(turns) == 3); });
     bus.send_after(turns.units(2), id, 1);
-    CHECK(bus.run_for(1h).delivered == 0 && bus.next_due(turns) == 2u);
+    CHECK(bus.run_for(1h).delivered == 0 && bus.next_due_on(turns) == 2u);
     bus.advance(turns, 3);
     CHECK(bus.drain(0s).delivered == 1);
 }

@@ -41,7 +41,7 @@ internal static class Program
 
         using var bus = new Bus();
         var ids = Orcs.Select(orc => bus.Add().On<Hit>(orc.On).Id).ToArray();
-        using Producer first = bus.CreateProducer(), second = bus.CreateProducer();
+        using Producer first = bus.OpenProducer(), second = bus.OpenProducer();
         var producers = new[] { first, second };
         void Drain() => bus.Drain(TimeSpan.FromMilliseconds(16));
 

@@ -39,7 +39,7 @@ internal static class Program
         var orc = new Orc();
         using var connection = bus.Add().On<Poison>(orc).On<Hit>(orc);
 
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         var worker = new Thread(() =>
         {
             Thread.Sleep(300);

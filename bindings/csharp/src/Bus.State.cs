@@ -14,13 +14,13 @@ namespace Tickbus
         public ulong ConfirmedFrame => Stats.ConfirmedFrame;
 
         /// <summary>The sum of every drain's time.</summary>
-        public Duration Now => Read(default);
+        public Duration Now => NowOn(default);
 
         /// <summary>The number of listeners, without inboxes and receivers.</summary>
         public int ListenerCount => (int)Stats.Listeners;
 
         /// <summary>The number of pending timers, without those that are still in a lane.</summary>
-        public int TimerCount => (int)Stats.Timers;
+        public int PendingTimers => (int)Stats.PendingTimers;
 
         private Stats Stats
         {
@@ -50,10 +50,10 @@ namespace Tickbus
         }
 
         /// <summary>Reads a clock.</summary>
-        public Duration Read(Clock clock)
+        public Duration NowOn(Clock clock)
         {
             using var bus = Use();
-            return Verbs.Read(SenderPointer, clock);
+            return Verbs.NowOn(SenderPointer, clock);
         }
 
         /// <summary>When the timer with this address and key is due, if there is one.</summary>
@@ -63,8 +63,11 @@ namespace Tickbus
             return Verbs.KeyDue(SenderPointer, to, key);
         }
 
-        /// <summary>The earliest due time on a clock, which may be in the past. By default that is the bus's time.</summary>
-        public Duration? NextDue(Clock clock = default)
+        /// <summary>The earliest due time on the bus's time, which may be in the past.</summary>
+        public Duration? NextDue() => NextDueOn(default);
+
+        /// <summary>The earliest due time on a clock, which may be in the past.</summary>
+        public Duration? NextDueOn(Clock clock)
         {
             using var bus = Use();
             ulong due;
@@ -109,15 +112,15 @@ namespace Tickbus
 
         /// <summary>Hashes the state, to find the frame in which two machines drift apart.</summary>
         /// <exception cref="BusException">A message holds a pointer.</exception>
-        public ulong Checksum()
+        public ulong Digest()
         {
             using var bus = Use();
-            ulong checksum;
-            Native.tickbus_checksum(bus, &checksum).Check();
-            return checksum;
+            ulong digest;
+            Native.tickbus_digest(bus, &digest).Check();
+            return digest;
         }
 
-        /// <summary>Makes the checksum also cover every message that is delivered from now on.</summary>
+        /// <summary>Makes the digest also cover every message that is delivered from now on.</summary>
         public void HashDeliveries()
         {
             using var bus = Use();
@@ -154,17 +157,17 @@ namespace Tickbus
         }
 
         /// <summary>Sets the name that the trace and dead letters show for a topic or an id. "" removes it.</summary>
-        public void Name(Address address, string name)
+        public void SetName(Address address, string name)
         {
             using var bus = Use();
-            fixed (byte* text = Interop.Utf8(name)) Native.tickbus_name(bus, address, text).Check();
+            fixed (byte* text = Interop.Utf8(name)) Native.tickbus_set_name(bus, address, text).Check();
         }
 
         /// <summary>Sets the name that the trace shows for a key. "" removes it.</summary>
-        public void Name(LetterKey key, string name)
+        public void SetName(LetterKey key, string name)
         {
             using var bus = Use();
-            fixed (byte* text = Interop.Utf8(name)) Native.tickbus_name_key(bus, key, text).Check();
+            fixed (byte* text = Interop.Utf8(name)) Native.tickbus_set_key_name(bus, key, text).Check();
         }
     }
 }

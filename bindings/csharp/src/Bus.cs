@@ -18,20 +18,20 @@ namespace Tickbus
         private ExceptionDispatchInfo? lateError;
 
         /// <summary>Makes a bus. By default its dispatch is serial.</summary>
-        public Bus(BusOptions? options = null)
+        public Bus(BusConfig? config = null)
         {
             Interop.CheckVersion();
-            options ??= new BusOptions();
-            var config = options.ToConfig();
-            if (config.Dispatch != Dispatch.Serial && (options.Jobs ?? ManagedThreads.IfNeeded) is IJobSystem system)
+            config ??= new BusConfig();
+            var raw = config.ToNative();
+            if (raw.Dispatch != Dispatch.Serial && (config.Jobs ?? ManagedThreads.IfNeeded) is IJobSystem system)
             {
                 jobs = new Jobs(this, system);
-                config.JobsUser = jobsHandle = Interop.Hold(jobs, GCHandleType.Weak);
-                (config.CountThreads, config.RunJobs) = (Callbacks.CountThreads, Callbacks.RunJobs);
+                raw.JobsUser = jobsHandle = Interop.Hold(jobs, GCHandleType.Weak);
+                (raw.CountThreads, raw.RunJobs) = (Callbacks.CountThreads, Callbacks.RunJobs);
             }
             IntPtr bus;
-            Native.tickbus_new(&config, &bus).Check();
-            (Pointer, SenderPointer, mayBeParallel) = (bus, Native.tickbus_bus_sender(bus), config.Dispatch != Dispatch.Serial);
+            Native.tickbus_new(&raw, &bus).Check();
+            (Pointer, SenderPointer, mayBeParallel) = (bus, Native.tickbus_bus_sender(bus), raw.Dispatch != Dispatch.Serial);
         }
 
         private enum DrainKind { Frame, Local, Span }

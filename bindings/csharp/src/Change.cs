@@ -2,20 +2,20 @@
 namespace Tickbus
 {
     /// <summary>The timers that a <see cref="Change"/> applies to. A <see cref="TimerId"/> converts to it.</summary>
-    public readonly struct Timers
+    public readonly struct Select
     {
         internal readonly RawChange Raw;
 
-        private Timers(in RawChange raw) => Raw = raw;
+        private Select(in RawChange raw) => Raw = raw;
 
         /// <summary>Just this timer.</summary>
-        public static implicit operator Timers(TimerId timer) => new Timers(new RawChange { Timer = timer });
+        public static implicit operator Select(TimerId timer) => new Select(new RawChange { Timer = timer });
 
         /// <summary>The timer with this address and key.</summary>
-        public static Timers WithKey(Address to, LetterKey key) => new Timers(new RawChange { Select = SelectKind.ByKey, To = to, Key = key });
+        public static Select WithKey(Address to, LetterKey key) => new Select(new RawChange { Select = SelectKind.ByKey, To = to, Key = key });
 
         /// <summary>All that it owns. A pause or a speed also applies to those that it gets later.</summary>
-        public static Timers OwnedBy(ListenerId owner) => new Timers(new RawChange { Select = SelectKind.ByOwner, Owner = owner });
+        public static Select OwnedBy(ListenerId owner) => new Select(new RawChange { Select = SelectKind.ByOwner, Owner = owner });
     }
 
     /// <summary>What becomes of a timer. It keeps its id and its message.</summary>

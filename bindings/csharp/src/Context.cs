@@ -46,7 +46,7 @@ namespace Tickbus
         public ulong Frame => Delivery.Frame;
 
         /// <summary>The bus's time.</summary>
-        public Duration Now => Read(default);
+        public Duration Now => NowOn(default);
 
         /// <summary>When the message was due, if it is a timer on the bus's time. Otherwise <see cref="Now"/>.</summary>
         public Duration Due => Duration.FromNanoseconds(Delivery.Due);
@@ -58,8 +58,8 @@ namespace Tickbus
             return Native.tickbus_due_on(Pointer, clock, &due).Check() ? clock.Units(due) : (Duration?)null;
         }
 
-        /// <inheritdoc cref="Bus.Read"/>
-        public Duration Read(Clock clock) => Verbs.Read(Sender, clock);
+        /// <inheritdoc cref="Bus.NowOn"/>
+        public Duration NowOn(Clock clock) => Verbs.NowOn(Sender, clock);
 
         /// <inheritdoc cref="Bus.KeyDue"/>
         public Duration? KeyDue(Address to, LetterKey key) => Verbs.KeyDue(Sender, to, key);
@@ -94,10 +94,10 @@ namespace Tickbus
         public void Cancel(TimerId timer) => Native.tickbus_cancel(Sender, timer).Check();
 
         /// <summary>Cancels the timer with this address and key.</summary>
-        public void Cancel(Address to, LetterKey key) => Native.tickbus_cancel_key(Sender, to, key).Check();
+        public void CancelKey(Address to, LetterKey key) => Native.tickbus_cancel_key(Sender, to, key).Check();
 
         /// <summary>Moves, pauses or slows timers.</summary>
-        public void Retime(in Timers timers, Change change) => Verbs.Retime(Sender, timers, change);
+        public void Retime(in Select timers, Change change) => Verbs.Retime(Sender, timers, change);
 
         /// <summary>Subscribes this listener from the next round on, or changes its priority for <see cref="Bus.Offer"/>.</summary>
         public void Subscribe(Topic topic, int priority = 0) => Native.tickbus_context_subscribe(Pointer, topic, priority).Check();

@@ -8,7 +8,7 @@ namespace Tickbus
     public readonly struct Letter
     {
         private const LetterFlags Timed =
-            LetterFlags.After | LetterFlags.At | LetterFlags.Every | LetterFlags.UniqueWithin | LetterFlags.Expires;
+            LetterFlags.After | LetterFlags.At | LetterFlags.Every | LetterFlags.UniqueWithin | LetterFlags.ExpiresAfter;
 
         internal readonly RawLetter Raw;
 
@@ -42,7 +42,7 @@ namespace Tickbus
         public Letter UniqueWithin(Duration window) { var raw = With(LetterFlags.UniqueWithin, window); raw.Window = window.Units; return new Letter(raw); }
 
         /// <summary>It becomes a dead letter rather than be delivered later than this.</summary>
-        public Letter ExpiresAfter(Duration life) { var raw = With(LetterFlags.Expires, life); raw.Life = life.Units; return new Letter(raw); }
+        public Letter ExpiresAfter(Duration life) { var raw = With(LetterFlags.ExpiresAfter, life); raw.Life = life.Units; return new Letter(raw); }
 
         /// <summary>It goes at the front of its round, ahead of all that a budget has held over.</summary>
         public Letter Urgent() => new Letter(With(LetterFlags.Urgent));

@@ -14,15 +14,15 @@ namespace Tickbus
         NoSubscribers,
         /// <summary>It replied to a message that had no sender.</summary>
         NoSender,
-        /// <summary><see cref="BusOptions.MaxQueued"/> messages were waiting.</summary>
+        /// <summary><see cref="BusConfig.MaxQueued"/> messages were waiting.</summary>
         QueueFull,
-        /// <summary><see cref="BusOptions.MaxTimers"/> timers were pending.</summary>
+        /// <summary><see cref="BusConfig.MaxTimers"/> timers were pending.</summary>
         TooManyTimers,
-        /// <summary>The inbox held <see cref="BusOptions.MaxMail"/> messages.</summary>
+        /// <summary>The inbox held <see cref="BusConfig.MaxMail"/> messages.</summary>
         InboxFull,
         /// <summary>The letter's clock is not on this bus.</summary>
         NoClock,
-        /// <summary>The handlers of its round had made <see cref="BusOptions.MaxRequests"/> requests.</summary>
+        /// <summary>The handlers of its round had made <see cref="BusConfig.MaxRequests"/> requests.</summary>
         TooManyRequests,
         /// <summary>It was later than its letter allows.</summary>
         Expired,

@@ -7,7 +7,7 @@ using System.Runtime.CompilerServices;
 
 namespace Tickbus
 {
-    /// <summary>Gives a message the name that stands for it in files and checksums. The default is the struct's full name.</summary>
+    /// <summary>Gives a message the name that stands for it in files and digests. The default is the struct's full name.</summary>
     [AttributeUsage(AttributeTargets.Struct | AttributeTargets.Enum)]
     public sealed class MessageNameAttribute : Attribute
     {

@@ -146,13 +146,13 @@ namespace Tickbus
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_add_receiver(IntPtr bus, ListenerId id, nuint capacity, uint flags, IntPtr* receiver);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_receive(IntPtr receiver, ulong timeout, RawMail* mail);
+        internal static extern Status tickbus_recv(IntPtr receiver, ulong timeout, RawMail* mail);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_receiver_reply(IntPtr receiver, ListenerId to, uint type, void* data, nuint size);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_receiver_subscribe(IntPtr receiver, Topic topic, byte subscribe);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_receiver_dropped(IntPtr receiver, ulong* dropped);
+        internal static extern Status tickbus_receiver_missed(IntPtr receiver, ulong* missed);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_receiver_free(IntPtr receiver);
 
@@ -163,21 +163,21 @@ namespace Tickbus
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_snapshot_free(IntPtr snapshot);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_checksum(IntPtr bus, ulong* checksum);
+        internal static extern Status tickbus_digest(IntPtr bus, ulong* digest);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_hash_deliveries(IntPtr bus);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_save(IntPtr snapshot, Bytes* file);
+        internal static extern Status tickbus_snapshot_save(IntPtr snapshot, Bytes* file);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_load(byte* file, nuint size, IntPtr dropped, IntPtr user, IntPtr* snapshot);
+        internal static extern Status tickbus_snapshot_load(byte* file, nuint size, IntPtr dropped, IntPtr user, IntPtr* snapshot);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_start_trace(IntPtr bus, nuint capacity);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_trace_text(IntPtr bus, Bytes* text);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_name(IntPtr bus, Address address, byte* name);
+        internal static extern Status tickbus_set_name(IntPtr bus, Address address, byte* name);
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern Status tickbus_name_key(IntPtr bus, LetterKey key, byte* name);
+        internal static extern Status tickbus_set_key_name(IntPtr bus, LetterKey key, byte* name);
 
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_stepper_new(double rate, IntPtr* stepper);

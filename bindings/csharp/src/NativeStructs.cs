@@ -33,7 +33,7 @@ namespace Tickbus
     internal struct Stats
     {
         public nuint StructSize;
-        public ulong Frame, ConfirmedFrame, Now, Listeners, Timers;
+        public ulong Frame, ConfirmedFrame, Now, Listeners, PendingTimers;
     }
 
     internal struct Listener
@@ -54,7 +54,7 @@ namespace Tickbus
     [Flags]
     internal enum LetterFlags : uint
     {
-        After = 1, At = 2, Every = 4, Times = 8, Unique = 16, UniqueWithin = 32, Expires = 64, Urgent = 128, Harmless = 256,
+        After = 1, At = 2, Every = 4, Times = 8, Unique = 16, UniqueWithin = 32, ExpiresAfter = 64, Urgent = 128, Harmless = 256,
     }
 
     internal enum Keep : uint { KeepAll, KeepFirst, KeepLatest, Refresh, Stack, Cooldown }

@@ -78,10 +78,10 @@ namespace Tickbus
         public void Cancel(TimerId timer) => Native.tickbus_cancel(Pointer, timer).Check();
 
         /// <summary>Cancels the timer with this address and key.</summary>
-        public void Cancel(Address to, LetterKey key) => Native.tickbus_cancel_key(Pointer, to, key).Check();
+        public void CancelKey(Address to, LetterKey key) => Native.tickbus_cancel_key(Pointer, to, key).Check();
 
         /// <summary>Moves, pauses or slows timers.</summary>
-        public void Retime(in Timers timers, Change change) => Verbs.Retime(Pointer, timers, change);
+        public void Retime(in Select timers, Change change) => Verbs.Retime(Pointer, timers, change);
 
         /// <summary>Publishes what it holds, so that the next drain takes that in.</summary>
         public void Flush() => Native.tickbus_flush(Pointer).Check();

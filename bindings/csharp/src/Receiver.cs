@@ -13,27 +13,27 @@ namespace Tickbus
         /// <summary>Its address.</summary>
         public ListenerId Id { get; }
 
-        /// <summary>Whether <see cref="TryReceive"/> has found the bus disposed and no mail left.</summary>
+        /// <summary>Whether <see cref="TryRecv"/> has found the bus disposed and no mail left.</summary>
         public bool IsClosed { get; private set; }
 
-        /// <summary>How much mail has been dropped because it was full.</summary>
-        public ulong Dropped
+        /// <summary>How much mail it has missed because it was full.</summary>
+        public ulong Missed
         {
             get
             {
                 using var receiver = Use();
-                ulong dropped;
-                Native.tickbus_receiver_dropped(receiver, &dropped).Check();
-                return dropped;
+                ulong missed;
+                Native.tickbus_receiver_missed(receiver, &missed).Check();
+                return missed;
             }
         }
 
         /// <summary>Takes the oldest mail, and sleeps for up to the timeout until there is some. False when the time is up, or it is closed.</summary>
-        public bool TryReceive(out Mail mail, TimeSpan timeout = default)
+        public bool TryRecv(out Mail mail, TimeSpan timeout = default)
         {
             using var receiver = Use();
             var raw = Interop.Sized<RawMail>();
-            Status status = Native.tickbus_receive(receiver, Interop.Nanoseconds(timeout), &raw);
+            Status status = Native.tickbus_recv(receiver, Interop.Nanoseconds(timeout), &raw);
             IsClosed = status == Status.Closed;
             mail = !IsClosed && status.Check() ? new Mail(&raw, buffer) : default;
             return status == Status.Ok;

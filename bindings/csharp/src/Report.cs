@@ -20,13 +20,13 @@ namespace Tickbus
         public readonly ulong Merged;
         /// <summary>Handler calls that threw, and messages that could not be compared or hashed.</summary>
         public readonly ulong Failed;
-        /// <summary>Occurrences of repeats past <see cref="BusOptions.MaxCatchUp"/>.</summary>
+        /// <summary>Occurrences of repeats past <see cref="BusConfig.MaxCatchUp"/>.</summary>
         public readonly ulong Skipped;
-        /// <summary>Messages left for the next drain, by <see cref="BusOptions.MaxRounds"/> or the budget.</summary>
+        /// <summary>Messages left for the next drain, by <see cref="BusConfig.MaxRounds"/> or the budget.</summary>
         public readonly ulong HeldOver;
         /// <summary>Rounds delivered.</summary>
         public readonly ulong Rounds;
-        /// <summary>Requests of handlers past <see cref="BusOptions.MaxRequests"/>.</summary>
+        /// <summary>Requests of handlers past <see cref="BusConfig.MaxRequests"/>.</summary>
         public readonly ulong Refused;
     }
 }

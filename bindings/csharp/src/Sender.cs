@@ -46,15 +46,15 @@ namespace Tickbus
             return Native.tickbus_cancel(SenderPointer, timer).Check();
         }
 
-        /// <summary>Like <see cref="Cancel(TimerId)"/>, for the timer with this address and key.</summary>
-        public bool Cancel(Address to, LetterKey key)
+        /// <summary>Like <see cref="Cancel"/>, for the timer with this address and key.</summary>
+        public bool CancelKey(Address to, LetterKey key)
         {
             using var call = Use();
             return Native.tickbus_cancel_key(SenderPointer, to, key).Check();
         }
 
         /// <summary>Moves, pauses or slows timers. A bus returns whether that applied to any.</summary>
-        public bool Retime(in Timers timers, Change change)
+        public bool Retime(in Select timers, Change change)
         {
             using var call = Use();
             return Verbs.Retime(SenderPointer, timers, change);
@@ -63,7 +63,7 @@ namespace Tickbus
         /// <summary>Makes another thread's way in, with a lane of its own: from a bus, or on any thread from a shared producer.</summary>
         /// <param name="shared">Any number of threads may use it at once. Nothing orders two of them.</param>
         /// <param name="redelivering">What it sends is taken in again when a rollback simulates that frame again.</param>
-        public Producer CreateProducer(bool shared = false, bool redelivering = false)
+        public Producer OpenProducer(bool shared = false, bool redelivering = false)
         {
             using var call = Use();
             return new Producer(SenderPointer, shared, redelivering);
@@ -99,7 +99,7 @@ namespace Tickbus
                     : Native.tickbus_post_timeout(sender, &raw, MessageType<T>.Number, data, (nuint)sizeof(T), timeout, id);
         }
 
-        internal static bool Retime(IntPtr sender, in Timers timers, Change change)
+        internal static bool Retime(IntPtr sender, in Select timers, Change change)
         {
             var raw = timers.Raw;
             raw.StructSize = (nuint)sizeof(RawChange);
@@ -107,7 +107,7 @@ namespace Tickbus
             return Native.tickbus_retime(sender, &raw).Check();
         }
 
-        internal static Duration Read(IntPtr sender, Clock clock)
+        internal static Duration NowOn(IntPtr sender, Clock clock)
         {
             ulong now;
             Native.tickbus_now(sender, clock, &now).Check();

@@ -21,7 +21,7 @@ namespace Tickbus
             IntPtr user = dropped == null ? default : Interop.Hold(dropped), snapshot;
             Status status;
             fixed (byte* bytes = file)
-                status = Native.tickbus_load(bytes, (nuint)file.Length, dropped == null ? default : Callbacks.Dropped, user, &snapshot);
+                status = Native.tickbus_snapshot_load(bytes, (nuint)file.Length, dropped == null ? default : Callbacks.Dropped, user, &snapshot);
             Interop.LetGo(user);
             status.Check();
             return new Snapshot(snapshot);
@@ -33,7 +33,7 @@ namespace Tickbus
         {
             using var snapshot = Use();
             Bytes file;
-            Native.tickbus_save(snapshot, &file).Check();
+            Native.tickbus_snapshot_save(snapshot, &file).Check();
             return Interop.Take(file);
         }
 

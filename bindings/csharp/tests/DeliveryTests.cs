@@ -90,10 +90,10 @@ internal static unsafe class DeliveryTests
         using var bus = new Bus();
         var turns = bus.AddClock();
         (Duration?, Duration, Duration?) seen = default;
-        var id = bus.Add().On((in int _, Context context) => seen = (context.DueOn(turns), context.Read(turns), context.KeyDue(News, Buff))).Id;
+        var id = bus.Add().On((in int _, Context context) => seen = (context.DueOn(turns), context.NowOn(turns), context.KeyDue(News, Buff))).Id;
         bus.SendAfter(turns.Units(2), id, 1);
         bus.Post(Letter.To(News).After(TimeSpan.FromSeconds(1)).KeepFirst(Buff).OwnedBy(id), 1);
-        Equal((turns.Units(2), Ms(1000), 2), (bus.NextDue(turns)!.Value, bus.NextDue()!.Value, bus.TimerCount));
+        Equal((turns.Units(2), Ms(1000), 2), (bus.NextDueOn(turns)!.Value, bus.NextDue()!.Value, bus.PendingTimers));
         bus.Advance(turns, 3);
         bus.RunFor(Ms(10));
         Equal((turns.Units(2), turns.Units(3), Ms(1000)), seen);
@@ -110,21 +110,21 @@ internal static unsafe class DeliveryTests
             (Change.Extend(Ms(10)), 110), (Change.Shorten(Ms(30)), 80), (Change.At(Ms(50)), 50), (Change.After(Ms(40)), 40), (Change.Speed(2), 20),
         })
         {
-            True(bus.Retime(Timers.WithKey(News, Buff), change));
+            True(bus.Retime(Select.WithKey(News, Buff), change));
             Equal(Ms(due), bus.KeyDue(News, Buff));
         }
-        bus.Retime(Timers.WithKey(News, Buff), Change.Pause);
+        bus.Retime(Select.WithKey(News, Buff), Change.Pause);
         bus.Drain(Ms(500));
-        bus.Retime(Timers.WithKey(News, Buff), Change.Resume);
+        bus.Retime(Select.WithKey(News, Buff), Change.Resume);
         Equal(Ms(520), bus.KeyDue(News, Buff));
-        True(bus.Cancel(News, Buff) && !bus.Cancel(News, Buff));
+        True(bus.CancelKey(News, Buff) && !bus.CancelKey(News, Buff));
     }
 
     public static void LimitsMakeDeadLetters()
     {
-        using var bus = new Bus(new BusOptions { MaxMail = 1 });
+        using var bus = new Bus(new BusConfig { MaxMail = 1 });
         var inbox = bus.AddInbox();
-        bus.Name(inbox, "door");
+        bus.SetName(inbox, "door");
         bus.Send(inbox, new Hit(1));
         bus.Send(inbox, new Hit(2));
         bus.Drain(default);
@@ -132,7 +132,7 @@ internal static unsafe class DeliveryTests
         Has("door", text);
         True(!bus.TryTakeDeadLetter(out _, out _));
 
-        using var quiet = new Bus(new BusOptions { MaxDeadLetters = 0 });
+        using var quiet = new Bus(new BusConfig { MaxDeadLetters = 0 });
         quiet.Send(News, 1);
         True(quiet.Drain(default).Dead == 1 && !quiet.TryTakeDeadLetter(out _));
     }
@@ -142,8 +142,8 @@ internal static unsafe class DeliveryTests
         using var bus = new Bus();
         Equal(null, bus.TraceText());
         bus.StartTrace(100);
-        bus.Name(News, "nëws");
-        bus.Name(Buff, "haste");
+        bus.SetName(News, "nëws");
+        bus.SetName(Buff, "haste");
         bus.Post(Letter.To(News).After(Ms(1)).KeepFirst(Buff), new Hit(7));
         bus.Send(News, new Rude());
         bus.Send(News, new Path());
@@ -159,12 +159,12 @@ internal static unsafe class DeliveryTests
         bus.SendAfter(Ms(1), kept.Id, 1);
         using var snapshot = bus.TakeSnapshot();
         bus.Drain(Ms(1));
-        ulong checksum = bus.Checksum();
+        ulong digest = bus.Digest();
         var later = bus.Add();
         gone.Dispose();
         bus.Restore(snapshot);
-        True(!later.IsConnected && bus.Checksum() != checksum);
-        Equal((0ul, checksum), (bus.DrainLocal(Ms(1)).Unhandled, bus.Checksum()));
+        True(!later.IsConnected && bus.Digest() != digest);
+        Equal((0ul, digest), (bus.DrainLocal(Ms(1)).Unhandled, bus.Digest()));
         True(!bus.SendNow(gone.Id, 1) && bus.SendNow(bus.Add(gone.Id).On((in int _, Context _) => { }).Id, 1));
     }
 
@@ -199,7 +199,7 @@ internal static unsafe class DeliveryTests
     {
         using var bus = new Bus();
         using var stepper = new Stepper(100);
-        using Producer producer = bus.CreateProducer(), shared = bus.CreateProducer(shared: true);
+        using Producer producer = bus.OpenProducer(), shared = bus.OpenProducer(shared: true);
         using var receiver = bus.AddReceiver(ListenerId.Local("r"), 16);
         using var snapshot = bus.TakeSnapshot();
         var inbox = bus.AddInbox();
@@ -227,9 +227,9 @@ internal static unsafe class DeliveryTests
             while (stepper.TryStep(out var dt)) bus.Drain(dt);
             while (bus.TryTakeMail(inbox, out var mail)) taken += mail.Is(out Path _) ? 1 : 0;
             while (bus.TryTakeDeadLetter(out _)) taken++;
-            while (receiver.TryReceive(out var mail)) taken += mail.Is(out Hit _) ? 1 : 0;
+            while (receiver.TryRecv(out var mail)) taken += mail.Is(out Hit _) ? 1 : 0;
             bus.TakeSnapshot(snapshot);
-            bus.Checksum();
+            bus.Digest();
         }
 
         Frame();

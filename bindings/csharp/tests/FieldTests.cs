@@ -85,7 +85,7 @@ internal static unsafe class FieldTests
         using var bus = new Bus();
         var inbox = bus.AddInbox();
         bus.Send(inbox, new Pointing { A = (int*)8 });
-        Has(nameof(Pointing), Throws<BusException>(() => bus.Checksum()).Message);
+        Has(nameof(Pointing), Throws<BusException>(() => bus.Digest()).Message);
         Refused(Status.Unsupported, () => Save(new Pair<IntPtr>()));
         bus.Drain(default);
         True(bus.TryTakeMail(inbox, out var mail) && mail.Is(out Pointing back) && back.A == (int*)8);
@@ -116,7 +116,7 @@ internal static unsafe class FieldTests
     internal static string Fingerprint()
     {
         var (reordered, optional) = (new Reordered { A = 1, B = 2, C = 3 }, new Optional { A = 1, B = 2 });
-        return $"{Checksum(reordered)} {Checksum(optional)} {Checksum(new Money { B = 1.5m })} {Checksum(new Pair<char> { B = 'x' })} " +
+        return $"{Digest(reordered)} {Digest(optional)} {Digest(new Money { B = 1.5m })} {Digest(new Pair<char> { B = 'x' })} " +
             Convert.ToBase64String(Save(reordered));
     }
 
@@ -127,7 +127,7 @@ internal static unsafe class FieldTests
         return value;
     }
 
-    /// <summary>An x for each byte that changes the checksum.</summary>
+    /// <summary>An x for each byte that changes the digest.</summary>
     private static string HashedBytes<T>() where T : unmanaged
     {
         var marks = new char[sizeof(T)];
@@ -135,7 +135,7 @@ internal static unsafe class FieldTests
         {
             var bytes = new byte[marks.Length];
             bytes[at] = 1;
-            fixed (byte* value = bytes) marks[at] = Checksum(in *(T*)value) == Checksum(default(T)) ? '.' : 'x';
+            fixed (byte* value = bytes) marks[at] = Digest(in *(T*)value) == Digest(default(T)) ? '.' : 'x';
         }
         return new string(marks);
     }
@@ -147,10 +147,10 @@ internal static unsafe class FieldTests
         return bus;
     }
 
-    private static ulong Checksum<T>(in T message) where T : unmanaged
+    private static ulong Digest<T>(in T message) where T : unmanaged
     {
         using var bus = Holding(message);
-        return bus.Checksum();
+        return bus.Digest();
     }
 
     private static byte[] Save<T>(in T message) where T : unmanaged

@@ -9,14 +9,14 @@ internal static class HandleTests
     public static void EveryHandleCanBeDisposedTwiceAndThenThrows()
     {
         var bus = new Bus();
-        var (producer, shared, connection) = (bus.CreateProducer(), bus.CreateProducer(shared: true), bus.Add());
+        var (producer, shared, connection) = (bus.OpenProducer(), bus.OpenProducer(shared: true), bus.Add());
         var (receiver, snapshot, stepper) = (bus.AddReceiver(ListenerId.Local("r"), 1), bus.TakeSnapshot(), new Stepper(60));
         foreach (var (handle, use) in new (IDisposable, Action)[]
         {
             (producer, () => producer.Send(connection.Id, 1)),
             (shared, () => shared.OpenBatch()),
             (connection, () => connection.On((in int _, Context _) => { })),
-            (receiver, () => receiver.TryReceive(out _)),
+            (receiver, () => receiver.TryRecv(out _)),
             (snapshot, () => bus.Restore(snapshot)),
             (stepper, () => stepper.TryStep(out _)),
             (bus, () => bus.Send(connection.Id, 1)),
@@ -32,15 +32,15 @@ internal static class HandleTests
     {
         var bus = new Bus();
         using var connection = bus.Add();
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         using var receiver = bus.AddReceiver(ListenerId.Local("r"), 4);
         bus.Send(receiver.Id, new Hit(1));
         bus.Drain(default);
         bus.Dispose();
         True(!connection.IsConnected);
         Refused(Status.Closed, () => producer.TrySend(connection.Id, 1));
-        True(receiver.TryReceive(out _) && !receiver.IsClosed);
-        True(!receiver.TryReceive(out _, Timeout.InfiniteTimeSpan) && receiver.IsClosed);
+        True(receiver.TryRecv(out _) && !receiver.IsClosed);
+        True(!receiver.TryRecv(out _, Timeout.InfiniteTimeSpan) && receiver.IsClosed);
     }
 
     public static void ABusDisposedInAHandlerFinishesItsDrain()
@@ -115,7 +115,7 @@ internal static class HandleTests
     public static void ACopyOfADisposedBatchDoesNotReachTheNext()
     {
         using var bus = new Bus();
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         var inbox = bus.AddInbox();
         Throws<ObjectDisposedException>(() =>
         {
@@ -134,7 +134,7 @@ internal static class HandleTests
     public static void AProducerIsBusyAndStaysAliveWhileItHasABatch()
     {
         using var bus = new Bus();
-        var (producer, inbox) = (bus.CreateProducer(), bus.AddInbox());
+        var (producer, inbox) = (bus.OpenProducer(), bus.AddInbox());
         using (var batch = producer.OpenBatch())
         {
             Refused(Status.Busy, () => producer.Send(inbox, 1));
@@ -166,19 +166,19 @@ internal static class HandleTests
             bus.Add().On((in int _, Context _) => GC.KeepAlive(bus));
             bus.SetWaker(() => GC.KeepAlive(bus));
             bus.TakeSnapshot();
-            bus.CreateProducer().OpenBatch().Send(new Topic(1), new Path());
-            bus.CreateProducer(shared: true);
+            bus.OpenProducer().OpenBatch().Send(new Topic(1), new Path());
+            bus.OpenProducer(shared: true);
             return bus.AddReceiver(ListenerId.Local("r"), 1);
         });
-        True(Eventually(() => !receiver.TryReceive(out _) && receiver.IsClosed));
+        True(Eventually(() => !receiver.TryRecv(out _) && receiver.IsClosed));
     }
 
     public static void BadArgumentsNameTheirCause()
     {
         using var bus = new Bus();
         var (clock, connection) = (bus.AddClock(), bus.Add().On((in int _, Context _) => { }));
-        Equal("MaxRounds", Throws<ArgumentOutOfRangeException>(() => new Bus(new BusOptions { MaxRounds = 0 })).ParamName);
-        Has("dispatch", Throws<BusException>(() => new Bus(new BusOptions { Dispatch = (Dispatch)9 })).Message);
+        Equal("MaxRounds", Throws<ArgumentOutOfRangeException>(() => new Bus(new BusConfig { MaxRounds = 0 })).ParamName);
+        Has("dispatch", Throws<BusException>(() => new Bus(new BusConfig { Dispatch = (Dispatch)9 })).Message);
         Refused(Status.Invalid, () => new Stepper(double.NaN));
         Throws<ArgumentOutOfRangeException>(() => bus.Drain(TimeSpan.FromTicks(-1)));
         Throws<ArgumentException>(() => Topic.Named("a\0b"));

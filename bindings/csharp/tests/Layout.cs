@@ -52,7 +52,7 @@ internal static class Layout
 
     private static string Snake(string name) => Regex.Replace(name, "(?<=.)[A-Z]", "_$0").ToLowerInvariant();
 
-    private static string CName(Type type) => "tickbus_" + Snake(Regex.Replace(type.Name, "^Raw|Listener(?=Id)|Letter(?=Key)|(?<=Timer)Id", ""));
+    private static string CName(Type type) => "tickbus_" + Snake(Regex.Replace(type.Name, "^Raw|Letter(?=Key)", ""));
 
     private static int Size(Type type) => type.IsPointer ? IntPtr.Size : Marshal.SizeOf(type.IsEnum ? Enum.GetUnderlyingType(type) : type);
 

@@ -69,7 +69,7 @@ internal sealed class Scenario : IHandler<Scenario.Small>, IHandler<Scenario.Lar
             case 2: context.Send(topic, next); break;
             case 3: context.SendAfter(Ms((int)value % 50), me, next); break;
             case 4: context.Post(Letter.To(me).After(Ms(20)).KeepLatest(key), next); break;
-            case 5: context.Cancel(me, key); break;
+            case 5: context.CancelKey(me, key); break;
             case 6: context.Subscribe(topic, (int)value % 5); break;
             case 7: context.Unsubscribe(topic); break;
             case 8: context.Send(Worker, next); break;
@@ -100,7 +100,7 @@ internal sealed class Scenario : IHandler<Scenario.Small>, IHandler<Scenario.Lar
 
     private void Run()
     {
-        using var bus = new Bus(new BusOptions { MaxRounds = 4 });
+        using var bus = new Bus(new BusConfig { MaxRounds = 4 });
         ListenerId AddActor(ListenerId id = default) => bus.Add(id).On<Small>(this).On<Large>(this).Id;
         var ids = Enumerable.Range(0, 6).Select(_ => AddActor()).ToList();
         ids.Add(AddActor(ListenerId.Fixed(7)));
@@ -109,7 +109,7 @@ internal sealed class Scenario : IHandler<Scenario.Small>, IHandler<Scenario.Lar
         bus.Subscribe(inbox, new Topic(0));
         bus.KeepLast(new Topic(1));
         var clock = bus.AddClock();
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         using var worker = bus.AddReceiver(Worker, 1000);
         var timers = new TimerId[4];
 
@@ -129,7 +129,7 @@ internal sealed class Scenario : IHandler<Scenario.Small>, IHandler<Scenario.Lar
                     break;
                 case 9: Print("cancel", bus.Cancel(timers[slot]) ? 1 : 0); break;
                 case 10: bus.Retime(timers[slot], Change.Extend(Ms(30))); break;
-                case 11: bus.Retime(Timers.OwnedBy(other), Change.Speed((1 + value % 4) / 2.0)); break;
+                case 11: bus.Retime(Select.OwnedBy(other), Change.Speed((1 + value % 4) / 2.0)); break;
                 case 12: Print("offer", bus.Offer(new Topic((ulong)slot % 2), message)?.Bits ?? 0); break;
                 case 13: Print("now", bus.SendNow(other, message) ? 1 : 0); break;
                 case 14: bus.Advance(clock, 1); break;
@@ -163,7 +163,7 @@ internal sealed class Scenario : IHandler<Scenario.Small>, IHandler<Scenario.Lar
             Print("report", report.Delivered, report.Unhandled, report.Inboxed, report.Dead, report.Cancelled, report.Merged, report.HeldOver);
             while (bus.TryTakeMail(inbox, out var mail)) Print("mail", mail.Frame, mail.From.Bits, mail.To.Bits, ValueOf(mail));
             while (bus.TryTakeDeadLetter(out var dead)) Print("dead", dead.To.Bits, ValueOf(dead));
-            while (worker.TryReceive(out var mail))
+            while (worker.TryRecv(out var mail))
             {
                 uint next = ValueOf(mail) + 1;
                 if (IsLarge(next)) worker.Reply(mail, ToLarge(next));

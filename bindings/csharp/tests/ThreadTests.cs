@@ -25,12 +25,12 @@ internal static class ThreadTests
     public static void EachThreadsMessagesKeepTheirOrder()
     {
         using var bus = new Bus();
-        using var shared = bus.CreateProducer(shared: true);
+        using var shared = bus.OpenProducer(shared: true);
         var next = new int[4];
         var id = bus.Add().On((in (int Thread, int Count) it, Context _) => Equal(next[it.Thread]++, it.Count)).Id;
         var threads = Task.WhenAll(Enumerable.Range(0, 4).Select(thread => Task.Factory.StartNew(() =>
         {
-            using var own = shared.CreateProducer();
+            using var own = shared.OpenProducer();
             var producer = thread < 2 ? shared : own;
             for (int count = 0; count < 500; count++) producer.Send(id, (thread, count));
             using var batch = producer.OpenBatch();
@@ -43,8 +43,8 @@ internal static class ThreadTests
 
     public static void AFullLaneRefusesUntilADrain()
     {
-        using var bus = new Bus(new BusOptions { LaneCapacity = 1 });
-        using var producer = bus.CreateProducer();
+        using var bus = new Bus(new BusConfig { LaneCapacity = 1 });
+        using var producer = bus.OpenProducer();
         var inbox = bus.AddInbox();
         True(producer.TrySend(inbox, new Hit(1)) && !producer.TrySend(inbox, new Hit(2)));
         Refused(Status.Full, () => producer.Send(inbox, new Hit(2)));
@@ -59,12 +59,12 @@ internal static class ThreadTests
     public static void ABatchPublishesWhenItIsFlushed()
     {
         using var bus = new Bus();
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         var (inbox, key) = (bus.AddInbox(), new LetterKey(1));
         using var batch = producer.OpenBatch();
         batch.Cancel(batch.SendAfter(Ms(1), inbox, new Hit(1)));
         batch.Post(Letter.To(inbox).After(Ms(1)).KeepFirst(key), new Hit(2));
-        batch.Cancel(inbox, key);
+        batch.CancelKey(inbox, key);
         batch.Retime(batch.SendAfter(Ms(1000), inbox, new Hit(4)), Change.After(Ms(1)));
         True(batch.TrySend(inbox, new Hit(3)));
         batch.Flush();
@@ -83,19 +83,19 @@ internal static class ThreadTests
         bus.Drain(default);
         True(Task.Run(() =>
         {
-            True(receiver.TryReceive(out var mail, Patience) & mail.Is(out Hit hit));
+            True(receiver.TryRecv(out var mail, Patience) & mail.Is(out Hit hit));
             receiver.Reply(mail, new Hit(hit.Damage + 1));
             receiver.Unsubscribe(All);
         }).Wait(Patience));
         bus.Send(All, new Hit(6));
         bus.Drain(default);
-        Equal(("2", 1ul, false), (bus.Hits(inbox), receiver.Dropped, receiver.TryReceive(out _)));
+        Equal(("2", 1ul, false), (bus.Hits(inbox), receiver.Missed, receiver.TryRecv(out _)));
     }
 
     public static void AWakersExceptionComesFromTheNextDrain()
     {
         using var bus = new Bus();
-        using var producer = bus.CreateProducer();
+        using var producer = bus.OpenProducer();
         var inbox = bus.AddInbox();
         bus.SetWaker(() => throw new FormatException());
         True(bus.PrepareToSleep());
@@ -107,9 +107,9 @@ internal static class ThreadTests
 
     public static void ParallelDispatchGivesTheSerialResult()
     {
-        static (string, string) Play(BusOptions options)
+        static (string, string) Play(BusConfig config)
         {
-            using var bus = new Bus(options);
+            using var bus = new Bus(config);
             var inbox = bus.AddInbox();
             foreach (int number in Enumerable.Range(0, 64))
             {
@@ -123,17 +123,17 @@ internal static class ThreadTests
                 }).Id, All);
             }
             bus.Send(All, 1);
-            return (Throws<FormatException>(() => bus.Drain(default)).Message, $"{bus.Hits(inbox)} {bus.Checksum()} {bus.Add().Id}");
+            return (Throws<FormatException>(() => bus.Drain(default)).Message, $"{bus.Hits(inbox)} {bus.Digest()} {bus.Add().Id}");
         }
-        var serial = Play(new BusOptions());
-        Equal(serial, Play(new BusOptions { Dispatch = Dispatch.Parallel }));
-        Equal(serial, Play(new BusOptions { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => Task.Run(job)) }));
-        Equal(serial, Play(new BusOptions { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => job()) }));
+        var serial = Play(new BusConfig());
+        Equal(serial, Play(new BusConfig { Dispatch = Dispatch.Parallel }));
+        Equal(serial, Play(new BusConfig { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => Task.Run(job)) }));
+        Equal(serial, Play(new BusConfig { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => job()) }));
     }
 
     public static void HandlersRunOnTheEnginesThreads()
     {
-        using var bus = new Bus(new BusOptions { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => new Thread(() => job()).Start()) });
+        using var bus = new Bus(new BusConfig { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => new Thread(() => job()).Start()) });
         using var helped = new ManualResetEventSlim();
         var owner = Thread.CurrentThread;
         AddListeners(bus, (in int _, Context _) =>
@@ -147,7 +147,7 @@ internal static class ThreadTests
     public static void HandlersRunOnTheLibrarysThreads()
     {
         if (Environment.ProcessorCount == 1) return;
-        using var bus = new Bus(new BusOptions { Dispatch = Dispatch.Parallel });
+        using var bus = new Bus(new BusConfig { Dispatch = Dispatch.Parallel });
         using var helped = new ManualResetEventSlim();
         var owner = Thread.CurrentThread;
         AddListeners(bus, (in int _, Context context) =>
@@ -162,7 +162,7 @@ internal static class ThreadTests
     public static void AJobThatIsLateOrFailsToStartCostsNothing()
     {
         var late = new List<Action>();
-        using (var bus = new Bus(new BusOptions { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => { late.Add(job); throw new FormatException(); }) }))
+        using (var bus = new Bus(new BusConfig { Dispatch = Dispatch.Parallel, Jobs = new JobSystem(job => { late.Add(job); throw new FormatException(); }) }))
         {
             AddListeners(bus, (in int _, Context _) => { });
             Throws<FormatException>(() => bus.Drain(default));
@@ -173,7 +173,7 @@ internal static class ThreadTests
 
     public static void DisposingAnothersConnectionInAParallelDrainIsAnError()
     {
-        using var bus = new Bus(new BusOptions { Dispatch = Dispatch.Parallel });
+        using var bus = new Bus(new BusConfig { Dispatch = Dispatch.Parallel });
         var victim = bus.Add();
         bus.Send(bus.Add().On((in int _, Context _) => victim.Dispose()).Id, 1);
         Refused(Status.Race, () => bus.Drain(default));

@@ -11,11 +11,11 @@ use tickbus_c::sender::tickbus_sender;
 use crate::callbacks;
 use crate::game::{below, game, init, pick};
 
-pub fn id() -> tickbus_id {
+pub fn id() -> tickbus_listener_id {
     match below(8) {
         5 => tickbus_fixed_id(below(2) as u32),
         6 => unsafe { tickbus_local_id(pick(&[c"a", c"b"]).as_ptr()) },
-        7 => tickbus_id {
+        7 => tickbus_listener_id {
             bits: (*pick(&[0, 1, 1 << 31, !0]) << 32) | *pick(&[0, 1, u32::MAX.into()]),
         },
         _ => pick(&game().ids).get(),
@@ -73,7 +73,7 @@ pub fn letter() -> tickbus_letter {
         when: if keep == 5 { time() } else { amount(TICKBUS_AFTER | TICKBUS_AT) },
         period: amount(TICKBUS_EVERY),
         window: amount(TICKBUS_UNIQUE_WITHIN),
-        life: amount(TICKBUS_EXPIRES),
+        life: amount(TICKBUS_EXPIRES_AFTER),
         times: amount(TICKBUS_TIMES) as u32,
         keep,
         key: if keep == 0 { tickbus_key::default() } else { key() },

@@ -85,7 +85,7 @@ unsafe fn take_mail(bus: *mut tickbus_bus) -> tickbus_status {
         let status = match below(4) {
             0 => tickbus_take_mail(bus, id(), &mut mail),
             1 => tickbus_take_dead_letter(bus, &mut mail, &mut text),
-            2 => tickbus_receive(pick(&game().receivers).get(), 0, &mut mail),
+            2 => tickbus_recv(pick(&game().receivers).get(), 0, &mut mail),
             _ => tickbus_last(bus, topic(), &mut mail.message),
         };
         tickbus_bytes_free(&mut text);
@@ -106,7 +106,7 @@ fn release_mail() -> tickbus_status {
 unsafe fn save_damage_and_load(snapshot: *mut tickbus_snapshot) -> tickbus_status {
     let mut file = tickbus_bytes { data: null_mut(), size: 0 };
     unsafe {
-        if checked(tickbus_save(snapshot, &mut file)) != TICKBUS_OK {
+        if checked(tickbus_snapshot_save(snapshot, &mut file)) != TICKBUS_OK {
             return TICKBUS_NONE;
         }
         for _ in 0..below(3) {
@@ -114,7 +114,13 @@ unsafe fn save_damage_and_load(snapshot: *mut tickbus_snapshot) -> tickbus_statu
             *file.data.add(at) ^= 1 << below(8);
         }
         let load = |out| {
-            tickbus_load(file.data.cast(), file.size, Some(callbacks::dropped), null_mut(), out)
+            tickbus_snapshot_load(
+                file.data.cast(),
+                file.size,
+                Some(callbacks::dropped),
+                null_mut(),
+                out,
+            )
         };
         let status = keep(&game().snapshots, load, tickbus_snapshot_free);
         tickbus_bytes_free(&mut file);
@@ -190,7 +196,7 @@ pub fn make_one() {
             46 => tickbus_restore(bus, snapshot().get()),
             47 => free(snapshot(), tickbus_snapshot_free),
             48 => save_damage_and_load(snapshot().get()),
-            49 => tickbus_checksum(bus, &mut number),
+            49 => tickbus_digest(bus, &mut number),
             50 => tickbus_hash_deliveries(bus),
             51 => tickbus_start_trace(bus, below(16)),
             52 => {
@@ -199,7 +205,7 @@ pub fn make_one() {
                 tickbus_bytes_free(&mut text);
                 status
             }
-            53 => tickbus_name(bus, address(), pick(&[c"", c"a", c"\xff"]).as_ptr()),
+            53 => tickbus_set_name(bus, address(), pick(&[c"", c"a", c"\xff"]).as_ptr()),
             54 => tickbus_get_delivery(context, &mut init()),
             _ => send(),
         }

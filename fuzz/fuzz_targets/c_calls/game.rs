@@ -7,7 +7,7 @@ use std::{mem, ptr};
 
 use tickbus_c::bus::tickbus_bus;
 use tickbus_c::context::tickbus_context;
-use tickbus_c::ids::{tickbus_id, tickbus_timer};
+use tickbus_c::ids::{tickbus_listener_id, tickbus_timer_id};
 use tickbus_c::listener::tickbus_connection;
 use tickbus_c::mail::tickbus_mail;
 use tickbus_c::receiver::tickbus_receiver;
@@ -36,8 +36,8 @@ pub struct Game {
     pub snapshots: [Slot<tickbus_snapshot>; 2],
     pub connections: RefCell<Vec<(*mut tickbus_connection, usize)>>,
     pub mail: RefCell<Vec<tickbus_mail>>,
-    pub ids: [Cell<tickbus_id>; 4],
-    pub timers: [Cell<tickbus_timer>; 2],
+    pub ids: [Cell<tickbus_listener_id>; 4],
+    pub timers: [Cell<tickbus_timer_id>; 2],
 }
 
 thread_local!(static GAME: &'static Game = Box::leak(Box::default()));

@@ -10,7 +10,7 @@ use std::{mem, ptr};
 use tickbus::Report;
 
 use crate::config::tickbus_config;
-use crate::ids::{nanos, tickbus_id, tickbus_topic};
+use crate::ids::{nanos, tickbus_listener_id, tickbus_topic};
 use crate::listener::Endings;
 use crate::message::Source;
 use crate::pointers::{Out, borrow, sized};
@@ -91,7 +91,7 @@ pub struct tickbus_stats {
     /// The number of listeners, without inboxes and receivers.
     pub listeners: u64,
     /// The number of pending timers, without those that are still in a lane.
-    pub timers: u64,
+    pub pending_timers: u64,
 }
 
 pub(crate) unsafe fn owner<'a>(bus: *const tickbus_bus) -> Result<&'a Arc<Owner>> {
@@ -208,7 +208,7 @@ pub unsafe extern "C" fn tickbus_run_for(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_send_now(
     bus: *mut tickbus_bus,
-    to: tickbus_id,
+    to: tickbus_listener_id,
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
@@ -232,7 +232,7 @@ pub unsafe extern "C" fn tickbus_offer(
     r#type: tickbus_type,
     data: *const c_void,
     size: usize,
-    handled_by: *mut tickbus_id,
+    handled_by: *mut tickbus_listener_id,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
     call(|| unsafe {
@@ -302,7 +302,7 @@ pub unsafe extern "C" fn tickbus_get_stats(
                 confirmed_frame: bus.confirmed_frame(),
                 now: nanos(bus.now()),
                 listeners: bus.len() as u64,
-                timers: bus.pending_timers() as u64,
+                pending_timers: bus.pending_timers() as u64,
             });
             Ok(TICKBUS_OK)
         })

@@ -12,7 +12,7 @@ use tickbus::{AddError, Context, ListenerId};
 
 use crate::bus::{Owner, owner, tickbus_bus, with_bus};
 use crate::context::tickbus_context;
-use crate::ids::tickbus_id;
+use crate::ids::tickbus_listener_id;
 use crate::message::tickbus_message;
 use crate::pointers::{Out, User, null, sized, tickbus_release};
 use crate::status::{
@@ -50,7 +50,7 @@ pub struct tickbus_listener {
     pub release: tickbus_release,
     /// Zero, for the bus to issue an id. Or one from `tickbus_fixed_id`, or that of a listener which a
     /// restore has brought back without a handler.
-    pub id: tickbus_id,
+    pub id: tickbus_listener_id,
 }
 
 /// Ends one listener, whenever and wherever. Unlike an id, it cannot come to name another.
@@ -67,7 +67,7 @@ struct Link {
 }
 
 /// The game's objects are no part of the state. So a clone, as in a snapshot, has no handler, and
-/// a listener adds nothing to a checksum or a file.
+/// a listener adds nothing to a digest or a file.
 #[derive(Default)]
 pub(crate) struct Listener {
     handler: tickbus_handler,
@@ -149,7 +149,7 @@ pub(crate) fn not_added<T>(id: ListenerId, error: &AddError<T>) -> Error {
 pub unsafe extern "C" fn tickbus_add(
     bus: *mut tickbus_bus,
     listener: *const tickbus_listener,
-    id: *mut tickbus_id,
+    id: *mut tickbus_listener_id,
     connection: *mut *mut tickbus_connection,
 ) -> tickbus_status {
     // SAFETY: the header's contract.
@@ -190,7 +190,10 @@ pub unsafe extern "C" fn tickbus_add(
 /// Removes a listener or an inbox, with its subscriptions and the timers that it owns. Mail for it
 /// becomes dead letters.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_remove(bus: *mut tickbus_bus, id: tickbus_id) -> tickbus_status {
+pub unsafe extern "C" fn tickbus_remove(
+    bus: *mut tickbus_bus,
+    id: tickbus_listener_id,
+) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {
         with_bus(bus, |bus| {
@@ -203,7 +206,10 @@ pub unsafe extern "C" fn tickbus_remove(bus: *mut tickbus_bus, id: tickbus_id) -
 
 /// `TICKBUS_OK` if a listener, an inbox or a receiver has this id, and otherwise `TICKBUS_NONE`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_contains(bus: *mut tickbus_bus, id: tickbus_id) -> tickbus_status {
+pub unsafe extern "C" fn tickbus_contains(
+    bus: *mut tickbus_bus,
+    id: tickbus_listener_id,
+) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe { with_bus(bus, |bus| Ok(found(id.unless_zero()?.is_some_and(|id| bus.contains(id))))) }
 }

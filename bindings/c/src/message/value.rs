@@ -108,13 +108,13 @@ impl Hash for tickbus_message {
         let of = self.of();
         hasher.write_u64(of.name_hash);
         let hashed = match of.info.hash {
-            _ if of.name.is_none() => Err(of.lacks("a name", "a checksum")),
+            _ if of.name.is_none() => Err(of.lacks("a name", "a digest")),
             Some(hash) => {
                 // SAFETY: the value is of this type.
                 hasher.write_u64(unsafe { hash(of.info.user, self.data()) });
                 Ok(())
             }
-            None => self.read("a checksum", |piece| hasher.write(piece)),
+            None => self.read("a digest", |piece| hasher.write(piece)),
         };
         hashed.unwrap_or_else(|error| error.unwind());
     }

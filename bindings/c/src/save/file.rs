@@ -46,7 +46,7 @@ fn read(mut bytes: &[u8]) -> Result<tickbus::Snapshot<SavedMessage>> {
 /// Writes a snapshot as a file that later versions will open. Every message in it needs a name, and
 /// `fields` or `save`. That includes dead letters, so take those first.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_save(
+pub unsafe extern "C" fn tickbus_snapshot_save(
     snapshot: *const tickbus_snapshot,
     file: *mut tickbus_bytes,
 ) -> tickbus_status {
@@ -66,7 +66,7 @@ pub unsafe extern "C" fn tickbus_save(
 /// If `dropped` is null, a message of an unknown type is an error. Otherwise that message is left
 /// out, and `dropped` is called with `user` and the type's name.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_load(
+pub unsafe extern "C" fn tickbus_snapshot_load(
     file: *const c_void,
     size: usize,
     dropped: Option<unsafe extern "C" fn(user: *mut c_void, name: *const c_char)>,

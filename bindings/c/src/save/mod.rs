@@ -1,4 +1,4 @@
-//! Snapshots and checksums.
+//! Snapshots and digests.
 
 pub mod file;
 
@@ -112,25 +112,22 @@ pub unsafe extern "C" fn tickbus_snapshot_free(snapshot: *mut tickbus_snapshot) 
 }
 
 /// Hashes the state, to find the frame in which two machines drift apart. It covers what a snapshot
-/// holds, less the dead letters, and does not depend on the threads. It is Rust's `digest`.
+/// holds, less the dead letters, and does not depend on the threads.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickbus_checksum(
-    bus: *mut tickbus_bus,
-    checksum: *mut u64,
-) -> tickbus_status {
+pub unsafe extern "C" fn tickbus_digest(bus: *mut tickbus_bus, digest: *mut u64) -> tickbus_status {
     // SAFETY: the header's contract.
     unsafe {
         with_bus(bus, |bus| {
-            let out = Out::new(checksum, "checksum")?;
+            let out = Out::new(digest, "digest")?;
             // Caught here, so that the call still removes the listeners whose connections it has ended.
-            let digest = panic::catch_unwind(AssertUnwindSafe(|| bus.digest()));
-            out.set(digest.map_err(Error::of_panic)?);
+            let result = panic::catch_unwind(AssertUnwindSafe(|| bus.digest()));
+            out.set(result.map_err(Error::of_panic)?);
             Ok(TICKBUS_OK)
         })
     }
 }
 
-/// Makes the checksum also cover every message that is delivered from now on.
+/// Makes the digest also cover every message that is delivered from now on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickbus_hash_deliveries(bus: *mut tickbus_bus) -> tickbus_status {
     // SAFETY: the header's contract.

@@ -43,7 +43,7 @@ TEST(a_struct_of_the_wrong_size_is_not_read_or_written) {
         WRONG_SIZE(tickbus_retime(owner, stub), "change->struct_size");
         WRONG_SIZE(tickbus_take_mail(bus, inbox, stub), "mail->struct_size");
         WRONG_SIZE(tickbus_take_dead_letter(bus, stub, NULL), "mail->struct_size");
-        WRONG_SIZE(tickbus_receive(receiver, 0, stub), "mail->struct_size");
+        WRONG_SIZE(tickbus_recv(receiver, 0, stub), "mail->struct_size");
         WRONG_SIZE(tickbus_stepper_get_stats(stepper, stub), "stats->struct_size");
         OK(tickbus_send_now(bus, add(pass_wrong_sizes, stub), NUMBER, &one, 4));
     }
@@ -58,8 +58,8 @@ TEST(a_message_of_the_wrong_size_or_type_is_refused_and_no_result_is_written) {
     const char *cause = "a \"number\" has 4 bytes, but `size` is 8";
     const tickbus_type none = {0}, unknown = {UINT32_MAX};
     tickbus_letter letter = letter_to(inbox, TICKBUS_AFTER);
-    tickbus_timer timer = {5, 6};
-    tickbus_id taker = {9};
+    tickbus_timer_id timer = {5, 6};
+    tickbus_listener_id taker = {9};
     WRONG_SIZE(tickbus_send(owner, letter.to, NUMBER, &one, 8), cause);
     WRONG_SIZE(tickbus_send_after(owner, 1, letter.to, NUMBER, &one, 8, &timer), cause);
     WRONG_SIZE(tickbus_post(owner, &letter, NUMBER, &one, 8, &timer), cause);
@@ -73,7 +73,7 @@ TEST(a_message_of_the_wrong_size_or_type_is_refused_and_no_result_is_written) {
 TEST(a_stale_id_never_names_a_newer_listener) {
     int32_t sum = 0;
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
-    tickbus_id old = add(add_up, &sum), newer;
+    tickbus_listener_id old = add(add_up, &sum), newer;
     OK(tickbus_remove(bus, old));
     newer = add(add_up, &sum);
     NONE(tickbus_contains(bus, old));
@@ -106,7 +106,7 @@ TEST(a_clock_of_another_bus_is_stale) {
 
 TEST(a_number_that_is_no_id_is_invalid) {
     const tickbus_address odd = {1, 2};
-    const tickbus_timer timer = {1, 0};
+    const tickbus_timer_id timer = {1, 0};
     tickbus_receiver *receiver;
     INVALID(send_number(owner, NOBODY, 1), "0 is not an id");
     INVALID(tickbus_remove(bus, NOBODY), "0 is not an id");
@@ -127,7 +127,7 @@ TEST(a_letter_that_contradicts_itself_is_invalid) {
     REFUSED(when, 1, "TICKBUS_AFTER or TICKBUS_AT");
     REFUSED(period, 1, "TICKBUS_EVERY");
     REFUSED(window, 1, "TICKBUS_UNIQUE_WITHIN");
-    REFUSED(life, 1, "TICKBUS_EXPIRES");
+    REFUSED(life, 1, "TICKBUS_EXPIRES_AFTER");
     REFUSED(times, 1, "TICKBUS_TIMES");
     REFUSED(key, KEY, "`keep`");
     REFUSED(keep, 6, "tickbus_keep");
@@ -138,7 +138,7 @@ TEST(a_letter_that_contradicts_itself_is_invalid) {
 TEST(a_setting_out_of_range_is_invalid) {
     tickbus_config config = TICKBUS_INIT(tickbus_config);
     tickbus_change change = TICKBUS_INIT(tickbus_change);
-    tickbus_id id = tickbus_local_id("log");
+    tickbus_listener_id id = tickbus_local_id("log");
     tickbus_receiver *receiver;
     tickbus_sender *producer;
     config.dispatch = 3;
@@ -147,7 +147,7 @@ TEST(a_setting_out_of_range_is_invalid) {
     INVALID(tickbus_add_receiver(bus, id, 0, 0, &receiver), "capacity");
     INVALID(tickbus_add_receiver(bus, id, SIZE_MAX, 0, &receiver), "capacity");
     INVALID(tickbus_add_receiver(bus, id, 1, TICKBUS_SHARED, &receiver), "flags");
-    INVALID(tickbus_name_key(bus, KEY, "\xff"), "UTF-8");
+    INVALID(tickbus_set_key_name(bus, KEY, "\xff"), "UTF-8");
     change.kind = TICKBUS_SPEED;
     change.speed = NAN;
     INVALID(tickbus_retime(owner, &change), "speed");

@@ -10,7 +10,7 @@
 ENDS_WITH(tickbus_type_info, describe);
 ENDS_WITH(tickbus_config, run_jobs);
 ENDS_WITH(tickbus_report, refused);
-ENDS_WITH(tickbus_stats, timers);
+ENDS_WITH(tickbus_stats, pending_timers);
 ENDS_WITH(tickbus_listener, id);
 ENDS_WITH(tickbus_delivery, due);
 ENDS_WITH(tickbus_letter, key);

@@ -34,7 +34,7 @@ TEST(each_limit_makes_a_dead_letter_with_its_reason) {
 }
 
 TEST(late_and_unheard_letters_die_and_harmless_ones_are_only_counted) {
-    tickbus_letter late = letter_to(inbox, TICKBUS_AFTER | TICKBUS_EXPIRES);
+    tickbus_letter late = letter_to(inbox, TICKBUS_AFTER | TICKBUS_EXPIRES_AFTER);
     late.when = late.life = 1;
     post_number(owner, late, 1);
     CHECK(drain(3).dead == 1 && dead_reason() == TICKBUS_EXPIRED);
@@ -103,9 +103,9 @@ TEST(the_trace_and_a_dead_letter_show_names_and_descriptions) {
     CHECK(alarm.number == UINT64_C(0xaf63dc4c8601ec8c));
     NONE(tickbus_trace_text(bus, &text));
     OK(tickbus_start_trace(bus, 100));
-    OK(tickbus_name(bus, tickbus_to_topic(alarm), "alarm"));
-    EXPECT(TICKBUS_TAKEN, tickbus_name(bus, tickbus_to_topic(alarm), "bell"), "alarm");
-    OK(tickbus_name_key(bus, KEY, "poison"));
+    OK(tickbus_set_name(bus, tickbus_to_topic(alarm), "alarm"));
+    EXPECT(TICKBUS_TAKEN, tickbus_set_name(bus, tickbus_to_topic(alarm), "bell"), "alarm");
+    OK(tickbus_set_key_name(bus, KEY, "poison"));
     OK(tickbus_send(owner, tickbus_to_topic(alarm), BOX[TAKES_BYTES], &box, sizeof box));
     letter.keep = TICKBUS_KEEP_FIRST;
     letter.key = KEY;

@@ -6,11 +6,11 @@ static int32_t one = 1;
 
 typedef struct {
     int calls, released;
-    tickbus_id id;
+    tickbus_listener_id id;
     tickbus_connection *connection;
     // What the handler does next.
     tickbus_connection *ends;
-    tickbus_id removes;
+    tickbus_listener_id removes;
     bool fails;
 } object;
 
@@ -41,7 +41,7 @@ static tickbus_status join(object *self, bool is_connected) {
 
 TEST(a_drain_delivers_and_counts) {
     int32_t sum = 0;
-    tickbus_id id = add(add_up, &sum);
+    tickbus_listener_id id = add(add_up, &sum);
     tickbus_report report;
     OK(send_number(owner, id, 2));
     OK(send_number(owner, id, 0));
@@ -130,7 +130,7 @@ TEST(a_failure_costs_one_call_and_the_first_is_kept) {
 
 TEST(an_offer_goes_down_the_priorities_until_one_handles_it) {
     int32_t low = 0, high = 0, zero = 0;
-    tickbus_id first = add(add_up, &low), second = add(add_up, &high), taker;
+    tickbus_listener_id first = add(add_up, &low), second = add(add_up, &high), taker;
     OK(tickbus_subscribe(bus, first, NEWS, 0));
     OK(tickbus_subscribe(bus, second, NEWS, -1));
     NONE(tickbus_subscribe(bus, second, NEWS, 1));
@@ -174,7 +174,7 @@ static bool answer(void *user, tickbus_type type, const void *data, tickbus_cont
 
 TEST(a_handler_sees_its_delivery_replies_and_subscribes) {
     tickbus_delivery seen = TICKBUS_INIT(tickbus_delivery);
-    tickbus_id id = add(answer, &seen);
+    tickbus_listener_id id = add(answer, &seen);
     tickbus_letter letter = letter_to(id, TICKBUS_AFTER);
     letter.from = inbox;
     letter.when = 3;

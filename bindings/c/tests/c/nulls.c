@@ -46,12 +46,12 @@ TEST(a_null_bus_is_named) {
     IS_NULL("bus", tickbus_confirm(NULL, 0));
     IS_NULL("bus", tickbus_add_receiver(NULL, tickbus_local_id("log"), 1, 0, &receiver));
     IS_NULL("bus", tickbus_take_snapshot(NULL, &snapshot));
-    IS_NULL("bus", tickbus_checksum(NULL, &time_read));
+    IS_NULL("bus", tickbus_digest(NULL, &time_read));
     IS_NULL("bus", tickbus_hash_deliveries(NULL));
     IS_NULL("bus", tickbus_start_trace(NULL, 1));
     IS_NULL("bus", tickbus_trace_text(NULL, &text));
-    IS_NULL("bus", tickbus_name(NULL, tickbus_to(inbox), "a"));
-    IS_NULL("bus", tickbus_name_key(NULL, KEY, "a"));
+    IS_NULL("bus", tickbus_set_name(NULL, tickbus_to(inbox), "a"));
+    IS_NULL("bus", tickbus_set_key_name(NULL, KEY, "a"));
     OK(tickbus_take_snapshot(bus, &snapshot));
     IS_NULL("bus", tickbus_restore(NULL, snapshot));
     OK(tickbus_snapshot_free(snapshot));
@@ -59,7 +59,7 @@ TEST(a_null_bus_is_named) {
 
 TEST(a_null_argument_to_a_bus_is_named_and_changes_nothing) {
     tickbus_listener no_handler = {sizeof no_handler, NULL, NULL, count_call, NOBODY};
-    uint64_t before = checksum();
+    uint64_t before = digest();
     IS_NULL("data", tickbus_send_now(bus, inbox, NUMBER, NULL, 4));
     IS_NULL("data", tickbus_offer(bus, NEWS, NUMBER, NULL, 4, NULL));
     IS_NULL("error", tickbus_take_failure(bus, NULL));
@@ -75,11 +75,11 @@ TEST(a_null_argument_to_a_bus_is_named_and_changes_nothing) {
     IS_NULL("receiver", tickbus_add_receiver(bus, tickbus_local_id("log"), 1, 0, NULL));
     IS_NULL("snapshot", tickbus_take_snapshot(bus, NULL));
     IS_NULL("snapshot", tickbus_restore(bus, NULL));
-    IS_NULL("checksum", tickbus_checksum(bus, NULL));
+    IS_NULL("digest", tickbus_digest(bus, NULL));
     IS_NULL("text", tickbus_trace_text(bus, NULL));
-    IS_NULL("name", tickbus_name(bus, tickbus_to(inbox), NULL));
-    IS_NULL("name", tickbus_name_key(bus, KEY, NULL));
-    CHECK(checksum() == before);
+    IS_NULL("name", tickbus_set_name(bus, tickbus_to(inbox), NULL));
+    IS_NULL("name", tickbus_set_key_name(bus, KEY, NULL));
+    CHECK(digest() == before);
     NONE(tickbus_contains(bus, tickbus_local_id("log")));
 }
 
@@ -137,13 +137,13 @@ TEST(a_null_in_a_handler_is_named) {
 TEST(a_null_in_a_receivers_call_is_named) {
     tickbus_receiver *receiver = receiver_named("log", 1);
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
-    IS_NULL("receiver", tickbus_receive(NULL, 0, &mail));
-    IS_NULL("mail", tickbus_receive(receiver, 0, NULL));
+    IS_NULL("receiver", tickbus_recv(NULL, 0, &mail));
+    IS_NULL("mail", tickbus_recv(receiver, 0, NULL));
     IS_NULL("receiver", tickbus_receiver_reply(NULL, inbox, NUMBER, &one, 4));
     IS_NULL("data", tickbus_receiver_reply(receiver, inbox, NUMBER, NULL, 4));
     IS_NULL("receiver", tickbus_receiver_subscribe(NULL, NEWS, true));
-    IS_NULL("receiver", tickbus_receiver_dropped(NULL, &time_read));
-    IS_NULL("dropped", tickbus_receiver_dropped(receiver, NULL));
+    IS_NULL("receiver", tickbus_receiver_missed(NULL, &time_read));
+    IS_NULL("missed", tickbus_receiver_missed(receiver, NULL));
     OK(tickbus_receiver_free(receiver));
 }
 
@@ -165,10 +165,10 @@ TEST(a_null_in_a_type_or_a_file_is_named) {
     IS_NULL("type", tickbus_register(&info, NULL));
     IS_NULL("fields", tickbus_register(&info, &type));
     OK(tickbus_take_snapshot(bus, &snapshot));
-    IS_NULL("snapshot", tickbus_save(NULL, &file));
-    IS_NULL("file", tickbus_save(snapshot, NULL));
-    IS_NULL("file", tickbus_load(NULL, 1, NULL, NULL, &snapshot));
-    IS_NULL("snapshot", tickbus_load("", 1, NULL, NULL, NULL));
+    IS_NULL("snapshot", tickbus_snapshot_save(NULL, &file));
+    IS_NULL("file", tickbus_snapshot_save(snapshot, NULL));
+    IS_NULL("file", tickbus_snapshot_load(NULL, 1, NULL, NULL, &snapshot));
+    IS_NULL("snapshot", tickbus_snapshot_load("", 1, NULL, NULL, NULL));
     OK(tickbus_snapshot_free(snapshot));
 
     info.field_count = 0;

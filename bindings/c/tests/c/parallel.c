@@ -62,7 +62,7 @@ static bool play(void *user, tickbus_type type, const void *data, tickbus_contex
     actor *self = user;
     tickbus_sender *sender = tickbus_context_sender(context);
     int32_t left = type.number == NUMBER.number ? *(const int32_t *)data : **(int32_t *const *)data;
-    tickbus_id next;
+    tickbus_listener_id next;
     self->state = self->state * UINT64_C(6364136223846793005) + (uint64_t)left + 1;
     self->ran_elsewhere |= !pthread_equal(pthread_self(), owners_thread);
     next = tickbus_fixed_id((uint32_t)(self->state >> 40) % ACTORS);
@@ -111,7 +111,7 @@ static uint64_t outcome(void) {
             free_box(error);
             failures++;
         }
-        sum = ((sum * 31 + report.delivered) * 31 + report.failed) * 31 + checksum();
+        sum = ((sum * 31 + report.delivered) * 31 + report.failed) * 31 + digest();
     }
     for (int i = 0; i < ACTORS; i++) sum = sum * 31 + actors[i].state;
     CHECK(failures > 0);

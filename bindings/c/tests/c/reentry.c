@@ -23,7 +23,7 @@ static void bus_is_busy(void) {
     BUSY(tickbus_take_dead_letter(bus, &mail, NULL));
     BUSY(tickbus_take_snapshot(bus, &taken));
     BUSY(tickbus_open_producer(owner, 0, &made));
-    BUSY(tickbus_checksum(bus, &number));
+    BUSY(tickbus_digest(bus, &number));
     BUSY(tickbus_free(bus));
 }
 
@@ -42,13 +42,13 @@ static void batch_is_busy(void) {
 
 static void receiver_is_busy(void) {
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
-    BUSY(tickbus_receive(receiver, 0, &mail));
+    BUSY(tickbus_recv(receiver, 0, &mail));
     BUSY(tickbus_receiver_free(receiver));
 }
 
 static void snapshot_is_busy(void) {
     tickbus_bytes file;
-    BUSY(tickbus_save(snapshot, &file));
+    BUSY(tickbus_snapshot_save(snapshot, &file));
     BUSY(tickbus_restore(bus, snapshot));
     BUSY(tickbus_snapshot_free(snapshot));
 }
@@ -76,15 +76,15 @@ static void wake(void *user) {
     entered("wake");
 }
 
-static tickbus_id connected(tickbus_connection **connection) {
+static tickbus_listener_id connected(tickbus_connection **connection) {
     tickbus_listener listener = {sizeof listener, handler, NULL, release, NOBODY};
-    tickbus_id id;
+    tickbus_listener_id id;
     OK(tickbus_add(bus, &listener, &id, connection));
     return id;
 }
 
 TEST(a_handler_finds_the_bus_busy_in_every_kind_of_delivery) {
-    tickbus_id id = add(handler, NULL);
+    tickbus_listener_id id = add(handler, NULL);
     OK(tickbus_subscribe(bus, id, NEWS, 0));
     inside("handler", bus_is_busy);
     publish(1);
@@ -99,7 +99,7 @@ TEST(a_handler_finds_the_bus_busy_in_every_kind_of_delivery) {
 TEST(a_types_functions_find_the_bus_busy) {
     tickbus_letter letter = letter_to(inbox, TICKBUS_AFTER | TICKBUS_UNIQUE);
     int32_t *box = &one;
-    tickbus_timer timer;
+    tickbus_timer_id timer;
     inside("copy", bus_is_busy);
     OK(send_box(owner, inbox, COPIES, 1));
     inside("move", bus_is_busy);
@@ -108,9 +108,9 @@ TEST(a_types_functions_find_the_bus_busy) {
     OK(tickbus_post(owner, &letter, BOX[COPIES], &box, sizeof box, NULL));
     OK(tickbus_post(owner, &letter, BOX[COPIES], &box, sizeof box, NULL));
     inside("hash", bus_is_busy);
-    checksum();
+    digest();
     inside("save", bus_is_busy);
-    checksum();
+    digest();
     inside("describe", bus_is_busy);
     OK(tickbus_start_trace(bus, 8));
     drain(0);
@@ -149,20 +149,20 @@ TEST(connections_that_end_while_the_bus_is_freed_still_find_it_busy) {
 }
 
 TEST(connections_that_end_each_other_are_all_gone_when_the_call_returns) {
-    tickbus_id first = connected(&connections[0]);
+    tickbus_listener_id first = connected(&connections[0]);
     connected(&connections[1]);
     inside("handler", disconnect_first);
     OK(tickbus_send_now(bus, first, NUMBER, &one, 4));
     CHECK(stats().listeners == 0);
 }
 
-TEST(connections_that_end_in_a_checksum_that_fails_are_gone_when_it_returns) {
+TEST(connections_that_end_in_a_digest_that_fails_are_gone_when_it_returns) {
     uint64_t sum;
     connected(&connections[0]);
     connected(&connections[1]);
     OK(send_box(owner, inbox, MOVES, -2));
     inside("save", disconnect_first);
-    EXPECT(TICKBUS_FAILED, tickbus_checksum(bus, &sum), "`save`");
+    EXPECT(TICKBUS_FAILED, tickbus_digest(bus, &sum), "`save`");
     CHECK(stats().listeners == 0);
 }
 
@@ -236,7 +236,7 @@ TEST(a_snapshot_is_busy_while_it_is_saved_overwritten_or_freed) {
     OK(send_box(owner, inbox, MOVES, 1));
     OK(tickbus_take_snapshot(bus, &snapshot));
     inside("save", snapshot_is_busy);
-    OK(tickbus_save(snapshot, &file));
+    OK(tickbus_snapshot_save(snapshot, &file));
     tickbus_bytes_free(&file);
     new_bus(NULL);
     OK(send_box(owner, inbox, MOVES, 2));
@@ -259,10 +259,10 @@ TEST(a_load_holds_no_handle_and_no_lock) {
     snapshot = NULL;
     OK(send_box(owner, inbox, MOVES, 4));
     OK(tickbus_take_snapshot(bus, &snapshot));
-    OK(tickbus_save(snapshot, &file));
+    OK(tickbus_snapshot_save(snapshot, &file));
     OK(tickbus_snapshot_free(snapshot));
     inside("load", register_and_replace_the_bus);
-    OK(tickbus_load(file.data, file.size, NULL, NULL, &snapshot));
+    OK(tickbus_snapshot_load(file.data, file.size, NULL, NULL, &snapshot));
     OK(tickbus_restore(bus, snapshot));
     drain(0);
     CHECK(mail_is("4"));

@@ -1,4 +1,4 @@
-// Snapshots, checksums and files.
+// Snapshots, digests and files.
 
 #include "test.h"
 
@@ -37,7 +37,7 @@ static tickbus_status save(tickbus_bytes *file) {
     tickbus_snapshot *snapshot = NULL;
     tickbus_status status;
     OK(tickbus_take_snapshot(bus, &snapshot));
-    status = tickbus_save(snapshot, file);
+    status = tickbus_snapshot_save(snapshot, file);
     OK(tickbus_snapshot_free(snapshot));
     return status;
 }
@@ -45,7 +45,7 @@ static tickbus_status save(tickbus_bytes *file) {
 static tickbus_status load(const void *bytes, size_t size, void (*dropped)(void *, const char *),
                            void *user) {
     tickbus_snapshot *snapshot = NULL;
-    tickbus_status status = tickbus_load(bytes, size, dropped, user, &snapshot);
+    tickbus_status status = tickbus_snapshot_load(bytes, size, dropped, user, &snapshot);
     CHECK((status == TICKBUS_OK) == (snapshot != NULL));
     if (snapshot) OK(tickbus_restore(bus, snapshot));
     OK(tickbus_snapshot_free(snapshot));
@@ -60,8 +60,8 @@ TEST(padding_is_never_compared_hashed_or_saved) {
         new_bus(NULL);
         post_padded(fillers[i], 3);
         post_padded(0x55, 3);
-        CHECK(stats().timers == 1);
-        sums[i] = checksum();
+        CHECK(stats().pending_timers == 1);
+        sums[i] = digest();
         OK(save(&files[i]));
         CHECK(sums[i] == sums[0] && files[i].size == files[0].size);
         CHECK(memcmp(files[i].data, files[0].data, files[0].size) == 0);
@@ -69,7 +69,7 @@ TEST(padding_is_never_compared_hashed_or_saved) {
     new_bus(NULL);
     post_padded(0, 4);
     post_padded(0, 4);
-    CHECK(checksum() != sums[0]);
+    CHECK(digest() != sums[0]);
     for (size_t i = 0; i < COUNT(files); i++) tickbus_bytes_free(&files[i]);
 }
 
@@ -89,7 +89,7 @@ TEST(a_type_that_does_not_say_what_its_value_is_cannot_be_compared_hashed_or_sav
         EXPECT(TICKBUS_UNSUPPORTED, tickbus_post(owner, &letter, type, "", 1, NULL),
                "a unique letter");
         OK(tickbus_send(owner, letter.to, type, "", 1));
-        EXPECT(TICKBUS_UNSUPPORTED, tickbus_checksum(bus, &sum), needs);
+        EXPECT(TICKBUS_UNSUPPORTED, tickbus_digest(bus, &sum), needs);
         EXPECT(TICKBUS_UNSUPPORTED, save(&file), needs);
         OK(tickbus_hash_deliveries(bus));
         EXPECT(TICKBUS_UNSUPPORTED, tickbus_drain(bus, 0, NULL), needs);
@@ -104,10 +104,10 @@ static uint64_t sum_after_delivering(int32_t number, bool hashes) {
     OK(send_box(owner, inbox, COPIES, number));
     CHECK(drain(0).inboxed == 1);
     OK(tickbus_remove(bus, inbox));
-    return checksum();
+    return digest();
 }
 
-TEST(the_checksum_covers_deliveries_when_asked_and_uses_the_types_hash) {
+TEST(the_digest_covers_deliveries_when_asked_and_uses_the_types_hash) {
     CHECK(sum_after_delivering(1, false) == sum_after_delivering(2, false));
     CHECK(sum_after_delivering(1, true) != sum_after_delivering(2, true));
     CHECK(sum_after_delivering(1, true) == sum_after_delivering(101, true));
@@ -116,19 +116,19 @@ TEST(the_checksum_covers_deliveries_when_asked_and_uses_the_types_hash) {
 TEST(a_restore_keeps_removes_and_brings_back_listeners) {
     int32_t kept = 0, revived = 0;
     int released = 0;
-    tickbus_id stays = add(add_up, &kept), goes = add(add_up, &revived);
+    tickbus_listener_id stays = add(add_up, &kept), goes = add(add_up, &revived);
     tickbus_listener late = {sizeof late, add_up, &released, count_call, NOBODY};
     tickbus_snapshot *snapshot = NULL;
     uint64_t before;
     send_later(owner, 5, stays, 1);
     send_later(owner, 5, goes, 2);
     OK(tickbus_take_snapshot(bus, &snapshot));
-    before = checksum();
+    before = digest();
     OK(tickbus_remove(bus, goes));
     OK(tickbus_add(bus, &late, &late.id, NULL));
     drain(5);
     OK(tickbus_restore(bus, snapshot));
-    CHECK(released == 1 && checksum() == before && drain(5).unhandled == 1 && kept == 2);
+    CHECK(released == 1 && digest() == before && drain(5).unhandled == 1 && kept == 2);
 
     late = (tickbus_listener){sizeof late, add_up, &revived, NULL, goes};
     OK(tickbus_add(bus, &late, NULL, NULL));
@@ -192,7 +192,7 @@ static void check_second_half(void) {
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
     const padded *value;
     CHECK(stats().frame == 1 && stats().now == 16 * MS && stats().listeners == 1 &&
-          stats().timers == 3);
+          stats().pending_timers == 3);
     OK(tickbus_last(bus, NEWS, &mail.message));
     CHECK(number_of(&mail.message) == 9);
     OK(tickbus_advance(bus, turns, 10));
@@ -208,11 +208,11 @@ TEST(a_game_carries_on_from_its_file) {
     tickbus_bytes file;
     uint64_t before;
     play_first_half();
-    before = checksum();
+    before = digest();
     OK(save(&file));
     new_bus(NULL);
     OK(load(file.data, file.size, NULL, NULL));
-    CHECK(checksum() == before);
+    CHECK(digest() == before);
     check_second_half();
     tickbus_bytes_free(&file);
 }

@@ -2,7 +2,7 @@
 
 tickbus_bus *bus;
 tickbus_sender *owner;
-tickbus_id inbox;
+tickbus_listener_id inbox;
 
 void new_bus(const tickbus_config *config) {
     free_bus();
@@ -35,15 +35,15 @@ tickbus_stats stats(void) {
     return result;
 }
 
-uint64_t checksum(void) {
+uint64_t digest(void) {
     uint64_t sum;
-    OK(tickbus_checksum(bus, &sum));
+    OK(tickbus_digest(bus, &sum));
     return sum;
 }
 
-tickbus_id add(tickbus_handler handler, void *user) {
+tickbus_listener_id add(tickbus_handler handler, void *user) {
     tickbus_listener listener = {sizeof listener, handler, user, NULL, NOBODY};
-    tickbus_id id;
+    tickbus_listener_id id;
     OK(tickbus_add(bus, &listener, &id, NULL));
     return id;
 }
@@ -60,25 +60,26 @@ tickbus_receiver *receiver_named(const char *name, size_t capacity) {
     return receiver;
 }
 
-tickbus_letter letter_to(tickbus_id id, uint32_t flags) {
+tickbus_letter letter_to(tickbus_listener_id id, uint32_t flags) {
     tickbus_letter letter = TICKBUS_INIT(tickbus_letter);
     letter.to = tickbus_to(id);
     letter.flags = flags;
     return letter;
 }
 
-tickbus_status send_number(tickbus_sender *sender, tickbus_id to, int32_t number) {
+tickbus_status send_number(tickbus_sender *sender, tickbus_listener_id to, int32_t number) {
     return tickbus_send(sender, tickbus_to(to), NUMBER, &number, sizeof number);
 }
 
-tickbus_timer send_later(tickbus_sender *sender, uint64_t delay, tickbus_id to, int32_t number) {
-    tickbus_timer timer;
+tickbus_timer_id send_later(tickbus_sender *sender, uint64_t delay, tickbus_listener_id to,
+                            int32_t number) {
+    tickbus_timer_id timer;
     OK(tickbus_send_after(sender, delay, tickbus_to(to), NUMBER, &number, sizeof number, &timer));
     return timer;
 }
 
-tickbus_timer post_number(tickbus_sender *sender, tickbus_letter letter, int32_t number) {
-    tickbus_timer timer;
+tickbus_timer_id post_number(tickbus_sender *sender, tickbus_letter letter, int32_t number) {
+    tickbus_timer_id timer;
     OK(tickbus_post(sender, &letter, NUMBER, &number, sizeof number, &timer));
     return timer;
 }

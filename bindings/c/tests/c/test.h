@@ -33,9 +33,9 @@ void expect(tickbus_status wanted, tickbus_status status, const char *cause, con
 
 extern tickbus_bus *bus;
 extern tickbus_sender *owner;
-extern tickbus_id inbox;
+extern tickbus_listener_id inbox;
 
-static const tickbus_id NOBODY = {0};
+static const tickbus_listener_id NOBODY = {0};
 static const tickbus_clock BUS_TIME = {0};
 static const tickbus_topic NEWS = {1};
 static const tickbus_key KEY = {7};
@@ -48,14 +48,15 @@ void free_bus(void);
 tickbus_type registered(const tickbus_type_info *info);
 tickbus_report drain(uint64_t dt);
 tickbus_stats stats(void);
-uint64_t checksum(void);
-tickbus_id add(tickbus_handler handler, void *user);
+uint64_t digest(void);
+tickbus_listener_id add(tickbus_handler handler, void *user);
 tickbus_sender *producer_with(uint32_t flags);
 tickbus_receiver *receiver_named(const char *name, size_t capacity);
-tickbus_letter letter_to(tickbus_id id, uint32_t flags);
-tickbus_status send_number(tickbus_sender *sender, tickbus_id to, int32_t number);
-tickbus_timer send_later(tickbus_sender *sender, uint64_t delay, tickbus_id to, int32_t number);
-tickbus_timer post_number(tickbus_sender *sender, tickbus_letter letter, int32_t number);
+tickbus_letter letter_to(tickbus_listener_id id, uint32_t flags);
+tickbus_status send_number(tickbus_sender *sender, tickbus_listener_id to, int32_t number);
+tickbus_timer_id send_later(tickbus_sender *sender, uint64_t delay, tickbus_listener_id to,
+                            int32_t number);
+tickbus_timer_id post_number(tickbus_sender *sender, tickbus_letter letter, int32_t number);
 void publish(int32_t number);
 
 // Releases the message.
@@ -78,7 +79,8 @@ extern int live_boxes;
 int32_t *new_box(int32_t number);
 void free_box(int32_t *box);
 // Sends a new box, and frees what is then still the sender's.
-tickbus_status send_box(tickbus_sender *sender, tickbus_id to, box_kind kind, int32_t number);
+tickbus_status send_box(tickbus_sender *sender, tickbus_listener_id to, box_kind kind,
+                        int32_t number);
 
 // Has the next call of a box's function with this name, such as "destroy", call `action` first.
 // Every test must end with that done.

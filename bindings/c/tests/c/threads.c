@@ -10,7 +10,7 @@ enum { THREADS = 4, EACH = 300 };
 typedef struct {
     pthread_t thread;
     tickbus_sender *producer;
-    tickbus_id to;
+    tickbus_listener_id to;
     int32_t index;
 } worker;
 
@@ -48,7 +48,7 @@ TEST(each_threads_messages_arrive_once_and_in_order_through_small_lanes) {
     int32_t next[THREADS] = {0};
     worker workers[THREADS];
     tickbus_sender *shared, *senders[THREADS];
-    tickbus_id to;
+    tickbus_listener_id to;
     config.lane_capacity = 64;
     new_bus(&config);
     to = add(check_order, next);
@@ -116,11 +116,11 @@ TEST(the_first_send_wakes_a_sleeping_owner_once) {
 static void *serve(void *receiver) {
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
     CHECK(strcmp(tickbus_last_error(), "") == 0);
-    while (tickbus_receive(receiver, TICKBUS_FOREVER, &mail) == TICKBUS_OK) {
+    while (tickbus_recv(receiver, TICKBUS_FOREVER, &mail) == TICKBUS_OK) {
         int32_t twice = 2 * number_of(&mail.message);
         OK(tickbus_receiver_reply(receiver, mail.from, NUMBER, &twice, sizeof twice));
     }
-    EXPECT(TICKBUS_CLOSED, tickbus_receive(receiver, 0, &mail), NULL);
+    EXPECT(TICKBUS_CLOSED, tickbus_recv(receiver, 0, &mail), NULL);
     EXPECT(TICKBUS_CLOSED, tickbus_receiver_subscribe(receiver, NEWS, true), NULL);
     OK(tickbus_receiver_free(receiver));
     return NULL;
@@ -143,27 +143,27 @@ TEST(a_receiver_replies_from_its_thread_until_the_bus_is_freed) {
 TEST(a_receiver_subscribes_drops_what_does_not_fit_and_frees_its_id) {
     tickbus_receiver *receiver = receiver_named("log", 1), *second;
     tickbus_mail mail = TICKBUS_INIT(tickbus_mail);
-    tickbus_id id = tickbus_local_id("log");
+    tickbus_listener_id id = tickbus_local_id("log");
     int32_t *box = new_box(1);
-    uint64_t dropped;
+    uint64_t missed;
     EXPECT(TICKBUS_TAKEN, tickbus_add_receiver(bus, id, 1, 0, &second), "is taken");
     EXPECT(TICKBUS_UNSUPPORTED, tickbus_subscribe(bus, id, NEWS, 0), "tickbus_receiver_subscribe");
     EXPECT(TICKBUS_INVALID, tickbus_receiver_reply(receiver, inbox, BOX[MOVES], &box, sizeof box),
            "no mail");
-    NONE(tickbus_receive(receiver, 1000, &mail));
+    NONE(tickbus_recv(receiver, 1000, &mail));
     OK(tickbus_receiver_subscribe(receiver, NEWS, true));
     for (int32_t number = 1; number <= 3; number++) publish(number);
     drain(0);
-    OK(tickbus_receiver_dropped(receiver, &dropped));
-    OK(tickbus_receive(receiver, 0, &mail));
-    CHECK(dropped == 2 && mail.to.kind == TICKBUS_TO_TOPIC && number_of(&mail.message) == 1);
+    OK(tickbus_receiver_missed(receiver, &missed));
+    OK(tickbus_recv(receiver, 0, &mail));
+    CHECK(missed == 2 && mail.to.kind == TICKBUS_TO_TOPIC && number_of(&mail.message) == 1);
     EXPECT(TICKBUS_INVALID,
            tickbus_receiver_reply(receiver, mail.from, BOX[MOVES], &box, sizeof box), "sender");
     free_box(box);
     OK(tickbus_receiver_subscribe(receiver, NEWS, false));
     publish(4);
     drain(0);
-    NONE(tickbus_receive(receiver, 0, &mail));
+    NONE(tickbus_recv(receiver, 0, &mail));
     OK(tickbus_receiver_free(receiver));
     OK(tickbus_receiver_free(receiver_named("log", 1)));
 }

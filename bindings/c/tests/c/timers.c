@@ -18,13 +18,13 @@ static uint64_t next_due(void) {
 
 TEST(a_timer_fires_on_time_unless_it_is_cancelled) {
     tickbus_letter at = letter_to(inbox, TICKBUS_AT);
-    tickbus_timer doomed = send_later(owner, 5, inbox, 1);
-    tickbus_timer none = post_number(owner, letter_to(inbox, 0), 2);
+    tickbus_timer_id doomed = send_later(owner, 5, inbox, 1);
+    tickbus_timer_id none = post_number(owner, letter_to(inbox, 0), 2);
     send_later(owner, 10, inbox, 3);
     OK(tickbus_cancel(owner, doomed));
     NONE(tickbus_cancel(owner, doomed));
     NONE(tickbus_cancel(owner, none));
-    CHECK(!none.low && !none.high && stats().timers == 1 && next_due() == 10);
+    CHECK(!none.low && !none.high && stats().pending_timers == 1 && next_due() == 10);
     CHECK(drain(9).cancelled == 1 && mail_is("2"));
     at.when = 10;
     post_number(owner, at, 4);

@@ -37,7 +37,8 @@ void free_box(int32_t *box) {
     free(box);
 }
 
-tickbus_status send_box(tickbus_sender *sender, tickbus_id to, box_kind kind, int32_t number) {
+tickbus_status send_box(tickbus_sender *sender, tickbus_listener_id to, box_kind kind,
+                        int32_t number) {
     int32_t *box = new_box(number);
     tickbus_status status = tickbus_send(sender, tickbus_to(to), BOX[kind], &box, sizeof box);
     if (status != TICKBUS_OK || kind == COPIES) {

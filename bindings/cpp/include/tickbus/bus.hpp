@@ -40,8 +40,10 @@ public:
     ///   Unless it is generic, the types need not be named.
     ///
     /// The context may be left out. A handler returns void, or bool for whether it handled the message.
-    /// `id` may be one from `Id::fixed`, or that of a listener which a restore has left without a handler.
-    template <class... Messages, class Handler> [[nodiscard]] Connection add(Handler &&handler, Id id = {}) {
+    /// `id` may be one from `ListenerId::fixed`, or that of a listener which a restore has left without a
+    /// handler.
+    template <class... Messages, class Handler>
+    [[nodiscard]] Connection add(Handler &&handler, ListenerId id = {}) {
         using Heard = typename detail::Messages<std::decay_t<Handler>, Messages...>::type;
         if constexpr (detail::has_on<std::remove_reference_t<Handler>>(Heard())) {
             static_assert(std::is_lvalue_reference_v<Handler>,
@@ -56,7 +58,7 @@ public:
 
     /// The same, for member functions of any name: `bus.add<&Orc::hurt, &Orc::hear>(orc)`.
     template <auto First, auto... Rest, class Object>
-    [[nodiscard]] Connection add(Object &&object, Id id = {}) {
+    [[nodiscard]] Connection add(Object &&object, ListenerId id = {}) {
         static_assert(std::is_lvalue_reference_v<Object>,
                       "tickbus: this object would end before its connection");
         using Routes = detail::List<detail::MemberRoute<First>, detail::MemberRoute<Rest>...>;
@@ -64,20 +66,20 @@ public:
     }
 
     /// Like `add`, but the bus owns the object or callable until it is removed, so there is no connection.
-    template <class... Messages, class Handler> Id adopt(Handler &&handler, Id id = {}) {
+    template <class... Messages, class Handler> ListenerId adopt(Handler &&handler, ListenerId id = {}) {
         using Heard = typename detail::Messages<std::decay_t<Handler>, Messages...>::type;
         return detail::add_owned<Heard>(handle(), std::forward<Handler>(handler), id, nullptr);
     }
 
     /// Removes a listener or an inbox, with its subscriptions and the timers that it owns. Returns
     /// whether there was one.
-    bool remove(Id id) {
+    bool remove(ListenerId id) {
         const tickbus_status status = id ? tickbus_remove(handle(), {id.bits()}) : TICKBUS_STALE;
         return status != TICKBUS_STALE && detail::check(status);
     }
 
     /// Whether a listener, an inbox or a receiver has this id.
-    bool contains(Id id) const { return detail::check(tickbus_contains(handle(), {id.bits()})); }
+    bool contains(ListenerId id) const { return detail::check(tickbus_contains(handle(), {id.bits()})); }
 
     // Delivery. A handler's exception costs one delivery: the call finishes, and rethrows the first.
 
@@ -92,7 +94,7 @@ public:
     Report last_report() const noexcept { return report_; }
 
     /// Calls a listener at once, ahead of the queue. Returns whether it handled the message.
-    template <class Value> bool send_now(Id to, Value &&message) {
+    template <class Value> bool send_now(ListenerId to, Value &&message) {
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
             return tickbus_send_now(handle(), {to.bits()}, type, data, size);
         };
@@ -101,13 +103,13 @@ public:
 
     /// Calls a topic's listeners at once, highest priority first, until one handles the message.
     /// Returns that one, or nobody.
-    template <class Value> Id offer(Topic topic, Value &&message) {
-        tickbus_id taker{};
+    template <class Value> ListenerId offer(Topic topic, Value &&message) {
+        tickbus_listener_id taker{};
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
             return tickbus_offer(handle(), {topic.bits()}, type, data, size, &taker);
         };
         detail::check_delivery(handle(), detail::hand_over(std::forward<Value>(message), call));
-        return Id(taker.bits);
+        return ListenerId(taker.bits);
     }
 
     /// Limits how many messages each drain delivers. The rest are held over, in order. 0 is no limit.
@@ -121,11 +123,11 @@ public:
 
     /// Subscribers get a topic's messages in the order that they subscribed: only `offer` heeds
     /// `priority`. Returns false if it was subscribed already, and only has the new priority.
-    bool subscribe(Id id, Topic topic, std::int32_t priority = 0) {
+    bool subscribe(ListenerId id, Topic topic, std::int32_t priority = 0) {
         return detail::check(tickbus_subscribe(handle(), {id.bits()}, {topic.bits()}, priority));
     }
 
-    bool unsubscribe(Id id, Topic topic) {
+    bool unsubscribe(ListenerId id, Topic topic) {
         return detail::check(tickbus_unsubscribe(handle(), {id.bits()}, {topic.bits()}));
     }
 
@@ -156,28 +158,33 @@ public:
 
     /// The earliest due time, which may be in the past.
     std::optional<std::chrono::nanoseconds> next_due() const {
-        const std::optional<std::uint64_t> due = next_due(Clock());
-        return due ? Clock().units(*due).duration() : std::nullopt;
+        const std::optional<std::uint64_t> due = next_due_on(Clock());
+        return due ? Clock().units(*due).as_duration() : std::nullopt;
     }
 
-    std::optional<std::uint64_t> next_due(Clock clock) const {
+    std::optional<std::uint64_t> next_due_on(Clock clock) const {
         std::uint64_t due = 0;
         if (!detail::check(tickbus_next_due(handle(), clock.raw(), &due))) return std::nullopt;
         return due;
     }
 
     /// Cancels the timers that `owner` owns, and ends its pause or speed. Returns whether it had any.
-    bool cancel_owned(Id owner) { return detail::check(tickbus_cancel_owned(handle(), {owner.bits()})); }
+    bool cancel_owned(ListenerId owner) {
+        return detail::check(tickbus_cancel_owned(handle(), {owner.bits()}));
+    }
     /// Without those that are still in a lane.
-    std::uint64_t pending_timers() const { return stats().timers; }
+    std::uint64_t pending_timers() const { return stats().pending_timers; }
 
     // Other threads
 
-    Producer producer(Redeliver redeliver = Redeliver::no) { return {sender_, redeliver}; }
-    SharedProducer shared_producer(Redeliver redeliver = Redeliver::no) { return {sender_, redeliver}; }
+    Producer producer(Redelivering redelivering = Redelivering::no) { return {sender_, redelivering}; }
+    SharedProducer shared_producer(Redelivering redelivering = Redelivering::no) {
+        return {sender_, redelivering};
+    }
 
-    /// Adds a receiver under an id from `Id::local`, with room for 1 to 2^24 messages.
-    [[nodiscard]] Receiver add_receiver(Id id, std::size_t capacity, Redeliver replies = Redeliver::no) {
+    /// Adds a receiver under an id from `ListenerId::local`, with room for 1 to 2^24 messages.
+    [[nodiscard]] Receiver add_receiver(ListenerId id, std::size_t capacity,
+                                        Redelivering replies = Redelivering::no) {
         tickbus_receiver *receiver = nullptr;
         const auto flags = static_cast<std::uint32_t>(replies);
         detail::check(tickbus_add_receiver(handle(), {id.bits()}, capacity, flags, &receiver));
@@ -200,14 +207,14 @@ public:
 
     // Mail that the owner takes
 
-    /// Adds an address without a handler. `id` may be one from `Id::fixed`.
-    Id add_inbox(Id id = {}) {
-        tickbus_id added{};
+    /// Adds an address without a handler. `id` may be one from `ListenerId::fixed`.
+    ListenerId add_inbox(ListenerId id = {}) {
+        tickbus_listener_id added{};
         detail::check(tickbus_add_inbox(handle(), {id.bits()}, &added));
-        return Id(added.bits);
+        return ListenerId(added.bits);
     }
 
-    std::optional<Mail> take_mail(Id inbox) {
+    std::optional<Mail> take_mail(ListenerId inbox) {
         auto mail = detail::sized<tickbus_mail>();
         if (!detail::check(tickbus_take_mail(handle(), {inbox.bits()}, &mail))) return std::nullopt;
         return Mail(mail);
@@ -240,16 +247,16 @@ public:
     void restore(const Snapshot &saved) { detail::check(tickbus_restore(handle(), saved.handle_.get())); }
 
     /// Hashes the state, to find where two machines drift apart. Its messages need `Traits`.
-    std::uint64_t checksum() const {
+    std::uint64_t digest() const {
         std::uint64_t sum = 0;
-        detail::check(tickbus_checksum(handle(), &sum));
+        detail::check(tickbus_digest(handle(), &sum));
         return sum;
     }
 
-    /// Makes the checksum also cover every message that is delivered from now on.
+    /// Makes the digest also cover every message that is delivered from now on.
     void hash_deliveries() { detail::check(tickbus_hash_deliveries(handle())); }
     /// Makes an inbox or a receiver get each frame's mail only when that frame is confirmed.
-    void only_confirmed(Id id) { detail::check(tickbus_only_confirmed(handle(), {id.bits()})); }
+    void only_confirmed(ListenerId id) { detail::check(tickbus_only_confirmed(handle(), {id.bits()})); }
     /// Says that no rollback will go back to before the end of frame `last`.
     void confirm(std::uint64_t last) { detail::check(tickbus_confirm(handle(), last)); }
     std::uint64_t confirmed_frame() const { return stats().confirmed_frame; }
@@ -260,19 +267,19 @@ public:
     void start_trace(std::size_t capacity) { detail::check(tickbus_start_trace(handle(), capacity)); }
 
     /// One event a line. It is empty if no trace is under way.
-    std::string trace() const {
+    std::string trace_text() const {
         tickbus_bytes text{};
         detail::check(tickbus_trace_text(handle(), &text));
         return detail::take_bytes(text);
     }
 
     /// Sets what the trace and dead letters show for an id, a topic or a key. "" removes a name.
-    void name(Address address, const std::string &text) {
-        detail::check(tickbus_name(handle(), address.raw(), detail::c_text(text)));
+    void set_name(Address address, const std::string &text) {
+        detail::check(tickbus_set_name(handle(), address.raw(), detail::c_text(text)));
     }
 
-    void name(Key key, const std::string &text) {
-        detail::check(tickbus_name_key(handle(), {key.bits()}, detail::c_text(text)));
+    void set_name(Key key, const std::string &text) {
+        detail::check(tickbus_set_key_name(handle(), {key.bits()}, detail::c_text(text)));
     }
 
     /// For the C library. A handler that is added there must give `tickbus_fail` a null `error`.
@@ -291,9 +298,9 @@ private:
 
     Connection connect(const tickbus_listener &listener) {
         Connection link;
-        tickbus_id id{};
+        tickbus_listener_id id{};
         detail::check(tickbus_add(handle(), &listener, &id, &link.handle_));
-        link.id_ = Id(id.bits);
+        link.id_ = ListenerId(id.bits);
         return link;
     }
 

@@ -44,16 +44,18 @@ struct HashBits {
 } // namespace detail
 
 /// Names a listener, an inbox or a receiver on one bus. The default is nobody.
-class Id : public detail::Number<Id> {
+class ListenerId : public detail::Number<ListenerId> {
 public:
     using Number::Number;
 
     /// An id of the game's choice. It never equals one that a bus issues.
-    static Id fixed(std::uint32_t number) noexcept { return Id(tickbus_fixed_id(number).bits); }
+    static ListenerId fixed(std::uint32_t number) noexcept {
+        return ListenerId(tickbus_fixed_id(number).bits);
+    }
 
     /// The id for a receiver with this name.
-    static Id local(const std::string &name) {
-        const Id id(tickbus_local_id(detail::c_text(name)).bits);
+    static ListenerId local(const std::string &name) {
+        const ListenerId id(tickbus_local_id(detail::c_text(name)).bits);
         if (!id) detail::fail(TICKBUS_INVALID, "a receiver's name must be UTF-8");
         return id;
     }
@@ -80,12 +82,14 @@ public:
 /// Where a message goes: an id or a topic.
 class Address {
 public:
-    constexpr Address(Id id) noexcept : raw_{id.bits(), TICKBUS_TO_ID} {}
+    constexpr Address(ListenerId id) noexcept : raw_{id.bits(), TICKBUS_TO_ID} {}
     constexpr Address(Topic topic) noexcept : raw_{topic.bits(), TICKBUS_TO_TOPIC} {}
     constexpr explicit Address(tickbus_address raw) noexcept : raw_(raw) {}
 
     /// Nobody, if it is a topic.
-    constexpr Id id() const noexcept { return raw_.kind == TICKBUS_TO_ID ? Id(raw_.bits) : Id(); }
+    constexpr ListenerId id() const noexcept {
+        return raw_.kind == TICKBUS_TO_ID ? ListenerId(raw_.bits) : ListenerId();
+    }
 
     constexpr std::optional<Topic> topic() const noexcept {
         if (raw_.kind != TICKBUS_TO_TOPIC) return std::nullopt;
@@ -104,27 +108,27 @@ private:
 };
 
 /// Names a delayed or repeating message, and never a later one. The default is no timer.
-class Timer {
+class TimerId {
 public:
-    constexpr Timer() noexcept = default;
-    constexpr explicit Timer(tickbus_timer raw) noexcept : raw_(raw) {}
+    constexpr TimerId() noexcept = default;
+    constexpr explicit TimerId(tickbus_timer_id raw) noexcept : raw_(raw) {}
 
     constexpr explicit operator bool() const noexcept { return raw_.high != 0; }
-    constexpr tickbus_timer raw() const noexcept { return raw_; }
+    constexpr tickbus_timer_id raw() const noexcept { return raw_; }
 
-    friend constexpr bool operator==(Timer a, Timer b) noexcept {
+    friend constexpr bool operator==(TimerId a, TimerId b) noexcept {
         return a.raw_.low == b.raw_.low && a.raw_.high == b.raw_.high;
     }
-    friend constexpr bool operator!=(Timer a, Timer b) noexcept { return !(a == b); }
+    friend constexpr bool operator!=(TimerId a, TimerId b) noexcept { return !(a == b); }
 
 private:
-    tickbus_timer raw_{};
+    tickbus_timer_id raw_{};
 };
 
 } // namespace tickbus
 
 namespace std {
-template <> struct hash<tickbus::Id> : tickbus::detail::HashBits {};
+template <> struct hash<tickbus::ListenerId> : tickbus::detail::HashBits {};
 template <> struct hash<tickbus::Topic> : tickbus::detail::HashBits {};
 template <> struct hash<tickbus::Key> : tickbus::detail::HashBits {};
 } // namespace std

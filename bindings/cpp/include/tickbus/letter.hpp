@@ -14,9 +14,9 @@ public:
     explicit Letter(Address to) noexcept { raw_.to = to.raw(); }
 
     /// Who gets any reply. The default is the listener that posts it, if one does.
-    Letter &from(Id sender) noexcept { return set(raw_.from.bits, sender.bits()); }
+    Letter &from(ListenerId sender) noexcept { return set(raw_.from.bits, sender.bits()); }
     /// This delayed letter ends with a listener or an inbox.
-    Letter &owned_by(Id owner) noexcept { return set(raw_.owner.bits, owner.bits()); }
+    Letter &owned_by(ListenerId owner) noexcept { return set(raw_.owner.bits, owner.bits()); }
 
     Letter &after(Time delay) { return start(TICKBUS_AFTER, delay); }
     Letter &at(Time due) { return start(TICKBUS_AT, due); }
@@ -45,7 +45,7 @@ public:
     Letter &cooldown(Key key, Time span) { return set(raw_.when, units(span)).keep(TICKBUS_COOLDOWN, key); }
 
     /// It becomes a dead letter rather than be delivered more than `life` late.
-    Letter &expires_after(Time life) { return set(raw_.life, units(life), TICKBUS_EXPIRES); }
+    Letter &expires_after(Time life) { return set(raw_.life, units(life), TICKBUS_EXPIRES_AFTER); }
     /// It goes at the front of its round, ahead of all that a budget has held over.
     Letter &urgent() noexcept { return flag(TICKBUS_URGENT); }
     /// If it finds nobody, it is counted but not kept as a dead letter.
@@ -86,10 +86,10 @@ private:
     bool has_clock_ = false;
 };
 
-/// Which timers a `Change` applies to: a `Timer`, `{address, key}`, or `Select::owned_by(id)`.
+/// Which timers a `Change` applies to: a `TimerId`, `{address, key}`, or `Select::owned_by(id)`.
 class Select {
 public:
-    Select(Timer timer) noexcept : Select(TICKBUS_BY_TIMER) { raw_.timer = timer.raw(); }
+    Select(TimerId timer) noexcept : Select(TICKBUS_BY_TIMER) { raw_.timer = timer.raw(); }
 
     Select(Address to, Key key) noexcept : Select(TICKBUS_BY_KEY) {
         raw_.to = to.raw();
@@ -97,7 +97,7 @@ public:
     }
 
     /// A pause or a speed also applies to the timers that `owner` gets later.
-    static Select owned_by(Id owner) noexcept {
+    static Select owned_by(ListenerId owner) noexcept {
         Select select(TICKBUS_BY_OWNER);
         select.raw_.owner = {owner.bits()};
         return select;

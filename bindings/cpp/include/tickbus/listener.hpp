@@ -15,9 +15,9 @@ public:
     Context &operator=(const Context &) = delete;
 
     /// The listener being called.
-    Id me() const noexcept { return Id(tickbus_me(handle_).bits); }
+    ListenerId me() const noexcept { return ListenerId(tickbus_me(handle_).bits); }
     /// The sender, or nobody.
-    Id from() const { return Id(delivery().from.bits); }
+    ListenerId from() const { return ListenerId(delivery().from.bits); }
     /// This listener, or the topic that brought the message here.
     Address to() const { return Address(delivery().to); }
     /// How many drains have begun.
@@ -26,7 +26,7 @@ public:
     std::chrono::nanoseconds due() const { return detail::from_nanos(delivery().due); }
 
     /// When the message was due, if it is a timer on `clock`.
-    std::optional<std::uint64_t> due(Clock clock) const {
+    std::optional<std::uint64_t> due_on(Clock clock) const {
         std::uint64_t units = 0;
         if (!detail::check(tickbus_due_on(handle_, clock.raw(), &units))) return std::nullopt;
         return units;
@@ -50,7 +50,7 @@ public:
 
     /// Removes a listener or an inbox when the round ends, under any dispatch. A listener that removes
     /// itself is not called again, but any other may be until then.
-    void remove(Id id) { detail::check(tickbus_context_remove(handle_, {id.bits()})); }
+    void remove(ListenerId id) { detail::check(tickbus_context_remove(handle_, {id.bits()})); }
 
 private:
     friend detail::Sender<Context, false>;
@@ -88,7 +88,7 @@ public:
     ~Connection() { disconnect(); }
 
     /// Nobody, once it has ended or been moved from.
-    Id id() const noexcept { return id_; }
+    ListenerId id() const noexcept { return id_; }
     explicit operator bool() const noexcept { return handle_ != nullptr; }
 
     void disconnect() noexcept {
@@ -101,7 +101,7 @@ private:
     friend class Bus;
 
     tickbus_connection *handle_ = nullptr;
-    Id id_;
+    ListenerId id_;
 };
 
 /// Several lambdas as one listener: `bus.add(Overloaded{[](const Hit &) {}, [](const Say &) {}})`.

@@ -50,7 +50,7 @@ public:
     /// The inbox or receiver, or the topic that it came through.
     Address to;
     /// The sender, or nobody.
-    Id from;
+    ListenerId from;
     /// The frame in which it arrived.
     std::uint64_t frame;
     /// When its timer was due, or else the bus's time when it arrived.
@@ -68,7 +68,7 @@ private:
 class DeadLetter : public Message {
 public:
     Address to;
-    Id from;
+    ListenerId from;
     /// Such as `TICKBUS_NO_LISTENER`.
     tickbus_dead_reason reason;
     /// One line for a log.
@@ -87,21 +87,21 @@ class Receiver {
 public:
     Receiver() noexcept = default;
 
-    Id id() const noexcept { return handle_ ? id_ : Id(); }
+    ListenerId id() const noexcept { return handle_ ? id_ : ListenerId(); }
 
     /// Sleeps until there is mail. Nothing, once the bus is gone and no mail is left.
-    std::optional<Mail> receive() { return receive(std::chrono::hours::max()); }
+    std::optional<Mail> recv() { return recv_timeout(std::chrono::hours::max()); }
 
     /// Also nothing when the time is up. A timeout of zero does not sleep.
-    std::optional<Mail> receive(Duration timeout) {
+    std::optional<Mail> recv_timeout(Duration timeout) {
         auto mail = detail::sized<tickbus_mail>();
-        const tickbus_status status = tickbus_receive(handle_.get(), timeout.nanos(), &mail);
+        const tickbus_status status = tickbus_recv(handle_.get(), timeout.nanos(), &mail);
         is_closed_ = status == TICKBUS_CLOSED;
         if (is_closed_ || !detail::check(status)) return std::nullopt;
         return Mail(mail);
     }
 
-    /// Whether the last `receive` found the bus gone.
+    /// Whether the last `recv` or `recv_timeout` found the bus gone.
     bool is_closed() const noexcept { return is_closed_; }
 
     /// Sends a message to the sender of `mail`, which must have one, as a producer would.
@@ -121,19 +121,19 @@ public:
         return Sent(tickbus_receiver_subscribe(handle_.get(), {topic.bits()}, false));
     }
 
-    /// How much mail has been dropped so far because the receiver was full.
-    std::uint64_t dropped() const {
+    /// How much mail it has missed so far because it was full.
+    std::uint64_t missed() const {
         std::uint64_t count = 0;
-        detail::check(tickbus_receiver_dropped(handle_.get(), &count));
+        detail::check(tickbus_receiver_missed(handle_.get(), &count));
         return count;
     }
 
 private:
     friend class Bus;
-    Receiver(tickbus_receiver *handle, Id id) noexcept : handle_(handle), id_(id) {}
+    Receiver(tickbus_receiver *handle, ListenerId id) noexcept : handle_(handle), id_(id) {}
 
     detail::Handle<tickbus_receiver> handle_;
-    Id id_;
+    ListenerId id_;
     bool is_closed_ = false;
 };
 

@@ -8,7 +8,7 @@ namespace tickbus {
 
 /// Whether what a thread sends is taken in again, in the same frame, when a rollback simulates that
 /// frame again.
-enum class Redeliver : std::uint32_t { no = 0, yes = TICKBUS_REDELIVERING };
+enum class Redelivering : std::uint32_t { no = 0, yes = TICKBUS_REDELIVERING };
 
 namespace detail {
 class Lane;
@@ -49,13 +49,13 @@ public:
     /// Like `post`, but sleeps for up to `timeout` until a drain makes room.
     template <class Message> Sent post_timeout(const Letter &letter, Message &&message, Duration timeout) {
         allow_unique<Plain<Message>>();
-        tickbus_timer timer{};
+        tickbus_timer_id timer{};
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
             return tickbus_post_timeout(raw_sender(), &letter.raw(), type, data, size, timeout.nanos(),
                                         &timer);
         };
         const tickbus_status status = detail::hand_over(std::forward<Message>(message), call);
-        return Sent(status, Timer(timer));
+        return Sent(status, TimerId(timer));
     }
 
 protected:
@@ -63,9 +63,9 @@ protected:
 
     Lane() noexcept = default;
 
-    Lane(tickbus_sender *parent, Redeliver redeliver, std::uint32_t flags) {
+    Lane(tickbus_sender *parent, Redelivering redelivering, std::uint32_t flags) {
         tickbus_sender *opened = nullptr;
-        check(tickbus_open_producer(parent, flags | static_cast<std::uint32_t>(redeliver), &opened));
+        check(tickbus_open_producer(parent, flags | static_cast<std::uint32_t>(redelivering), &opened));
         sender_.reset(opened, Free());
     }
 
@@ -89,7 +89,7 @@ public:
 private:
     friend class Bus;
     friend class SharedProducer;
-    Producer(tickbus_sender *parent, Redeliver redeliver) : Lane(parent, redeliver, 0) {}
+    Producer(tickbus_sender *parent, Redelivering redelivering) : Lane(parent, redelivering, 0) {}
 };
 
 /// A producer that can be copied, and used by any number of threads at once. Each thread gets a lane,
@@ -99,11 +99,14 @@ public:
     SharedProducer() noexcept = default;
 
     /// Makes a `Producer`, from any thread.
-    Producer producer(Redeliver redeliver = Redeliver::no) const { return {raw_sender(), redeliver}; }
+    Producer producer(Redelivering redelivering = Redelivering::no) const {
+        return {raw_sender(), redelivering};
+    }
 
 private:
     friend class Bus;
-    SharedProducer(tickbus_sender *parent, Redeliver redeliver) : Lane(parent, redeliver, TICKBUS_SHARED) {}
+    SharedProducer(tickbus_sender *parent, Redelivering redelivering)
+        : Lane(parent, redelivering, TICKBUS_SHARED) {}
 };
 
 } // namespace tickbus

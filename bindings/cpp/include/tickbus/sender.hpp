@@ -11,7 +11,7 @@ namespace tickbus {
 /// the caller's, even after `std::move`.
 class Sent {
 public:
-    explicit Sent(tickbus_status status, Timer timer = {}) : status_(status), timer_(timer) {
+    explicit Sent(tickbus_status status, TimerId timer = {}) : status_(status), timer_(timer) {
         if (status != TICKBUS_OK && !is_full() && !is_closed()) detail::check(status);
     }
 
@@ -21,11 +21,11 @@ public:
     /// The bus is gone.
     bool is_closed() const noexcept { return status_ == TICKBUS_CLOSED; }
     /// No timer, unless the message is delayed.
-    Timer timer() const noexcept { return timer_; }
+    TimerId timer() const noexcept { return timer_; }
 
 private:
     tickbus_status status_;
-    Timer timer_;
+    TimerId timer_;
 };
 
 namespace detail {
@@ -47,8 +47,8 @@ public:
     }
 
     /// A producer's delay counts from the drain before the one that takes it in.
-    template <class Message> Result<Timer> send_after(Time delay, Address to, Message &&message) {
-        tickbus_timer timer{};
+    template <class Message> Result<TimerId> send_after(Time delay, Address to, Message &&message) {
+        tickbus_timer_id timer{};
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
             if (delay.clock() == Clock()) {
                 return tickbus_send_after(sender(), delay.units(), to.raw(), type, data, size, &timer);
@@ -56,25 +56,25 @@ public:
             return tickbus_post(sender(), &Letter(to).after(delay).raw(), type, data, size, &timer);
         };
         const tickbus_status status = detail::hand_over(std::forward<Message>(message), call);
-        return outcome(status, Timer(timer));
+        return outcome(status, TimerId(timer));
     }
 
     /// Sends a message with options. There is a timer only if the letter is delayed.
-    template <class Message> Result<Timer> post(const Letter &letter, Message &&message) {
+    template <class Message> Result<TimerId> post(const Letter &letter, Message &&message) {
         allow_unique<Plain<Message>>();
-        tickbus_timer timer{};
+        tickbus_timer_id timer{};
         const auto call = [&](tickbus_type type, const void *data, std::size_t size) {
             return tickbus_post(sender(), &letter.raw(), type, data, size, &timer);
         };
         const tickbus_status status = detail::hand_over(std::forward<Message>(message), call);
-        return outcome(status, Timer(timer));
+        return outcome(status, TimerId(timer));
     }
 
     /// Cancels a timer, even one that is still in a lane. A bus returns whether it was pending. A
     /// context cannot know that yet, and returns false only for no timer.
-    Result<bool> cancel(Timer timer) { return outcome(tickbus_cancel(sender(), timer.raw())); }
+    Result<bool> cancel(TimerId timer) { return outcome(tickbus_cancel(sender(), timer.raw())); }
 
-    Result<bool> cancel(Address to, Key key) {
+    Result<bool> cancel_key(Address to, Key key) {
         return outcome(tickbus_cancel_key(sender(), to.raw(), {key.bits()}));
     }
 
@@ -96,7 +96,7 @@ private:
         }
     }
 
-    static Result<Timer> outcome(tickbus_status status, Timer timer) {
+    static Result<TimerId> outcome(tickbus_status status, TimerId timer) {
         if constexpr (CanRefuse) {
             return Sent(status, timer);
         } else {
@@ -110,9 +110,9 @@ private:
 template <class Self> class TimedSender : public Sender<Self, false> {
 public:
     /// The sum of every drain's `dt`.
-    std::chrono::nanoseconds now() const { return from_nanos(now(Clock())); }
+    std::chrono::nanoseconds now() const { return from_nanos(now_on(Clock())); }
 
-    std::uint64_t now(Clock clock) const {
+    std::uint64_t now_on(Clock clock) const {
         std::uint64_t units = 0;
         check(tickbus_now(this->sender(), clock.raw(), &units));
         return units;

@@ -18,7 +18,7 @@ public:
     /// dead letters, so take those first.
     std::string save() const {
         tickbus_bytes file{};
-        detail::check(tickbus_save(handle_.get(), &file));
+        detail::check(tickbus_snapshot_save(handle_.get(), &file));
         return detail::take_bytes(file);
     }
 
@@ -32,7 +32,7 @@ public:
         (static_cast<void>(detail::type_of<Types>()), ...);
         const auto note = dropped ? note_dropped : nullptr;
         tickbus_snapshot *loaded = nullptr;
-        if (tickbus_load(file.data(), file.size(), note, dropped, &loaded) != TICKBUS_OK) return {};
+        if (tickbus_snapshot_load(file.data(), file.size(), note, dropped, &loaded) != TICKBUS_OK) return {};
         Snapshot snapshot;
         snapshot.handle_.reset(loaded);
         return snapshot;

@@ -80,7 +80,7 @@ public:
     constexpr std::uint64_t units() const noexcept { return units_; }
 
     /// Nothing, if it is on another clock than the bus's time.
-    constexpr std::optional<std::chrono::nanoseconds> duration() const noexcept {
+    constexpr std::optional<std::chrono::nanoseconds> as_duration() const noexcept {
         if (clock_ != Clock()) return std::nullopt;
         return detail::from_nanos(units_);
     }

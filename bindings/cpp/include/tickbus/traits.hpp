@@ -17,7 +17,7 @@ namespace tickbus {
 ///
 /// Put that beside the type, so that every use sees it. Each member is optional.
 ///
-/// - `name` stands for the type in files and checksums, and makes it one type in all the shared
+/// - `name` stands for the type in files and digests, and makes it one type in all the shared
 ///   libraries of a process. No two types may have the same.
 /// - `fields` may be numbers, enums, ids, topics, keys, timers, clocks, durations, strings, types with
 ///   `fields`, and arrays, vectors, optionals and `unique_ptr`s of those. Loading starts from `T{}`.

@@ -36,7 +36,7 @@ template <class T, std::size_t N> inline constexpr bool is_array<std::array<T, N
 template <class T>
 inline constexpr bool is_all_value =
     std::is_integral_v<T> || std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
-    std::is_base_of_v<Number<T>, T> || std::is_same_v<T, Timer> || std::is_same_v<T, Clock>;
+    std::is_base_of_v<Number<T>, T> || std::is_same_v<T, TimerId> || std::is_same_v<T, Clock>;
 
 template <class T> inline constexpr bool is_list = is_a<T, std::vector> || is_a<T, std::basic_string>;
 template <class T> inline constexpr bool is_maybe = is_a<T, std::optional> || is_a<T, std::unique_ptr>;

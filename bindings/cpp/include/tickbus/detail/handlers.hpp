@@ -116,7 +116,8 @@ bool handle(void *user, tickbus_type type, const void *data, tickbus_context *co
 
 template <class How, class... Ms> List<Route<Plain<Ms>, How>...> routes(List<Ms...>) { return {}; }
 
-template <class Object, class... Routes> tickbus_listener listener(Object &object, Id id, List<Routes...>) {
+template <class Object, class... Routes>
+tickbus_listener listener(Object &object, ListenerId id, List<Routes...>) {
     (static_cast<void>(type_of<typename Routes::Message>()), ...);
     auto raw = sized<tickbus_listener>();
     raw.handler = handle<Object, Routes...>;
@@ -127,7 +128,8 @@ template <class Object, class... Routes> tickbus_listener listener(Object &objec
 
 /// Gives the bus a handler of its own, which is destroyed when the listener has gone.
 template <class Heard, class Handler>
-Id add_owned(tickbus_bus *bus, Handler &&handler, Id wanted, tickbus_connection **connection) {
+ListenerId add_owned(tickbus_bus *bus, Handler &&handler, ListenerId wanted,
+                     tickbus_connection **connection) {
     using Object = std::decay_t<Handler>;
     using How = std::conditional_t<detail::has_on<Object>(Heard()), On, Call>;
     auto object = std::make_unique<Object>(std::forward<Handler>(handler));
@@ -136,10 +138,10 @@ Id add_owned(tickbus_bus *bus, Handler &&handler, Id wanted, tickbus_connection 
     }
     tickbus_listener raw = detail::listener(*object, wanted, detail::routes<How>(Heard()));
     raw.release = release<Object>;
-    tickbus_id id{};
+    tickbus_listener_id id{};
     check(tickbus_add(bus, &raw, &id, connection));
     static_cast<void>(object.release());
-    return Id(id.bits);
+    return ListenerId(id.bits);
 }
 
 /// Like `check`, for a call that has run handlers.

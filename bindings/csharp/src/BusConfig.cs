@@ -15,7 +15,7 @@ namespace Tickbus
     }
 
     /// <summary>The settings of a bus. A limit that is null has the default in brackets.</summary>
-    public sealed class BusOptions
+    public sealed class BusConfig
     {
         /// <summary>Serial unless it is set, since handlers may not be thread-safe.</summary>
         public Dispatch Dispatch { get; set; }
@@ -44,7 +44,7 @@ namespace Tickbus
         /// <summary>Merges an immediate letter by its key with those that a budget has held over too.</summary>
         public bool MergeWaiting { get; set; }
 
-        internal Config ToConfig()
+        internal Config ToNative()
         {
             static uint Limit(int? limit, string name, int least = 1) => limit is int value ? Interop.Count(value, name, least) : 0;
             var config = Interop.Sized<Config>();
