@@ -68,6 +68,7 @@ fn load(
                 .loader()
                 .migrate("herd/feed", |Feed(n)| Spell::Curse { strength: n as u8 })
                 .migrate("herd/follow", |Feed(n)| Feed(n))
+                .skip_unknown(|_| {})
                 .skip_unreadable(|dropped| assert!(dropped.to_string().lines().count() == 1)),
             false => events.loader().skip_unknown(|_| {}),
         };

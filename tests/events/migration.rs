@@ -187,7 +187,10 @@ fn an_unknown_or_unfit_type_costs_only_its_own_messages_and_each_is_reported() {
     for (format, is_registered) in FORMATS.into_iter().zip([true, false].into_iter().cycle()) {
         let (mut new, mut dropped) = (unmodded(), Vec::new());
         is_registered.then(|| new.register::<Changed>().unwrap());
-        let loader = new.loader().skip_unreadable(|one| dropped.push(one));
+        let loader = match is_registered {
+            true => new.loader().skip_unreadable(|one| dropped.push(one)),
+            false => new.loader().skip_unknown(|one| dropped.push(one)),
+        };
         let snapshot = loader.snapshot(format.copy(&old.snapshot())).unwrap();
         assert!(dropped.iter().all(|of| of.name == "mod/spell"));
         assert!(dropped.iter().all(|of| of.to_string().contains("does not fit") == is_registered));
@@ -199,6 +202,32 @@ fn an_unknown_or_unfit_type_costs_only_its_own_messages_and_each_is_reported() {
         new.drain(SECOND, &mut Vec::new());
         assert_eq!((take::<Feed>(&mut new), new.take_dead_letters().len()), (expected.clone(), 1));
     }
+}
+
+#[test]
+fn each_skip_covers_its_own_case_and_the_two_combine() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Changed {
+        mana: u8,
+    }
+    message!(Changed = "mod/spell");
+
+    let (mut old, mut new) = (modded(), unmodded());
+    old.publish(Spell::Bless);
+    old.publish(cold(Feed(1)));
+    new.register::<Changed>().unwrap();
+    let file = || Json.copy(&old.snapshot());
+
+    let error = new.loader().skip_unknown(|_| {}).snapshot(file()).unwrap_err();
+    assert!(matches!(error, LoadError::BadMessage { .. }), "{error}");
+    let error = new.loader().skip_unreadable(|_| {}).snapshot(file()).unwrap_err();
+    assert!(matches!(error, LoadError::UnknownMessage { .. }), "{error}");
+
+    let (mut unknown, mut unreadable) = (Vec::new(), Vec::new());
+    let loader = new.loader().skip_unreadable(|one| unreadable.push(one.name));
+    loader.skip_unknown(|one| unknown.push(one.name)).snapshot(file()).unwrap();
+    assert_eq!(unknown, ["farm/meal"]);
+    assert_eq!(unreadable, ["mod/spell"]);
 }
 
 #[test]

@@ -42,8 +42,8 @@ impl<E: Engine> Events<E> {
             map: None,
             gone: BTreeMap::new(),
             migrations: Migrations::default(),
-            on_drop: None,
-            skips_unfit: false,
+            on_unknown: None,
+            on_unreadable: None,
             keeps_places: false,
             has_lost_mail: false,
         }
@@ -61,8 +61,8 @@ pub struct Loader<'a, E: Engine> {
     /// The ids given to the saved entities that have no new one.
     gone: BTreeMap<EntityId, EntityId>,
     migrations: Migrations<'a>,
-    on_drop: Option<OnDrop<'a>>,
-    skips_unfit: bool,
+    on_unknown: Option<OnDrop<'a>>,
+    on_unreadable: Option<OnDrop<'a>>,
     /// A dropped message leaves a [`Skipped`].
     keeps_places: bool,
     has_lost_mail: bool,
@@ -154,11 +154,12 @@ impl<'a, E: Engine> Loader<'a, E> {
     /// # Ok::<(), postcard::Error>(())
     /// ```
     pub fn skip_unknown(self, dropped: impl FnMut(Dropped) + 'a) -> Self {
-        Self { on_drop: Some(Box::new(dropped)), skips_unfit: false, ..self }
+        Self { on_unknown: Some(Box::new(dropped)), ..self }
     }
 
-    /// Like [`skip_unknown`](Self::skip_unknown), and in its place. It also drops each message whose
-    /// value no longer fits its type, with the [cause](Dropped::cause).
+    /// Drops the messages whose value no longer fits their type, and tells `dropped` of each, with the
+    /// [cause](Dropped::cause). Otherwise the first is an error. For types that are not registered, add
+    /// [`skip_unknown`](Self::skip_unknown).
     ///
     /// ```
     /// # use {serde::{Deserialize, Serialize}, tickbus::events::*};
@@ -179,7 +180,7 @@ impl<'a, E: Engine> Loader<'a, E> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn skip_unreadable(self, dropped: impl FnMut(Dropped) + 'a) -> Self {
-        Self { skips_unfit: true, ..self.skip_unknown(dropped) }
+        Self { on_unreadable: Some(Box::new(dropped)), ..self }
     }
 
     /// Checks a saved snapshot, and rebuilds it.
@@ -264,16 +265,20 @@ impl<E: Engine> Convert<SavedMessage> for Loader<'_, E> {
         // A type that nobody handles need not be registered, and its mail ends there in any game.
         let is_dead = place == Place::DeadLetter;
         let decode = self.routes.named(&name).map(|route| route.decode);
-        let cause = match self.migrations.read(&name, &value, decode) {
+        let (on_drop, cause) = match self.migrations.read(&name, &value, decode) {
             Ok(mut message) => {
                 message.payload.map_entities(&mut |old| self.entity(old));
                 return Ok(Some(message.or_sent_by(sender.get().map(|old| self.entity(old)))));
             }
-            Err(LoadError::UnknownMessage { .. }) if is_dead || self.on_drop.is_some() => None,
-            Err(LoadError::BadMessage { cause, .. }) if self.skips_unfit => Some(cause),
+            Err(LoadError::UnknownMessage { .. }) if is_dead || self.on_unknown.is_some() => {
+                (&mut self.on_unknown, None)
+            }
+            Err(LoadError::BadMessage { cause, .. }) if self.on_unreadable.is_some() => {
+                (&mut self.on_unreadable, Some(cause))
+            }
             Err(error) => return Err(error),
         };
-        if let Some(on_drop) = &mut self.on_drop {
+        if let Some(on_drop) = on_drop {
             on_drop(Dropped { cause, ..Dropped::new(name, place, address) });
         }
         self.has_lost_mail |= !is_dead;
