@@ -53,11 +53,14 @@
 //!
 //! # Words
 //!
-//! - The *owner* is the thread that has the [`Bus`] and runs the frame.
+//! - The *owner* is the thread that has the [`Bus`] and runs the frame. A *timer's owner* is something else: the
+//!   listener or entity with which that timer [ends](Letter::owned_by).
 //! - A *producer* is another thread's way in, and its *lane* is the bounded queue that it fills.
 //! - A *timer* is a delayed or repeating message.
 //! - A *drain* delivers in *rounds*: what the handlers of one round send is the next.
 //! - A *dead letter* is a message that could not be delivered, with the reason.
+//! - *Local* mail goes to what is [outside the simulation](local). [`Bus::drain_local`] is unrelated: it
+//!   is a drain that leaves the lanes alone.
 //!
 //! # Cargo features
 //!

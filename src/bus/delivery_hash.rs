@@ -1,10 +1,10 @@
-//! The running hash of what was delivered.
+//! The delivery hash.
 
 use std::hash::Hash;
 
 use crate::Bus;
 
-/// # The running hash
+/// # The delivery hash
 impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// From now on, adds every delivery to the [`delivery_hash`](Self::delivery_hash): its frame,
     /// address, sender and message, in order, and whether it found its receiver. Call it in the same
@@ -38,7 +38,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         self.core.hash_deliveries();
     }
 
-    /// The running hash that [`hash_deliveries`](Self::hash_deliveries) keeps. It is part of
+    /// The delivery hash that [`hash_deliveries`](Self::hash_deliveries) keeps. It is part of
     /// snapshots, files and checksums.
     ///
     /// It is 0 before the first delivery, and starts from there again after a restore of a snapshot

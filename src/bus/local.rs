@@ -70,7 +70,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
         self.core.add_receiver(id, capacity.min(Limits::CEILING))
     }
 
-    /// Removes a local listener or a receiver, with its subscriptions and its count of dropped mail.
+    /// Removes a local listener or a receiver, with its subscriptions and its count of missed mail.
     /// Returns whether there was one. A receiver keeps the mail that it has, and is then closed.
     ///
     /// ```
@@ -103,6 +103,6 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// ```
     #[must_use]
     pub fn missed_mail(&self, id: ListenerId) -> u64 {
-        self.core.locals().dropped(id)
+        self.core.locals().missed(id)
     }
 }

@@ -129,7 +129,7 @@ impl Difference {
     }
 
     /// The `Debug` text of each peer's message or listener. `None` for a peer that has no such thing,
-    /// and for both if the difference is in something else, such as a clock or the running hash.
+    /// and for both if the difference is in something else, such as a clock or the delivery hash.
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};

@@ -36,9 +36,9 @@ pub(super) struct Frame {
 pub(super) struct Replayed {
     pub(super) now: Duration,
     pub(super) hash_before: u64,
-    /// The original's running hash after the drain, if the recording has it.
+    /// The original's delivery hash after the drain, if the recording has it.
     pub(super) hash: Option<u64>,
-    /// Whether the replay keeps a running hash of its own.
+    /// Whether the replay keeps a delivery hash of its own.
     pub(super) is_checked: bool,
     /// The first frame in which that was not the original's.
     pub(super) strayed: Option<u64>,
@@ -146,7 +146,7 @@ impl Comparison {
         } else if hashes.is_some() {
             self.unrelated_hashes.get_or_insert_with(|| {
                 let why = "the peers parted earlier, or began to hash in different frames";
-                Difference::new(number, format_args!("the running hashes differ already: {why}"))
+                Difference::new(number, format_args!("the delivery hashes differ already: {why}"))
             });
         }
         if self.pending.is_none() && self.denied.is_none() && !has_strayed {
@@ -156,7 +156,7 @@ impl Comparison {
     }
 
     fn hash_difference(&mut self, number: u64, agreed: u64, is_faithful: bool) -> Difference {
-        let mut found = Difference::new(number, "the running hashes differ");
+        let mut found = Difference::new(number, "the delivery hashes differ");
         if agreed + 1 < number {
             found.note(format_args!(
                 "They last agreed in frame {agreed}, and a `run_for` keeps only its last."
@@ -197,7 +197,7 @@ impl Comparison {
         // Of a replay that is known to have strayed, a difference says nothing about the peers.
         let denied = self.denied.filter(|_| self.strayed == [None; 2]).map(|mut denied| {
             denied.note(
-                "The running hashes agree. So `Hash` leaves this out, or a replay is not what its peer did.",
+                "The delivery hashes agree. So `Hash` leaves this out, or a replay is not what its peer did.",
             );
             denied
         });

@@ -208,7 +208,7 @@ impl<'a, M: Hash + Debug + 'static, L: Hash + Debug> Lister<'a, M, L> {
             format!("the owner has set {} timers", counters.owner_timers),
             format!("{} deliveries have been attempted", counters.positions),
             format!("the numbers of spawned listeners are below {}", counters.spawn_numbers),
-            format!("the running hash of what was delivered is {:016x}", counters.delivery_hash),
+            format!("the delivery hash is {:016x}", counters.delivery_hash),
         ];
         slots.chain(free).chain(counts).map(Item::plain).collect()
     }

@@ -12,7 +12,7 @@ use crate::trace::Names;
 /// Names the first difference between two snapshots, or gives `None` if their checksums are equal.
 ///
 /// It looks at the frame, the clocks, the listeners, inboxes and their mail, subscriptions, last
-/// values, timers, the queue, and last at the counters and the running hash, which mostly follow from
+/// values, timers, the queue, and last at the counters and the delivery hash, which mostly follow from
 /// the rest. Messages and listeners are compared by `Hash`, as in a checksum, and shown by `Debug`.
 /// An event whose type has no `Hash` is compared by its text.
 ///

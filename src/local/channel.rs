@@ -36,7 +36,7 @@ struct Item<M> {
 struct Shared<M> {
     signals: Signals,
     /// Relaxed throughout: it is a number, and guards no other data.
-    dropped: AtomicU64,
+    missed: AtomicU64,
     /// The ring of a dropped receiver, with any mail that raced with the drop.
     unread: TryLock<Option<Consumer<Item<M>>>>,
 }
@@ -52,8 +52,8 @@ impl<M> Drop for Shared<M> {
 }
 
 pub(super) fn channel<M>(capacity: usize) -> (BusEnd<M>, ReceiverEnd<M>) {
-    let (signals, dropped) = (Signals::new(), AtomicU64::new(0));
-    let shared = Arc::new(Shared { signals, dropped, unread: TryLock::new(None) });
+    let (signals, missed) = (Signals::new(), AtomicU64::new(0));
+    let shared = Arc::new(Shared { signals, missed, unread: TryLock::new(None) });
     let (mail, mail_head) = RingBuffer::new(capacity);
     // A message leaves its ring just before its label does.
     let (labels, labels_head) = RingBuffer::new(capacity + 1);
@@ -110,8 +110,8 @@ impl<M> BusEnd<M> {
         }
     }
 
-    pub(super) fn set_dropped(&self, count: u64) {
-        self.shared.dropped.store(count, Relaxed);
+    pub(super) fn set_missed(&self, count: u64) {
+        self.shared.missed.store(count, Relaxed);
     }
 
     /// Lets the receiver have all that was pushed.
@@ -192,8 +192,8 @@ impl<M> ReceiverEnd<M> {
         self.changes.get_mut().push(change).map_err(|_| SendError::Full(change.0))
     }
 
-    pub(super) fn dropped(&self) -> u64 {
-        self.shared.dropped.load(Relaxed)
+    pub(super) fn missed(&self) -> u64 {
+        self.shared.missed.load(Relaxed)
     }
 }
 

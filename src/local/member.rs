@@ -30,14 +30,14 @@ pub(super) enum Kind<M> {
 
 pub(super) struct Member<M> {
     pub(super) kind: Kind<M>,
-    pub(super) dropped: u64,
+    pub(super) missed: u64,
     /// Set if it takes only confirmed mail.
     pub(super) unconfirmed: Option<Box<Unconfirmed<M>>>,
 }
 
 impl<M> Member<M> {
     pub(super) fn new(kind: Kind<M>) -> Self {
-        Self { kind, dropped: 0, unconfirmed: None }
+        Self { kind, missed: 0, unconfirmed: None }
     }
 
     /// A receiver gets a clone. `None` if making that panics.
@@ -82,9 +82,9 @@ impl<M> Member<M> {
     }
 
     pub(super) fn count_drop(&mut self, reason: DeadReason) -> Fate {
-        self.dropped += 1;
+        self.missed += 1;
         if let Kind::Receiver(end) = &mut self.kind {
-            end.set_dropped(self.dropped);
+            end.set_missed(self.missed);
         }
         Fate::Dead(reason)
     }

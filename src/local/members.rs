@@ -110,8 +110,8 @@ impl<M> Locals<M> {
         true
     }
 
-    pub(crate) fn dropped(&self, id: ListenerId) -> u64 {
-        self.members.get(&id).map_or(0, |member| member.dropped)
+    pub(crate) fn missed(&self, id: ListenerId) -> u64 {
+        self.members.get(&id).map_or(0, |member| member.missed)
     }
 
     /// For a listener. A receiver subscribes by itself, as that needs `Clone`.

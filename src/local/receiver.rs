@@ -236,7 +236,7 @@ impl<M> Receiver<M> {
         self.end.change((topic, None))
     }
 
-    /// How much mail has been dropped so far because this was full. The owner has the same count in
+    /// How much mail it has missed so far because it was full. The owner has the same count in
     /// [`Bus::missed_mail`](crate::Bus::missed_mail).
     ///
     /// ```
@@ -251,7 +251,7 @@ impl<M> Receiver<M> {
     /// ```
     #[must_use]
     pub fn missed(&self) -> u64 {
-        self.end.dropped()
+        self.end.missed()
     }
 }
 

@@ -160,7 +160,7 @@ fn the_checksum_sees_owners_counts_lives_speeds_and_last_values() {
 }
 
 #[test]
-fn the_checksum_sees_the_running_hash() {
+fn the_checksum_sees_the_delivery_hash() {
     fn deliver(bus: &mut Game, message: u32) {
         bus.hash_deliveries();
         bus.send(A, message);

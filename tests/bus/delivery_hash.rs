@@ -1,4 +1,4 @@
-//! The running hash of what was delivered.
+//! The delivery hash.
 
 use std::hash::{Hash, Hasher};
 

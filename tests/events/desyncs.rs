@@ -1,4 +1,4 @@
-//! The running hash of events, and comparing two peers that each have a world.
+//! The delivery hash of events, and comparing two peers that each have a world.
 
 use std::time::Duration;
 

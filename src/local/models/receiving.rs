@@ -36,7 +36,7 @@ fn what_does_not_fit_is_counted_at_both_ends() {
         let (mut seen, mut receiver) = taker.join().unwrap();
         seen.extend(collect(|| receiver.try_recv()));
         assert!(seen[0] == 1 && seen.is_sorted_by(|a, b| a < b));
-        assert_eq!([receiver.missed(), owner.locals.dropped(ID)], [3 - seen.len() as u64; 2]);
+        assert_eq!([receiver.missed(), owner.locals.missed(ID)], [3 - seen.len() as u64; 2]);
     });
 }
 

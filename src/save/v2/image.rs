@@ -25,7 +25,7 @@ saved! {
         pub(crate) owner_timers: Number,
         /// Every spawned listener's id has a number below this.
         pub(crate) spawn_numbers: Added<2, Number>,
-        /// The running hash of what was delivered, or 0 if none is kept.
+        /// The delivery hash, or 0 if none is kept.
         pub(crate) delivery_hash: Added<9, Number>,
         pub(crate) slots: List<SavedSlot<M, L>>,
         /// The last one is reused first.

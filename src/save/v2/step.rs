@@ -46,7 +46,7 @@ saved! {
         /// The letters with these indices, which ascend.
         DropQueued(List<Number>),
         DropMail { inbox: Inbox, indices: List<Number> },
-        /// The running hash after the step before.
+        /// The delivery hash after the step before.
         Hash(Number),
     }
 }

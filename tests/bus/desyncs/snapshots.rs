@@ -96,7 +96,7 @@ fn each_part_of_the_state_is_named_with_both_sides() {
                 bus.hash_deliveries();
                 bus.send_now(NOBODY, side);
             },
-            ["counters", "running hash", "running hash"],
+            ["counters", "delivery hash", "delivery hash"],
         ),
     ];
     for (change, expected) in cases {
