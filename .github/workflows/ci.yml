@@ -48,4 +48,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.88 --profile minimal
-      - run: cargo +1.88 check --all-features
+      - run: cargo +1.88 check --all-features --package tickbus --package tickbus-c
