@@ -102,10 +102,10 @@ run_in_window() {
 
 # Runs an example of the crate $1 in a new project, which takes our crates from $2: `package` or `git`.
 run_rust() {
-    local files=$scratch/$1 example="" title="" others=() crate
+    local files=$scratch/$1 example="" title="" others=() features="" crate
     [[ $2 == package ]] || files=$(root=$scratch/clone folder_of "$1")
     case $1 in
-        tickbus-bevy) example=skirmish others=(bevy_{app,ecs,time}@0.20 --features "bevy_app/std bevy_ecs/std bevy_time/std") ;;
+        tickbus-bevy) example=skirmish others=(bevy_{app,ecs,time}@0.20) features=std ;;
         tickbus-hecs) others=(hecs@0.11) ;;
         tickbus-sdl2) example=lamp title="Press a key" others=(sdl2@0.38) ;;
         tickbus-winit) example=typing title="jobs done" others=(winit@0.30) ;;
@@ -121,7 +121,9 @@ run_rust() {
             git) cargo add --quiet --git "file://$root" --rev "$commit" "$crate" ;;
         esac
     done
-    ((${#others[@]} == 0)) || cargo add --quiet --no-default-features "${others[@]}"
+    for crate in "${others[@]}"; do
+        cargo add --quiet --no-default-features --features "$features" "$crate"
+    done
     cargo build --quiet
     if [[ $title ]]; then run_in_window "$built/game" "$title"; else "$built/game"; fi
 }
