@@ -160,8 +160,10 @@ impl Type {
         let layout = Layout::from_size_align(size, align)
             .and_then(|value| Layout::new::<AtomicUsize>().extend(value))
             .map_err(|_| {
-                let cause = format_args!("no type has the size {size} and the alignment {align}");
-                Error::new(TICKBUS_INVALID, cause)
+                Error::new(
+                    TICKBUS_INVALID,
+                    format_args!("no type has the size {size} and the alignment {align}"),
+                )
             })?;
         for &tickbus_field { offset, size: length } in fields {
             ensure!(

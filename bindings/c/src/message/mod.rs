@@ -147,8 +147,10 @@ unsafe fn part_of_word(from: *const u8, size: usize) -> MaybeUninit<u64> {
 #[cold]
 #[inline(never)]
 fn wrong_size(of: &Type, size: usize) -> Error {
-    let cause = format_args!("a {:?} has {} bytes, but `size` is {size}", of.label(), of.info.size);
-    Error::new(TICKBUS_WRONG_SIZE, cause)
+    Error::new(
+        TICKBUS_WRONG_SIZE,
+        format_args!("a {:?} has {} bytes, but `size` is {size}", of.label(), of.info.size),
+    )
 }
 
 impl Boxed {

@@ -13,8 +13,10 @@ use crate::types::{Type, tickbus_type};
 impl Type {
     #[cold]
     pub(crate) fn lacks(&self, what: &str, needs: &str) -> Error {
-        let cause = format_args!("the type {:?} needs {what} for {needs}", self.label());
-        Error::new(TICKBUS_UNSUPPORTED, cause)
+        Error::new(
+            TICKBUS_UNSUPPORTED,
+            format_args!("the type {:?} needs {what} for {needs}", self.label()),
+        )
     }
 }
 
