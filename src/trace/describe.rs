@@ -24,7 +24,7 @@ impl<M> Describe<M> {
 }
 
 fn capped(shown: &dyn fmt::Display) -> String {
-    let mut text = Capped(String::with_capacity(MAX_TEXT + '…'.len_utf8()));
+    let mut text = Capped(String::new());
     if write!(text, "{shown}").is_err() {
         text.0.push('…');
     }

@@ -871,6 +871,13 @@ tickbus_status tickbus_post_timeout(struct tickbus_sender *producer,
                                     uint64_t timeout,
                                     struct tickbus_timer_id *timer);
 
+// Makes room for `count` pending timers in all, of which any may be `like` this letter, so that no
+// later frame pays for growing or indexing them. Call it once for each kind of letter that the game
+// uses, before the first snapshot, and again after loading a save. It changes no result.
+tickbus_status tickbus_reserve_timers(struct tickbus_bus *bus,
+                                      size_t count,
+                                      const struct tickbus_letter *like);
+
 // Moves, pauses or slows timers. A bus returns `TICKBUS_NONE` if that applied to none.
 tickbus_status tickbus_retime(struct tickbus_sender *sender, const struct tickbus_change *change);
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tickbus::Letter;
 
+use crate::bus::{tickbus_bus, with_bus};
 use crate::ids::{
     invalid, tickbus_address, tickbus_clock, tickbus_key, tickbus_listener_id, tickbus_timer_id,
 };
@@ -91,7 +92,7 @@ impl tickbus_letter {
     }
 
     /// A value whose flag was forgotten would be ignored in silence, so that is an error too.
-    fn check(&self, source: Source) -> Result<()> {
+    fn check(&self) -> Result<()> {
         let is_cooldown = self.keep == tickbus_keep::TICKBUS_COOLDOWN as u32;
         if self.flags >= 2 * TICKBUS_HARMLESS {
             return Err(invalid("a set of a letter's flags", self.flags.into()));
@@ -124,20 +125,29 @@ impl tickbus_letter {
             TICKBUS_INVALID,
             "TICKBUS_AFTER and TICKBUS_AT exclude each other, and a cooldown has no delay or period"
         );
-        let can_compare = source.of.info.equal.is_some() || source.of.can_be_saved();
-        if self.has(TICKBUS_UNIQUE | TICKBUS_UNIQUE_WITHIN) && !can_compare {
-            return Err(source.of.lacks("`fields`, `equal` or `save`", "a unique letter"));
-        }
         Ok(())
     }
 
-    /// Takes the value last, so that an error leaves it with the caller.
     fn build(&self, source: Source) -> Result<Letter<tickbus_message>> {
-        self.check(source)?;
+        self.around(|| {
+            let can_compare = source.of.info.equal.is_some() || source.of.can_be_saved();
+            if self.has(TICKBUS_UNIQUE | TICKBUS_UNIQUE_WITHIN) && !can_compare {
+                return Err(source.of.lacks("`fields`, `equal` or `save`", "a unique letter"));
+            }
+            source.take()
+        })
+    }
+
+    /// Gets the message last, so that an error leaves a value with the caller.
+    fn around<M: Clone + PartialEq>(
+        &self,
+        message: impl FnOnce() -> Result<M>,
+    ) -> Result<Letter<M>> {
+        self.check()?;
         let (to, from, owner) =
             (self.to.get()?, self.from.unless_zero()?, self.owner.unless_zero()?);
         let (time, key) = (|amount| self.clock.time(amount), self.key.get());
-        let mut letter = Letter::new(to, source.take()?);
+        let mut letter = Letter::new(to, message()?);
         macro_rules! option {
             ($($condition:expr => $method:ident($($argument:expr),*);)+) => {$(
                 if $condition {
@@ -221,4 +231,22 @@ pub unsafe extern "C" fn tickbus_post_timeout(
         Out::optional(timer).set(id.into());
         Ok(TICKBUS_OK)
     })
+}
+
+/// Makes room for `count` pending timers in all, of which any may be `like` this letter, so that no
+/// later frame pays for growing or indexing them. Call it once for each kind of letter that the game
+/// uses, before the first snapshot, and again after loading a save. It changes no result.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickbus_reserve_timers(
+    bus: *mut tickbus_bus,
+    count: usize,
+    like: *const tickbus_letter,
+) -> tickbus_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_bus(bus, |bus| {
+            bus.reserve_timers(count, &sized(like, "like")?.around(|| Ok(()))?);
+            Ok(TICKBUS_OK)
+        })
+    }
 }

@@ -34,6 +34,7 @@ TEST(a_timer_can_be_paused_moved_and_cancelled) {
     Bus bus;
     Log log(bus);
     const Key key(1);
+    bus.reserve_timers(100, Letter(log.id).after(2s).keep_first(key));
     const TimerId timer = bus.post(Letter(log.id).after(2s).keep_first(key).owned_by(log.id), 1);
     CHECK(bus.retime(timer, Change::pause()) && bus.drain(5s).delivered == 0);
     CHECK(bus.retime({log.id, key}, Change::resume()) && bus.key_due(log.id, key) == Time(7s));

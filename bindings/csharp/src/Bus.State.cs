@@ -33,6 +33,18 @@ namespace Tickbus
             }
         }
 
+        /// <summary>
+        /// Makes room for <paramref name="count"/> timers in all, of which any may be <paramref name="like"/> this
+        /// letter, so that no later frame pays for growing or indexing them. Call it again after loading a save.
+        /// </summary>
+        public void ReserveTimers(uint count, in Letter like)
+        {
+            using var bus = Use();
+            var raw = like.Raw;
+            raw.StructSize = (nuint)sizeof(RawLetter);
+            Native.tickbus_reserve_timers(bus, count, &raw).Check();
+        }
+
         /// <summary>Adds a clock, which reads 0 and moves only by <see cref="Advance"/>: turns, or time that no pause stops.</summary>
         public Clock AddClock()
         {

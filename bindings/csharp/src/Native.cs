@@ -88,6 +88,8 @@ namespace Tickbus
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_post(IntPtr sender, RawLetter* letter, uint type, void* data, nuint size, TimerId* timer);
         [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern Status tickbus_reserve_timers(IntPtr bus, nuint count, RawLetter* like);
+        [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_post_timeout(IntPtr producer, RawLetter* letter, uint type, void* data, nuint size, ulong timeout, TimerId* timer);
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern Status tickbus_cancel(IntPtr sender, TimerId timer);

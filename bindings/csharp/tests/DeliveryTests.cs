@@ -92,6 +92,7 @@ internal static unsafe class DeliveryTests
         (Duration?, Duration, Duration?) seen = default;
         var id = bus.Add().On((in int _, Context context) => seen = (context.DueOn(turns), context.NowOn(turns), context.KeyDue(News, Buff))).Id;
         bus.SendAfter(turns.Units(2), id, 1);
+        bus.ReserveTimers(100, Letter.To(News).KeepFirst(Buff));
         bus.Post(Letter.To(News).After(TimeSpan.FromSeconds(1)).KeepFirst(Buff).OwnedBy(id), 1);
         Equal((turns.Units(2), Ms(1000), 2), (bus.NextDueOn(turns)!.Value, bus.NextDue()!.Value, bus.PendingTimers));
         bus.Advance(turns, 3);

@@ -150,3 +150,14 @@ TEST(a_description_cannot_break_a_line_or_end_the_text) {
     OK(tickbus_take_dead_letter(bus, &mail, &text));
     check_one_line(&text);
 }
+
+TEST(a_reserve_checks_its_letter_and_sets_no_timer) {
+    new_bus(NULL);
+    tickbus_letter like = TICKBUS_INIT(tickbus_letter);
+    like.to = tickbus_to(inbox);
+    like.period = 5;
+    CHECK(tickbus_reserve_timers(bus, 1000, &like) == TICKBUS_INVALID);
+    like.flags = TICKBUS_EVERY | TICKBUS_UNIQUE;
+    OK(tickbus_reserve_timers(bus, 1000, &like));
+    CHECK(drain(10).inboxed == 0);
+}

@@ -174,6 +174,11 @@ public:
     }
     /// Without those that are still in a lane.
     std::uint64_t pending_timers() const { return stats().pending_timers; }
+    /// Makes room for `count` timers in all, of which any may be `like` this letter, so that no later
+    /// frame pays for growing or indexing them. Call it again after loading a save.
+    void reserve_timers(std::size_t count, const Letter &like) {
+        detail::check(tickbus_reserve_timers(handle(), count, &like.raw()));
+    }
 
     // Other threads
 
