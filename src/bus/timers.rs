@@ -281,7 +281,7 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     ///
     /// ```
     /// # use {std::time::Duration, tickbus::*};
-    /// # let mut bus = Bus::<_>::new();
+    /// # let mut bus = Bus::<&str>::new();
     /// # let inbox = bus.add_inbox();
     /// let burn = Letter::new(inbox, "burn").every(Duration::from_secs(1)).keep_latest(Key::named("fire"));
     /// bus.reserve_timers(100_000, &burn);

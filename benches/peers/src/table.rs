@@ -120,7 +120,7 @@ fn slug(label: &str) -> String {
 
 /// A number to about three digits.
 pub fn figure(value: f64) -> String {
-    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
     format!("{value:.decimals$}")
 }
 
