@@ -35,6 +35,7 @@ pub(super) fn queue_all<M>(
 }
 
 /// Past `budget` an occurrence is held over, and past `ceiling` it is a dead letter.
+#[inline(never)]
 fn queue_clock<M>(
     timers: &mut Timers<M>,
     queue: &mut Queue<M>,

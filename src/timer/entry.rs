@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 pub(super) struct Entry {
     pub(super) due: u64,
     /// The high half is the order of intake, which breaks ties. The low half is the slot.
-    rank: u64,
+    pub(super) rank: u64,
 }
 
 impl Entry {

@@ -114,7 +114,8 @@ impl<M> Timers<M> {
             let record @ &Record { envelope: Envelope { header, ref message }, .. } =
                 self.store.get(slot);
             let (id, key) = (record.id(), self.store.tables.key(slot, header));
-            let extras = || plain_extras(id, header, (clock, entry.due), key);
+            let extras =
+                || plain_extras(id, header, (clock, entry.due), (key, header.has(Header::REPEATS)));
             match self.store.tables.period(slot, header) {
                 None => {
                     queue.push_built(extras, || self.store.remove(slot).envelope);
@@ -139,7 +140,7 @@ impl<M> Timers<M> {
         let describe = |store: &&mut Store<M>, extras: &mut Vec<Extras>| {
             extras.extend(due.iter().map(|entry| {
                 let record = store.get(entry.slot());
-                plain_extras(record.id(), record.envelope.header, (clock, entry.due), None)
+                plain_extras(record.id(), record.envelope.header, (clock, entry.due), (None, false))
             }));
         };
         queue.extend_with(&mut self.store, describe, |store| {
@@ -314,9 +315,9 @@ fn plain_extras(
     id: TimerId,
     header: Header,
     (clock, due): (Clock, u64),
-    key: Option<Key>,
+    (key, repeats): (Option<Key>, bool),
 ) -> Extras {
-    let (to, repeats) = (header.address_bits(), header.has(Header::REPEATS));
+    let to = header.address_bits();
     let firing = Firing { id, to, clock, due, key, repeats, is_owned: false, owner: EntityId(0) };
     Extras { detail: Detail::Timer(firing), ..Extras::blank(header.sender()) }
 }

@@ -116,7 +116,9 @@ impl<M> Timers<M> {
         if listed.held > 0 {
             self.held.insert(listed.timing.id, Held { count: listed.held, ticket: 0 });
         }
-        self.specials.set(listed.timing.id, listed.special);
+        if listed.special != Special::default() {
+            self.specials.set(listed.timing.id, listed.special);
+        }
         if let Some(owner) = listed.owner {
             self.owners.insert(listed.timing.id, owner);
         }

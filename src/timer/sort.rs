@@ -35,31 +35,24 @@ impl Sorter {
 
     fn sort_many(&mut self, sorted: &mut Vec<Entry>) {
         let entries = &self.unsorted;
-        let index_bits = usize::BITS - entries.len().leading_zeros();
-        let (first_due, due_bits) = range(entries.iter().map(|entry| entry.due));
-        let (first_sequence, sequence_bits) =
-            range(entries.iter().map(|entry| entry.sequence().into()));
-        // Repeats reach a bucket in any order, so ties need their sequence numbers, where those fit.
-        let tie_bits = sequence_bits.min(u64::BITS.saturating_sub(due_bits + index_bits));
+        let index_mask = u64::MAX >> (entries.len() as u64).leading_zeros();
+        // A key leaves out the leading bits that all entries share. Repeats reach a bucket in any
+        // order, so ties need as much of their rank as fits.
+        let first = entries[0];
+        let (dues, ranks) = entries.iter().fold((1, 1), |(dues, ranks): (u64, u64), entry| {
+            (dues | (entry.due ^ first.due), ranks | (entry.rank ^ first.rank))
+        });
+        let (due_shift, rank_shift) = (dues.leading_zeros(), ranks.leading_zeros());
         let keys = entries.iter().zip(0..).map(|(entry, index): (&Entry, u64)| {
-            let tie = (u64::from(entry.sequence()) - first_sequence) >> (sequence_bits - tie_bits);
-            ((entry.due - first_due) << tie_bits | tie) << index_bits | index
+            let tie = entry.rank << rank_shift >> (u64::BITS - due_shift).min(63);
+            (entry.due << due_shift | tie) & !index_mask | index
         });
         self.keys.clear();
         self.keys.extend(keys);
         self.keys.sort_unstable();
         sorted.clear();
-        let index_mask: u64 = (1 << index_bits) - 1;
         sorted.extend(self.keys.iter().map(|key| entries[(key & index_mask) as usize]));
     }
-}
-
-/// The least of `values`, and the bits that it takes to count from there to the greatest.
-#[inline]
-fn range(values: impl Iterator<Item = u64>) -> (u64, u32) {
-    let (least, most) =
-        values.fold((u64::MAX, 0), |(least, most), value| (value.min(least), value.max(most)));
-    (least, u64::BITS - most.saturating_sub(least).leading_zeros())
 }
 
 /// Puts each entry after as many as have a smaller key. The keys hold due times within `2^25` of

@@ -171,9 +171,6 @@ impl Wheel {
             let mut list = self.levels[0].take(index);
             while list.len() > 0 {
                 let slots = store.chunks.pop_front(&mut list);
-                if list.len() > 0 {
-                    store.prefetch_front(&list);
-                }
                 sorter.unsorted.extend(store.entries(slots.clone()));
                 store.chunks.loosen(slots);
             }

@@ -16,8 +16,12 @@ const BATCH: usize = 1024;
 
 /// A ring for each thread, which holds a whole run and is read in place.
 pub fn rings(load: Load) -> Threads {
+    rings_of(load.each, load)
+}
+
+pub fn rings_of(capacity: usize, load: Load) -> Threads {
     let (mut producers, mut consumers): (Vec<_>, Vec<_>) =
-        (0..load.producers).map(|_| RingBuffer::<Mail>::new(load.each)).unzip();
+        (0..load.producers).map(|_| RingBuffer::<Mail>::new(capacity)).unzip();
     let new_sender = || {
         let mut ring = producers.pop().unwrap();
         one_at_a_time(move |mail| ring.push(mail).unwrap())

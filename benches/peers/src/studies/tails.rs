@@ -43,7 +43,9 @@ pub fn table() -> Table {
 
 fn beside_channel(label: &str, producers: usize, effort: Effort) -> Result<Line, String> {
     let load = Load::while_draining(producers, MESSAGES);
-    let mut sides = [Threads::single(load), channels::crossbeam(load), handmade::rings(load)];
+    // A ring may have to hold what the last drain missed, and the next frame.
+    let rings = handmade::rings_of(2 * load.each, load);
+    let mut sides = [Threads::single(load), channels::crossbeam(load), rings];
     let cells = tails(&mut sides, effort);
     agree(sides[0].checksum(), sides[1].checksum())?;
     agree(sides[0].checksum(), sides[2].checksum())?;
