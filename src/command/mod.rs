@@ -2,7 +2,7 @@
 //!
 //! [`Core`] owns the parts of a bus. Code outside this folder can read them, and changes them only
 //! through its methods. While a recording runs, all of those lead to [`Core::execute`], where it is
-//! made. Otherwise sends, plain timers and the lanes' mail take shortcuts to the same stages.
+//! made. Otherwise sends, plain timers, taking mail and the lanes' mail have shortcuts.
 
 mod delivery_hash;
 mod drain;

@@ -204,7 +204,8 @@ fn transports() -> Table {
         The threads share out 128,000 messages, and the owner drains in a loop until it has them \
         all. The channels are unbounded, and emptied with `try_iter` (crossbeam), `drain` (flume) \
         and `drain_into` (kanal). The disruptor's ring holds a whole run and is polled; its batches \
-        are of 256. With more threads than cores, these rows also measure the scheduler.";
+        are of 256. With more threads than cores, these rows also measure the scheduler. With \
+        one producer the times jump severalfold between turns, so a ratio can be far from their quotient.";
     versus("Sending while the owner drains", about, Charted::BestAndWorst, rows)
 }
 
@@ -301,7 +302,8 @@ fn history() -> Table {
         The snapshot holds 1,000 listeners and 10,000 timers, and the time is that of one \
         `snapshot_into` and one `restore`, which skip the timers that have not changed. The other \
         side copies the same listeners and payloads there and back with `copy_from_slice`. In the \
-        other rows the owner sends 10,000 messages a frame. A recording grows with every frame, so \
-        its time includes getting that memory.";
+        other rows the owner sends 10,000 messages a frame. A recording grows with every frame. Here it \
+        may get memory that earlier rows have freed; run `-- recording` alone to include the cost of \
+        new pages from the system.";
     versus("Snapshots, trace and recording", about, Charted::None, rows)
 }
