@@ -151,7 +151,8 @@ impl<'a, M> Call<'a, M> {
     fn mute_timer(&mut self, me: Address, mute: Mute) {
         // The handler of a topic's message is no receiver, and the topic may have one's number.
         if self.shared.has_timers && !matches!(me, Address::Topic(_)) {
-            self.log.mutes.add_for_timer(me, mute, self.shared);
+            let handling = self.header.read(self.shared.extras).tag.map(|tag| tag.id);
+            self.log.mutes.add_for_timer(me, mute, (self.position, handling), self.shared);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{Reason, Shared};
 use crate::mail::{Extras, Firing};
-use crate::util::Set;
-use crate::{Address, Key, TimerId, Topic};
+use crate::util::Map;
+use crate::{Address, Key, MessageId, TimerId, Topic};
 
 /// Up to this many mutes are kept without asking whether they can apply to anything.
 const UNCHECKED: usize = 1024;
@@ -16,9 +16,12 @@ pub(crate) enum Mute {
     ReplacedKey(Key),
 }
 
-/// Each mute with the [bits](Address::bits) of the receiver that made it.
+/// The position of the call that made a mute, and under a trace the message that it was handling.
+pub(super) type Maker = (u64, Option<MessageId>);
+
+/// Each mute with the [bits](Address::bits) of its receiver, and the first call that made it.
 #[derive(Default)]
-pub(crate) struct Mutes(Set<(u64, Mute)>);
+pub(crate) struct Mutes(Map<(u64, Mute), Maker>);
 
 impl Mutes {
     #[inline]
@@ -32,28 +35,43 @@ impl Mutes {
 
     /// Checks them again, as each shard of each window may have kept some unchecked.
     pub(super) fn append<M>(&mut self, other: &mut Self, shared: &Shared<'_, M>) {
-        for entry in other.0.drain() {
+        for (entry, maker) in other.0.drain() {
             if matches!(entry, (_, Mute::Topic(_))) || self.is_worth_keeping(entry, shared) {
-                self.0.insert(entry);
+                self.0.entry(entry).or_insert(maker);
             }
         }
     }
 
-    pub(super) fn add(&mut self, me: Address, mute: Mute) {
-        self.0.insert((me.bits(), mute));
+    pub(super) fn add(&mut self, me: Address, mute: Mute, maker: Maker) {
+        self.0.entry((me.bits(), mute)).or_insert(maker);
+    }
+
+    /// The message that `me` was handling when it made the first of `mutes`, under a trace.
+    pub(crate) fn cause(
+        &self,
+        me: Address,
+        mutes: impl Iterator<Item = Mute>,
+    ) -> Option<MessageId> {
+        mutes.filter_map(|mute| self.0.get(&(me.bits(), mute))).min()?.1
     }
 
     /// Like [`add`](Self::add), but however many timers handlers cancel, the set does not outgrow
     /// the round.
-    pub(super) fn add_for_timer<M>(&mut self, me: Address, mute: Mute, shared: &Shared<'_, M>) {
+    pub(super) fn add_for_timer<M>(
+        &mut self,
+        me: Address,
+        mute: Mute,
+        maker: Maker,
+        shared: &Shared<'_, M>,
+    ) {
         if self.is_worth_keeping((me.bits(), mute), shared) {
-            self.add(me, mute);
+            self.add(me, mute, maker);
         }
     }
 
     fn is_worth_keeping<M>(&self, entry: (u64, Mute), shared: &Shared<'_, M>) -> bool {
         let possible = || shared.possible_mutes.get_or_init(|| Self::possible(shared.extras));
-        self.0.len() < UNCHECKED || possible().0.contains(&entry)
+        self.0.len() < UNCHECKED || possible().0.contains_key(&entry)
     }
 
     fn possible(extras: &[Extras]) -> Self {
@@ -61,7 +79,7 @@ impl Mutes {
         for &Firing { id, key, to, .. } in extras.iter().filter_map(Extras::firing) {
             let by_key =
                 key.into_iter().flat_map(|key| [Mute::CancelledKey(key), Mute::ReplacedKey(key)]);
-            all.0.extend(by_key.chain([Mute::Timer(id)]).map(|mute| (to, mute)));
+            all.0.extend(by_key.chain([Mute::Timer(id)]).map(|mute| ((to, mute), (0, None))));
         }
         all
     }
@@ -87,7 +105,7 @@ impl Mutes {
         firing: Option<&Firing>,
     ) -> Option<Reason> {
         let has = |mute| {
-            [Some(self), earlier].iter().flatten().any(|set| set.0.contains(&(me.bits(), mute)))
+            [Some(self), earlier].iter().flatten().any(|set| set.0.contains_key(&(me.bits(), mute)))
         };
         if let Address::Topic(topic) = to {
             return has(Mute::Topic(topic)).then_some(Reason::MISSED_ONE);

@@ -246,7 +246,7 @@ impl<M, C: ?Sized> Context<'_, M, C> {
     /// ```
     pub fn unsubscribe(&mut self, topic: Topic) {
         if self.call.shared.topics.has(self.me, topic) {
-            self.call.log.mutes.add(self.me.into(), Mute::Topic(topic));
+            self.call.log.mutes.add(self.me.into(), Mute::Topic(topic), (self.call.position, None));
         }
         self.call.request(Request::Unsubscribe(self.me, topic));
     }

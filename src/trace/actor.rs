@@ -34,9 +34,8 @@ pub enum Actor {
     Handler {
         /// Its listener or entity. `None` if an [`Events`](crate::events::Events) called it for a topic.
         of: Option<Address>,
-        /// The message that it was called with. `None` only if it turned away a timer of its own
-        /// round, by a request that was past [`max_requests`](crate::Builder::max_requests).
-        handling: Option<MessageId>,
+        /// The message that it was called with.
+        handling: MessageId,
     },
     /// Nobody asked: the listener, inbox or entity that [owned](crate::Letter::owned_by) the timer is gone.
     Removed(Address),

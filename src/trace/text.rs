@@ -60,10 +60,7 @@ impl TraceEvent {
             Actor::Outside => format!("{verb} by the owner or a producer"),
             Actor::Handler { of, handling } => {
                 let handler = of.map_or_else(|| "a handler".into(), show);
-                match handling {
-                    Some(message) => format!("{verb} by {handler} while handling {message}"),
-                    None => format!("{verb} by {handler}"),
-                }
+                format!("{verb} by {handler} while handling {handling}")
             }
             Actor::Removed(owner) => format!("{verb}, as its owner {} was removed", show(owner)),
             Actor::Unknown => format!("{verb} in its lane, by someone unknown"),

@@ -179,7 +179,7 @@ impl<M> Tracer<M> {
             && start.1 <= done.1
         {
             self.cause = Some(message);
-            self.actor = Actor::Handler { of, handling: Some(message) };
+            self.actor = Actor::Handler { of, handling: message };
             self.calls.pop_front();
         }
     }

@@ -239,3 +239,22 @@ fn a_frame_that_is_simulated_again_says_the_same_of_its_cancels() {
     bus.drain(ZERO);
     assert_eq!(asked(&bus), ["2 cancelled by the owner", "1 cancelled by a producer"].repeat(2));
 }
+
+#[test]
+fn a_cancel_that_is_past_the_limit_and_finds_no_timer_pending_still_names_its_call() {
+    in_both_modes(|builder| {
+        let mut bus = builder.max_requests(1).build();
+        bus.start_trace(100);
+        let script = |n, cx: &mut tickbus::Context<'_, u32>| match n {
+            1 => _ = cx.send_after(ms(50), NOBODY, 0),
+            _ => cx.cancel_key(cx.me(), BUFF),
+        };
+        let [first, second] = [(); 2].map(|()| bus.add(Probe::with(script)));
+        bus.send(first, 1);
+        bus.send(second, 2);
+        bus.send(second, 3);
+        bus.post(Letter::new(second, 4).after(ms(1)).keep_first(BUFF));
+        bus.drain(ms(1));
+        assert_eq!(asked(&bus), ["4 cancelled by listener 1v1 while handling #2"]);
+    });
+}

@@ -47,7 +47,7 @@ saved! {
         Owner,
         Producer,
         Outside,
-        Handler { of: Maybe<Address>, handling: Maybe<Number> },
+        Handler { of: Maybe<Address>, handling: Number },
         Removed { owner: Address },
         Unknown,
     }
@@ -173,7 +173,7 @@ impl SavedActor {
             Actor::Producer => Self::Producer,
             Actor::Outside => Self::Outside,
             Actor::Handler { of, handling } => {
-                Self::Handler { of: of.into(), handling: handling.map(save_id).into() }
+                Self::Handler { of: of.into(), handling: save_id(handling) }
             }
             Actor::Removed(owner) => Self::Removed { owner },
             Actor::Unknown => Self::Unknown,
@@ -186,7 +186,7 @@ impl SavedActor {
             Self::Producer => Actor::Producer,
             Self::Outside => Actor::Outside,
             Self::Handler { of, handling } => {
-                Actor::Handler { of: of.get(), handling: handling.get().map(load_id).transpose()? }
+                Actor::Handler { of: of.get(), handling: load_id(handling)? }
             }
             Self::Removed { owner } => Actor::Removed(owner),
             Self::Unknown => Actor::Unknown,

@@ -38,7 +38,7 @@ pub(super) fn empty_round<M, L>(
     if let Some(capacity) = ledger.trace_capacity() {
         // Describing a message can panic, so every `Dispatch` must describe the same ones.
         log.keep_latest_calls(capacity);
-        tracing::trace_round(&mut state.queue, ledger, scratch);
+        tracing::trace_round(&state.queue, ledger, scratch);
     }
     let DrainScratch { round, blocks, log, spare, mail_usage, .. } = scratch;
     // An offer is for the one listener that takes it.

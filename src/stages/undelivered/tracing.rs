@@ -1,21 +1,20 @@
 //! Telling the trace of a round's calls, and of who asked for what in them.
 
 use crate::deliver::{CallRecord, Mute, OutputRecord, Reason, RoundLog};
-use crate::mail::{Envelope, Extras, Post, Queue, Request};
+use crate::mail::{Envelope, Extras, Queue};
 use crate::stages::{DrainScratch, Ledger};
 use crate::trace::{Actor, Outcome, Tracer};
-use crate::util::Map;
 use crate::{Address, Fate};
 
 pub(super) fn trace_round<M>(
-    queue: &mut Queue<M>,
+    queue: &Queue<M>,
     ledger: &mut Ledger<M>,
     scratch: &mut DrainScratch<M>,
 ) {
     let DrainScratch { round, log, mail_usage, .. } = scratch;
     mail_usage.note(log.calls.len());
     let Some(tracer) = &mut ledger.tracer else { return };
-    let (outbox, extras) = queue.tail_mut();
+    let extras = queue.extras();
     for call in &log.calls {
         let Envelope { header, message } = &round[call.envelope];
         let Extras { tag, from, .. } = header.read(extras);
@@ -29,7 +28,7 @@ pub(super) fn trace_round<M>(
     for &OutputRecord { start, cause, me, .. } in &log.outputs {
         tracer.add_cause(start, cause.expect("traced mail has a tag"), me);
     }
-    note_muted((round, extras), &outbox.requests, log, tracer);
+    note_muted((round, extras), log, tracer);
 }
 
 #[inline]
@@ -43,14 +42,13 @@ fn fate_of(&CallRecord { me, outcome, .. }: &CallRecord) -> Fate {
     }
 }
 
-/// A timer that its receiver turned away ends before the request that did it is applied.
+/// A timer that its receiver turned away ends before the request that did it is applied, and that
+/// request may be dropped as idle.
 fn note_muted<M>(
     (round, extras): (&[Envelope<M>], &[Extras]),
-    requests: &[(usize, Request<M>)],
     log: &RoundLog,
     tracer: &mut Tracer<M>,
 ) {
-    let mut askers = None;
     for entry in log
         .undelivered
         .iter()
@@ -63,35 +61,8 @@ fn note_muted<M>(
             Reason::Cancelled => [Some(Mute::Timer(firing.id)), firing.key.map(Mute::CancelledKey)],
             _ => [None, firing.key.map(Mute::ReplacedKey)],
         };
-        let askers = askers.get_or_insert_with(|| first_askers(requests, &log.outputs));
-        let call = mutes.into_iter().filter_map(|mute| askers.get(&(me, mute?))).min();
-        let handling = call.and_then(|&call| log.outputs[call].cause);
+        let handling =
+            log.mutes.cause(me, mutes.into_iter().flatten()).expect("a traced call muted it");
         tracer.note_muted(tag.id, Actor::Handler { of: Some(me), handling });
     }
-}
-
-/// For each receiver and mute, the index of the first output that asked for it.
-fn first_askers<M>(
-    requests: &[(usize, Request<M>)],
-    outputs: &[OutputRecord],
-) -> Map<(Address, Mute), usize> {
-    let mut askers = Map::default();
-    for (index, output) in outputs.iter().enumerate() {
-        let Some(me) = output.me else { continue };
-        let end = outputs.get(index + 1).map_or(requests.len(), |next| next.start.1);
-        for (_, request) in &requests[output.start.1..end] {
-            let mute = match *request {
-                Request::Cancel(id) => Mute::Timer(id),
-                Request::CancelKey(to, key) if to == me => Mute::CancelledKey(key),
-                Request::Post(Post { ref letter, id: Some(_) })
-                    if letter.options.supersedes() && letter.to() == me =>
-                {
-                    Mute::ReplacedKey(letter.options.key)
-                }
-                _ => continue,
-            };
-            askers.entry((me, mute)).or_insert(index);
-        }
-    }
-    askers
 }
