@@ -175,3 +175,18 @@ fn a_speed_that_is_no_number_or_out_of_range_is_refused_by_name() {
         assert_eq!(text, format!("tickbus: a speed must be from 0 to 1000, but is {factor}"));
     }
 }
+
+#[test]
+fn a_pause_does_not_forgive_an_overdue_timer_its_lateness() {
+    for pauses in [false, true] {
+        let (mut bus, id) = with_probe(builder().budget(1));
+        bus.send(id, 1);
+        let timer = bus.send_after(ms(50), id, 2);
+        assert_eq!(bus.drain(ms(300)).held_over, 1);
+        if pauses {
+            assert!(bus.retime(timer, Change::PAUSE) && bus.retime(timer, Change::RESUME));
+        }
+        bus.retime(timer, Change::extend(ms(400)));
+        assert_eq!(bus.next_due(), Some(ms(450)));
+    }
+}

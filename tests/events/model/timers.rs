@@ -18,6 +18,8 @@ pub struct Timer {
     pub due: u64,
     /// The time that it has left, while it or its owner is paused. Negative if it was overdue.
     frozen: Option<i64>,
+    /// How overdue it was when it was resumed, which its due time does not show.
+    late: i64,
     is_paused: bool,
     /// Its occurrences that have yet to leave the queue, or to enter it. `None` if there is no end.
     pub times: Option<u32>,
@@ -48,7 +50,7 @@ impl State {
     }
 
     fn left(&self, timer: &Timer) -> i64 {
-        timer.frozen.unwrap_or(timer.due as i64 - self.now as i64)
+        timer.frozen.unwrap_or(timer.due as i64 - self.now as i64 - timer.late)
     }
 
     /// Makes it the last of the timers, with this much time left.
@@ -56,6 +58,7 @@ impl State {
         let owner = timer.post.owner;
         let is_still = timer.is_paused || owner.is_some_and(|o| self.paused_owners.contains(&o));
         let due = self.now.saturating_add_signed(left).max(timer.due.min(self.now));
+        timer.late = if is_still { 0 } else { due as i64 - self.now as i64 - left };
         (timer.due, timer.frozen) = if is_still { (NEVER, Some(left)) } else { (due, None) };
         self.timers.retain(|old| old.id != timer.id);
         self.timers.push(timer);
@@ -92,8 +95,8 @@ impl Model {
             return false;
         }
         let times = if post.every.is_some() { post.times } else { Some(1) };
-        let (frozen, is_paused, is_every_drain) = Default::default();
-        let timer = Timer { id, post, due, frozen, is_paused, times, is_every_drain };
+        let (frozen, late, is_paused, is_every_drain) = Default::default();
+        let timer = Timer { id, post, due, frozen, late, is_paused, times, is_every_drain };
         self.state.put(timer, delay as i64);
         true
     }
