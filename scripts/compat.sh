@@ -18,9 +18,13 @@ step() { printf '\n-- %s (%d s in)\n' "$1" "$SECONDS"; }
 # cargo-semver-checks can do this itself, but would build every dependency again for each version.
 describe() {
     local flags="-Z unstable-options --output-format json --cap-lints allow"
+    local package
+    # Cargo would take pages that are there for the JSON of an earlier run, which has been moved.
+    for package in $3; do
+        rm -rf "$CARGO_TARGET_DIR/doc/${package//-/_}"
+    done
     RUSTDOC=$root/compat/rustdoc RUSTDOCFLAGS="$flags --document-private-items --document-hidden-items" \
         cargo doc --quiet --no-deps --lib --manifest-path "$2/Cargo.toml" "${@:4}"
-    local package
     for package in $3; do
         mv "$CARGO_TARGET_DIR/doc/${package//-/_}.json" "$work/$package.$1.json"
     done
