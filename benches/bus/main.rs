@@ -82,7 +82,8 @@ fn dispatch(mut group: Group<'_>) {
 fn timers(mut group: Group<'_>) {
     let n = 100_000;
     group.bench("all-fire", n, || Timers::on_bus(Plan::all_fire(n)));
-    group.bench("most-cancelled", n, || Timers::on_bus(Plan::most_cancelled(n, true)));
+    group.bench("most-cancelled", n, || Timers::on_bus(Plan::most_cancelled(n, false)));
+    group.bench("cancelled-at-random", n, || Timers::on_bus(Plan::most_cancelled(n, true)));
     group.bench("repeats", Repeats::on_bus().items(), Repeats::on_bus);
     group.bench("keys", Timeouts::on_bus().items(), Timeouts::on_bus);
     for count in [1, 1_000_000] {

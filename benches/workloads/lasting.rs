@@ -21,7 +21,18 @@ impl Repeating for Bus<Payload, Tally> {
     }
 }
 
-/// 100,000 repeats of 0.1 to 5 s. An item is an occurrence, of which a run has about as many each time.
+/// Sets 100,000 repeats of 0.1 to 5 s. Returns how often they fire in a run, on average.
+pub fn set_repeats<Q: Repeating>(queue: &mut Q, receivers: &[Q::Address]) -> f64 {
+    let (mut rng, mut occurrences) = (fastrand::Rng::with_seed(4), 0.0);
+    for (serial, to) in pick(receivers, 100_000).into_iter().enumerate() {
+        let period = Duration::from_millis(rng.u64(100..5_000));
+        queue.repeat(period, to, Payload::new(serial));
+        occurrences += (FRAME * FRAMES).div_duration_f64(period);
+    }
+    occurrences
+}
+
+/// The timers of [`set_repeats`]. An item is an occurrence, of which a run has about as many each time.
 pub struct Repeats<Q> {
     queue: Q,
     occurrences: f64,
@@ -37,12 +48,7 @@ impl Repeats<Bus<Payload, Tally>> {
 
 impl<Q: Repeating> Repeats<Q> {
     pub fn new(mut queue: Q, receivers: &[Q::Address]) -> Self {
-        let (mut rng, mut occurrences) = (fastrand::Rng::with_seed(4), 0.0);
-        for (serial, to) in pick(receivers, 100_000).into_iter().enumerate() {
-            let period = Duration::from_millis(rng.u64(100..5_000));
-            queue.repeat(period, to, Payload::new(serial));
-            occurrences += (FRAME * FRAMES).div_duration_f64(period);
-        }
+        let occurrences = set_repeats(&mut queue, receivers);
         let mut repeats = Self { queue, occurrences, timeline: 1 };
         // Until the longest has come round, fewer fire than the average.
         repeats.run(5);

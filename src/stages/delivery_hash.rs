@@ -1,4 +1,4 @@
-//! The delivery hash of what was delivered.
+//! The hash of what was delivered.
 //!
 //! A round is hashed after its handlers, on the owner's thread: an interceptor's change then counts,
 //! and neither the threads nor the trace can have a say.

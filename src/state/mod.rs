@@ -100,7 +100,7 @@ pub(crate) struct Counters {
     pub(crate) owner_timers: u64,
     /// Every spawned listener's id has a number below this.
     pub(crate) spawn_numbers: u64,
-    /// The delivery hash of what was delivered, or 0 if none is kept.
+    /// The delivery hash, or 0 if none is kept.
     pub(crate) delivery_hash: u64,
 }
 

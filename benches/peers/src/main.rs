@@ -100,11 +100,7 @@ fn run(options: Options) -> Result<(), String> {
     for table in &tables {
         println!("\n{}\n\n{}", table.title, markdown::grid(table).trim_end());
     }
-    eprintln!(
-        "
-Done in {:.0?}.",
-        start.elapsed()
-    );
+    eprintln!("\nDone in {:.0?}.", start.elapsed());
 
     if let Some(out) = options.out {
         let machine = machine::describe();

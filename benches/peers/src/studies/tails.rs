@@ -1,12 +1,11 @@
 //! How long the slowest drains take while other threads send.
 
-use std::time::Duration;
-
 use crate::measure::{Effort, agree, nanos, percentile};
 use crate::peers::{channels, handmade};
 use crate::table::{Charted, Line, Row, Table, time};
+use crate::workloads::lasting::set_repeats;
 use crate::workloads::threads::{Load, Threads};
-use crate::workloads::{LISTENERS, Payload, Workload, pick, tally_bus};
+use crate::workloads::{LISTENERS, Workload, tally_bus};
 
 const MESSAGES: usize = 10_000;
 const TURNS: usize = 30;
@@ -54,11 +53,7 @@ fn beside_channel(label: &str, producers: usize, effort: Effort) -> Result<Line,
 
 fn with_timers(effort: Effort) -> Line {
     let (mut bus, ids) = tally_bus(LISTENERS);
-    let mut rng = fastrand::Rng::with_seed(4);
-    for (serial, to) in pick(&ids, 100_000).into_iter().enumerate() {
-        let period = Duration::from_millis(rng.u64(100..5_000));
-        bus.send_every(period, to, Payload::new(serial));
-    }
+    set_repeats(&mut bus, &ids);
     let threads = Threads::single_on(bus, &ids, Load::while_draining(1, MESSAGES));
     let label = "1 producer, 100,000 repeats of 0.1 to 5 s".to_owned();
     Line::new([vec![label], tails(&mut [threads], effort)].concat())
