@@ -143,13 +143,14 @@ impl<M, L> Core<M, L> {
 
     #[inline(never)]
     fn pull_lanes(&mut self, round_follows: bool) {
-        let mut renamed = intake::Renamed::default();
+        self.catch_up_journal();
+        let (mut renamed, limit) = (intake::Renamed::default(), *self.fast_path_limit.get_mut());
         for lane in 0..self.lanes.len() {
             if self.timeline.is_followed && self.lanes.would_overtake(lane) {
                 continue;
             }
-            let Self { lanes, state, scratch, fast_path_limit, .. } = self;
-            let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, *fast_path_limit);
+            let Self { lanes, state, scratch, .. } = self;
+            let pulled = intake::pull((lanes, lane), &mut state.queue, scratch, limit);
             if let Some(first) = pulled {
                 let (outbox, _) = state.queue.tail_mut();
                 intake::check_timer_ids((lanes, lane), outbox, &mut state.counters, &mut renamed);

@@ -1,5 +1,7 @@
 //! Recording a command and applying it.
 
+use std::slice;
+
 use rayon::prelude::*;
 
 use super::{Command, Core};
@@ -63,6 +65,7 @@ impl<M, L> Core<M, L> {
 
     #[inline(always)]
     fn record(&mut self, command: &mut Command<M, L>) {
+        self.catch_up_journal();
         let Some(journal) = &mut self.journal else { return };
         let (state, ledger) = (&mut self.state, &mut self.ledger);
         // A unique letter's test is replaced with its outcome, which unlike a function can be saved.
@@ -73,6 +76,15 @@ impl<M, L> Core<M, L> {
         }
         if command.applies_to(state) {
             journal.record(command, &state.listeners, &mut ledger.faults);
+        }
+    }
+
+    /// Records the sends that took the shortcut, and closes it. Call before any other change to the queue.
+    #[inline]
+    pub(super) fn catch_up_journal(&mut self) {
+        if let Some(journal) = &mut self.journal {
+            journal.catch_up(&self.state.queue.tail_mut().0.mail, &mut self.ledger.faults);
+            *self.fast_path_limit.get_mut() = 0;
         }
     }
 
@@ -146,17 +158,17 @@ impl<M, L> Core<M, L> {
         Drain { state, lanes, locals, ledger, scratch, handlers, spawner }
     }
 
-    /// [`Command::Send`], with a shortcut for when there is room and nobody watches.
+    /// [`Command::Send`], with a shortcut for when there is room and no trace.
     ///
     /// The envelope is built where no call can need its address. Otherwise it goes through the stack,
     /// and the copy waits for the stores that built it, which doubles the time of a message.
     #[inline(always)]
     pub(crate) fn send(&mut self, build: impl FnOnce() -> Envelope<M>) {
         let queue = &mut self.state.queue;
-        if queue.len() < self.fast_path_limit && queue.tail_mut().0.has_spare_room() {
+        if queue.len() < *self.fast_path_limit.get_mut() && queue.tail_mut().0.has_spare_room() {
             queue.push(build());
         } else {
-            self.execute_send(build());
+            self.execute_owner_send(build());
         }
     }
 
@@ -224,6 +236,7 @@ impl<M, L> Core<M, L> {
     where
         M: Send,
     {
+        self.catch_up_journal();
         let (outbox, _) = self.state.queue.tail_mut();
         let first = outbox.mail.len();
         match self.journal {
@@ -235,17 +248,22 @@ impl<M, L> Core<M, L> {
     }
 
     /// Executes what was added to the queue's tail: its mail from `first` on, and a producer's requests.
-    /// Unless they are being recorded, they need not be made into commands.
+    /// Unless requests are being recorded, they need not be made into commands.
     #[inline]
     pub(super) fn execute_added(&mut self, first: usize) {
-        if self.journal.is_none() {
-            return self.acting_as(
-                Actor::Producer,
-                |Self { state, lanes, ledger, scratch, .. }| {
-                    requests::apply_added(state, lanes, ledger, scratch, first..usize::MAX)
-                },
-            );
+        if let Some(journal) = &mut self.journal {
+            let (outbox, _) = self.state.queue.tail_mut();
+            if !outbox.requests.is_empty() {
+                return self.execute_each_added(first);
+            }
+            journal.record_sends(&outbox.mail[first..], &mut self.ledger.faults);
         }
+        self.acting_as(Actor::Producer, |Self { state, lanes, ledger, scratch, .. }| {
+            requests::apply_added(state, lanes, ledger, scratch, first..usize::MAX)
+        });
+    }
+
+    fn execute_each_added(&mut self, first: usize) {
         let Self { state, scratch, .. } = self;
         let mut added = requests::take_added(&mut state.queue, scratch, first);
         added.drain_in_order(first).for_each(|(_, item)| self.execute_item(item));
@@ -264,13 +282,24 @@ impl<M, L> Core<M, L> {
     }
 
     /// [`execute`](Self::execute) for the commonest command, compiled by itself.
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn execute_send(&mut self, envelope: Envelope<M>) {
+        self.catch_up_journal();
         if let Some(journal) = &mut self.journal {
-            journal.record_send(&envelope, &mut self.ledger.faults);
+            journal.record_sends(slice::from_ref(&envelope), &mut self.ledger.faults);
         }
         requests::enqueue(&mut self.state.queue, &mut self.ledger, envelope);
+    }
+
+    /// Also opens the shortcut to the sends that follow, if only a recording has closed it.
+    #[cold]
+    #[inline(never)]
+    fn execute_owner_send(&mut self, envelope: Envelope<M>) {
+        self.execute_send(envelope);
+        if let Some(journal) = self.journal.as_mut().filter(|_| !self.ledger.is_tracing()) {
+            journal.fall_behind(&self.state.queue.tail_mut().0.mail);
+            *self.fast_path_limit.get_mut() = self.ledger.limits.max_queued;
+        }
     }
 
     /// A letter is large, and each enum around it would cost a copy.

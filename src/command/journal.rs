@@ -2,7 +2,11 @@
 //!
 //! A restore is recorded as a rewind to a mark if a replay passes through that state by itself.
 //! Otherwise the state is copied into the recording, once, and marked there.
+//!
+//! Of the owner's sends in a row, only the first is recorded at once. The rest take the usual shortcut
+//! to the queue, and are copied from there together, before anything else is done to it.
 
+use std::slice;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,6 +18,8 @@ use crate::util::{Faults, Map, Set};
 
 pub(super) struct Journal<M, L> {
     tape: Tape<M, L>,
+    /// The queue's tail from here on is sends that have yet to be recorded.
+    behind_from: Option<usize>,
     /// The owner has been lent a listener to change.
     lent: bool,
     /// A step was lost to a panic, so any later one would be replayed on the wrong state.
@@ -35,6 +41,7 @@ impl<M, L> Journal<M, L> {
     pub(super) fn new(tape: Tape<M, L>) -> Self {
         Self {
             tape,
+            behind_from: None,
             lent: false,
             broken: false,
             identity: new_identity(),
@@ -58,15 +65,28 @@ impl<M, L> Journal<M, L> {
         faults: &mut Faults,
     ) {
         match command {
-            Command::Send(envelope) => self.record_send(envelope, faults),
+            Command::Send(envelope) => self.record_sends(slice::from_ref(envelope), faults),
             _ => self.add(|tape| (tape.push_command)(tape, command, listeners), faults),
         }
     }
 
-    /// A send is copied by itself, because a whole command can be as large as a listener.
+    /// Sends are copied by themselves, because a whole command can be as large as a listener.
     #[inline(always)]
-    pub(super) fn record_send(&mut self, envelope: &Envelope<M>, faults: &mut Faults) {
-        self.add(|tape| (tape.push_send)(tape, envelope), faults);
+    pub(super) fn record_sends(&mut self, mail: &[Envelope<M>], faults: &mut Faults) {
+        self.add(|tape| (tape.push_sends)(tape, mail), faults);
+    }
+
+    /// Leaves the sends that join the queue's `tail` from now on to [`catch_up`](Self::catch_up).
+    pub(super) fn fall_behind(&mut self, tail: &[Envelope<M>]) {
+        self.behind_from = Some(tail.len());
+    }
+
+    /// Records those sends. A mark that is wanted comes after them.
+    #[inline]
+    pub(super) fn catch_up(&mut self, tail: &[Envelope<M>], faults: &mut Faults) {
+        if let Some(first) = self.behind_from.take().filter(|&first| first < tail.len()) {
+            self.write(|tape| (tape.push_sends)(tape, &tail[first..]), faults);
+        }
     }
 
     /// Notes the delivery hash after the delivery that was just recorded.
@@ -111,15 +131,18 @@ impl<M, L> Journal<M, L> {
 
     #[inline(always)]
     fn add(&mut self, push: impl FnOnce(&mut Tape<M, L>), faults: &mut Faults) {
-        if self.broken {
-            return;
-        }
-        if let wanted @ true = self.mark_wanted.get_mut() {
+        debug_assert!(self.behind_from.is_none(), "the sends before this step come first");
+        if let (wanted @ true, false) = (self.mark_wanted.get_mut(), self.broken) {
             *wanted = false;
             self.tape.clones.steps.push(Step::Mark(self.next_mark));
             self.next_mark += 1;
         }
-        self.broken = faults.guard(|| push(&mut self.tape)).is_none();
+        self.write(push, faults);
+    }
+
+    #[inline(always)]
+    fn write(&mut self, push: impl FnOnce(&mut Tape<M, L>), faults: &mut Faults) {
+        self.broken = self.broken || faults.guard(|| push(&mut self.tape)).is_none();
     }
 
     /// `id_bound` covers the producers' timers in the steps as well as in the start.

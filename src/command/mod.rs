@@ -1,8 +1,8 @@
 //! Every change that comes from outside the handlers, as a value, and the one path that applies it.
 //!
 //! [`Core`] owns the parts of a bus. Code outside this folder can read them, and changes them only
-//! through its methods. While a recording runs, all of those lead to [`Core::execute`], where it is
-//! made. Otherwise sends, plain timers, taking mail and the lanes' mail have shortcuts.
+//! through its methods. While a recording runs, those lead to [`Core::execute`], where it is made; only
+//! plain mail is recorded apart, in runs. Otherwise plain timers and taking mail have shortcuts too.
 
 mod delivery_hash;
 mod drain;
@@ -22,6 +22,8 @@ mod timeline;
 mod trace;
 #[cfg(feature = "serde")]
 mod wiring;
+
+use std::sync::atomic::AtomicUsize;
 
 use crate::deliver::Spawner;
 use crate::lane::Lanes;
@@ -50,10 +52,11 @@ pub(crate) struct Core<M, L> {
     journal: Option<Box<Journal<M, L>>>,
     timeline: Timeline,
     scratch: DrainScratch<M>,
-    /// While the queue is shorter than this, a send is only a push. It is zero while a trace or a
-    /// recording is on, so one comparison covers all three.
-    fast_path_limit: usize,
-    /// The same for a plain timer, and the number that are pending.
+    /// While the queue is shorter than this, a send is only a push. It is zero under a trace, and
+    /// when a recording must see the next send at once, so one comparison covers all three. It is
+    /// atomic only because a snapshot, which borrows the bus, clears it.
+    fast_path_limit: AtomicUsize,
+    /// The same for a plain timer and the number that are pending. It is zero for all of a recording.
     timer_fast_path_limit: usize,
     catch_panics: bool,
     /// Set if handlers may spawn.
@@ -78,7 +81,7 @@ impl<M, L> Core<M, L> {
             journal: None,
             timeline: Timeline::new(max_rollback),
             scratch: DrainScratch::default(),
-            fast_path_limit: limits.max_queued,
+            fast_path_limit: limits.max_queued.into(),
             timer_fast_path_limit: limits.max_timers,
             catch_panics,
             spawner,
@@ -204,7 +207,7 @@ impl<M, L> Core<M, L> {
     fn set_limits(&mut self, limits: Limits) {
         let watched = self.ledger.is_tracing() || self.journal.is_some();
         self.ledger.limits = limits;
-        self.fast_path_limit = if watched { 0 } else { limits.max_queued };
+        *self.fast_path_limit.get_mut() = if watched { 0 } else { limits.max_queued };
         self.timer_fast_path_limit = if watched { 0 } else { limits.max_timers };
     }
 }

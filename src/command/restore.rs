@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::tape::Tape;
 use super::{Core, Journal, Recording};
@@ -33,6 +34,7 @@ impl<M: Clone, L> Core<M, L> {
         load: impl FnMut(ListenerId, &S) -> L,
     ) {
         let (mut state, mut results) = (snapshot.state.map(load), snapshot.results.clone());
+        self.catch_up_journal();
         mem::swap(&mut self.state, &mut state);
         mem::swap(&mut self.ledger.results, &mut results);
         let mut drops = Faults::default();
@@ -100,6 +102,7 @@ impl<M: Clone, L> Core<M, L> {
         &mut self,
         take: fn(Tape<M, L>) -> Recording<M, S>,
     ) -> Option<Recording<M, S>> {
+        self.catch_up_journal();
         let journal = self.journal.take()?;
         self.set_limits(self.ledger.limits);
         Some(journal.finish(take, self.lanes.id_bound()))
@@ -109,7 +112,10 @@ impl<M: Clone, L> Core<M, L> {
 impl<M: Clone, L: Clone> Core<M, L> {
     /// The origin of an exact copy of the present state.
     fn present(&self) -> Origin {
-        self.origin(self.journal.as_ref().map_or_else(StateId::unique, |journal| journal.mark()))
+        let Some(journal) = &self.journal else { return self.origin(StateId::unique()) };
+        // The mark must come before the next send. Relaxed, as that borrows the bus exclusively.
+        self.fast_path_limit.store(0, Relaxed);
+        self.origin(journal.mark())
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot<M, L> {
@@ -132,6 +138,7 @@ impl<M: Clone, L: Clone> Core<M, L> {
     }
 
     pub(crate) fn restore(&mut self, snapshot: &Snapshot<M, L>) {
+        self.catch_up_journal();
         let target = (&mut self.state, &mut self.ledger.results);
         let source = (&snapshot.state, &snapshot.results);
         match panic::catch_unwind(AssertUnwindSafe(|| overwrite(target, source))) {

@@ -127,15 +127,18 @@ impl<M, L> Steps<M, L> {
         step
     }
 
+    /// If a `Clone` panics, the sends before it stay.
     #[inline]
-    pub(super) fn push_send(&mut self, envelope: &Envelope<M>)
+    pub(super) fn push_sends(&mut self, mail: &[Envelope<M>])
     where
         M: Clone,
     {
-        self.mail.push_with(|| envelope.clone());
-        match self.steps.last_mut() {
-            Some(Step::Sends(count)) => *count += 1,
-            _ => self.steps.push(Step::Sends(1)),
+        for envelope in mail {
+            self.mail.push_with(|| envelope.clone());
+            match self.steps.last_mut() {
+                Some(Step::Sends(count)) => *count += 1,
+                _ => self.steps.push(Step::Sends(1)),
+            }
         }
     }
 

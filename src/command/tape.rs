@@ -17,7 +17,7 @@ pub(super) struct Tape<M, L> {
     /// Stays empty if there is a `saving`.
     pub(super) clones: Recording<M, L>,
     saving: Option<Saving>,
-    pub(super) push_send: fn(&mut Self, &Envelope<M>),
+    pub(super) push_sends: fn(&mut Self, &[Envelope<M>]),
     pub(super) push_command: fn(&mut Self, &Command<M, L>, &Listeners<L>),
     pub(super) push_restore: fn(&mut Self, Restored<'_, M, L>),
     pub(super) push_hash: fn(&mut Self, u64),
@@ -42,7 +42,7 @@ impl<M, L> Tape<M, L> {
         Self {
             clones: Recording::new(start, limits),
             saving: None,
-            push_send: |tape, envelope| tape.clones.steps.push_send(envelope),
+            push_sends: |tape, mail| tape.clones.steps.push_sends(mail),
             push_command: |tape, command, _| {
                 push(&mut tape.clones.steps, command.copy_with(|_, listener| listener.clone()));
             },
@@ -64,7 +64,7 @@ impl<M, L> Tape<M, L> {
         Self {
             clones: Recording::new(Snapshot::default(), limits),
             saving: Some(Saving { recording, save: Box::new(save), saved_as: type_name::<S>() }),
-            push_send: |tape, envelope| tape.downcast::<S, F>().0.push_send(envelope),
+            push_sends: |tape, mail| tape.downcast::<S, F>().0.push_sends(mail),
             push_command: |tape, command, listeners| {
                 let (steps, save) = tape.downcast::<S, F>();
                 push(steps, command.copy_with(|fixed, new| save(listeners.next_id(fixed), new)));

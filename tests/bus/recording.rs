@@ -2,8 +2,8 @@
 
 use std::iter;
 
-use tickbus::rayon::iter::ParallelIterator;
-use tickbus::{Bus, Context, Listener, ListenerId, Recording, Replay, Report, Snapshot};
+use tickbus::rayon::iter::{IntoParallelIterator, ParallelIterator};
+use tickbus::{Bus, Context, Letter, Listener, ListenerId, Recording, Replay, Report, Snapshot};
 
 use crate::probe::{ZERO, ms};
 
@@ -67,6 +67,38 @@ fn a_replay_follows_restores_of_every_kind_of_snapshot() {
                 9 => _ = bus.send_after(ms(n.into()), id, n),
                 _ => drains.push((bus.drain(ms(5)), bus.checksum())),
             }
+        }
+        let (replayed, end) = replay(&bus.stop_recording().unwrap());
+        assert_eq!((replayed, end.checksum()), (drains, bus.checksum()), "seed {seed}");
+    }
+}
+
+#[test]
+fn runs_of_sends_keep_their_place_among_all_that_can_come_between_them() {
+    for seed in 0..200 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let builder = || Game::builder().max_queued(if seed % 2 == 0 { 12 } else { 1000 });
+        let mut bus = builder().build();
+        let id = bus.add(Sum(0));
+        let mut producer = bus.producer();
+        bus.start_recording();
+        let (mut saved, mut drains) = (bus.snapshot(), Vec::new());
+        for _ in 0..40 {
+            let n = rng.u32(1..50);
+            match rng.u8(..14) {
+                0 => bus.snapshot_into(&mut saved),
+                1 => bus.restore(&saved),
+                2 => bus.restore_with(&saved, |_, _| Sum(n)),
+                3 => bus.start_trace(16),
+                4 | 5 => drop(bus.stop_trace()),
+                6 => _ = bus.post(Letter::new(id, n).urgent()),
+                7 => _ = bus.send_now(id, n),
+                8 => bus.par_send((n..n + 3).into_par_iter().map(|n| (id, n))),
+                9 => (n..n + 3).for_each(|n| producer.send(id, n).unwrap()),
+                10 => _ = producer.send_after(ms(1), id, n).unwrap(),
+                _ => drains.push((bus.drain(ms(5)), bus.checksum())),
+            }
+            (0..rng.u8(..6)).for_each(|_| bus.send(id, rng.u32(1..50)));
         }
         let (replayed, end) = replay(&bus.stop_recording().unwrap());
         assert_eq!((replayed, end.checksum()), (drains, bus.checksum()), "seed {seed}");

@@ -138,3 +138,20 @@ fn a_recording_that_a_panicking_clone_cut_short_says_so() {
     CLONES_PANIC.set(false);
     assert!(bus.stop_recording().unwrap().may_be_incomplete());
 }
+
+#[test]
+fn a_clone_that_panics_amid_a_run_of_sends_cuts_the_recording_and_loses_no_mail() {
+    let mut bus = Game::new();
+    bus.add_fixed_inbox(INBOX).unwrap();
+    bus.start_recording();
+    bus.send(INBOX, Bomb(0));
+    CLONES_PANIC.set(true);
+    (1..4).for_each(|n| bus.send(INBOX, Bomb(n)));
+    let recording = bus.stop_recording().unwrap();
+    CLONES_PANIC.set(false);
+    assert!(recording.may_be_incomplete());
+
+    let mut replay = Replay::new(&recording, Game::new());
+    assert_eq!((replay.step(), replay.bus().queued().count()), (None, 1));
+    assert_eq!(bus.queued().count(), 4);
+}
