@@ -109,7 +109,7 @@ pub const ALL: &[(&str, Call)] = &[
         keep((g.bus.take_in(), g.bus.queued().count(), g.bus.mail(g.inbox).len()));
         keep((
             g.bus.drop_queued(|_, &n| n == BUSY),
-            g.bus.drop_mail(g.inbox, |mail| mail.message == BUSY),
+            g.bus.drop_mail(g.inbox, |mail| *mail.message == BUSY),
         ));
     }),
     ("unique, cancel", |g| post_and_cancel(g, g.letter(BUSY).after(HOUR).unique())),

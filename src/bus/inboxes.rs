@@ -1,7 +1,5 @@
 //! Inboxes.
 
-use std::collections::VecDeque;
-
 use super::execute;
 use super::queue::indices_where;
 use crate::command::Command;
@@ -122,14 +120,8 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// bus.drain(Duration::ZERO);
     /// assert_eq!(bus.mail(inbox).len(), 1);
     /// ```
-    pub fn mail(&self, inbox: Inbox) -> impl ExactSizeIterator<Item = &Mail<M>> {
-        let state = self.core.state();
-        let mail = state.listeners.inbox(inbox.id()).map(|index| state.inboxes.mail(index));
-        let confirmed = || self.core.locals().confirmed_mail(inbox);
-        mail.filter(|mail| !mail.is_empty())
-            .or_else(confirmed)
-            .map(VecDeque::iter)
-            .unwrap_or_default()
+    pub fn mail(&self, inbox: Inbox) -> impl ExactSizeIterator<Item = Mail<&M>> {
+        self.core.mail(inbox)
     }
 
     /// Drops the mail in an inbox that passes a test, and returns how much. It counts as
@@ -141,10 +133,10 @@ impl<M: Send + Sync + 'static, L> Bus<M, L> {
     /// # let inbox = bus.add_inbox();
     /// (0..10).for_each(|n| bus.send(inbox, n));
     /// bus.drain(Duration::ZERO);
-    /// assert_eq!(bus.drop_mail(inbox, |mail| mail.message < 7), 7);
+    /// assert_eq!(bus.drop_mail(inbox, |mail| *mail.message < 7), 7);
     /// assert_eq!(bus.take_mail(inbox).unwrap().message, 7);
     /// ```
-    pub fn drop_mail(&mut self, inbox: Inbox, test: impl FnMut(&Mail<M>) -> bool) -> usize {
+    pub fn drop_mail(&mut self, inbox: Inbox, test: impl FnMut(Mail<&M>) -> bool) -> usize {
         let chosen = indices_where(self.mail(inbox), test);
         let count = chosen.len();
         self.core.drop_mail(inbox, chosen);

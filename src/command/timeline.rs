@@ -3,7 +3,10 @@
 //! None of it is state. What it does to the state goes through [`Core::execute`] like any other
 //! call, so a replay needs none of it.
 
+use std::collections::VecDeque;
 use std::mem;
+
+use rayon::iter::Either;
 
 use super::{Command, Core, Reply};
 use crate::id::Issuer;
@@ -13,7 +16,7 @@ use crate::mail::{Item, Post, Request};
 use crate::stages::{intake, requests};
 use crate::state::Origin;
 use crate::util::Faults;
-use crate::{Inbox, ListenerId};
+use crate::{Inbox, ListenerId, Mail};
 
 pub(crate) struct Timeline {
     /// Whether anything crosses a rollback. Until then a drain keeps none of this up to date.
@@ -141,6 +144,16 @@ impl<M, L> Core<M, L> {
         }
         self.follow_timeline(self.state.counters.frame);
         self.confirm_through(self.timeline.confirmed);
+    }
+
+    /// An inbox's mail in the state, or if it has none there, what has been confirmed.
+    pub(crate) fn mail(&self, inbox: Inbox) -> impl ExactSizeIterator<Item = Mail<&M>> {
+        let unread = self.state.listeners.inbox(inbox.id()).map(|at| self.state.inboxes.mail(at));
+        if let Some(unread) = unread.filter(|unread| !unread.is_empty()) {
+            return Either::Left(unread.iter());
+        }
+        let confirmed = self.locals.confirmed_mail(inbox).map(VecDeque::iter).unwrap_or_default();
+        Either::Right(confirmed.map(|mail| mail.with(&mail.message)))
     }
 
     /// Drops the mail with these indices, from the state if the inbox has any there.

@@ -94,7 +94,7 @@ impl<'a, M: Hash + Debug + 'static, L: Hash + Debug> Lister<'a, M, L> {
                     format!("in {inbox} since frame {}, due at {}", mail.frame, time(clock, due));
                 Item {
                     about: Some(id.into()),
-                    ..self.letter(what, (mail.from, mail.to), &mail.message)
+                    ..self.letter(what, (mail.from, mail.to), mail.message)
                 }
             }));
         }

@@ -60,7 +60,8 @@ pub(crate) fn remove<M, L>(
     match slot {
         Slot::Listener(_, listener) => return Some(listener),
         Slot::Inbox(_, inbox) => {
-            for Mail { from, message, .. } in state.inboxes.remove(inbox) {
+            let mut unread = state.inboxes.remove(inbox);
+            while let Some(Mail { from, message, .. }) = unread.pop() {
                 let opened = Opened { to: id.into(), from, tag: None, message };
                 ledger.dead_letter(opened, DeadReason::NoListener);
             }

@@ -1,10 +1,10 @@
 //! Mail that waits for the owner to take it.
 
-use std::collections::VecDeque;
 use std::mem;
 
-use super::Slot;
-use crate::util::{Faults, PeakUsage, prefetch};
+use super::{Arrival, Slot, Unread};
+use crate::mail::Envelope;
+use crate::util::{Faults, PeakUsage};
 use crate::{Address, Inbox, ListenerId, Time};
 
 /// A message taken from an [`Inbox`], or heard by something [local](crate::local).
@@ -45,7 +45,7 @@ impl<M> Mail<M> {
 const SMALL: usize = 4;
 
 struct Mailbox<M> {
-    mail: VecDeque<Mail<M>>,
+    mail: Unread<M>,
     usage: PeakUsage,
     /// Up to this length, [`Inboxes::note`] has nothing to do. So a push makes one comparison.
     noted: usize,
@@ -90,61 +90,47 @@ impl<M> Inboxes<M> {
     }
 
     /// Returns the mail that was never taken.
-    pub(crate) fn remove(&mut self, inbox: u32) -> VecDeque<Mail<M>> {
+    pub(crate) fn remove(&mut self, inbox: u32) -> Unread<M> {
         self.free.push(inbox);
         mem::take(&mut self.mailboxes[inbox as usize].mail)
     }
 
     #[inline]
-    pub(crate) fn mail(&self, inbox: u32) -> &VecDeque<Mail<M>> {
+    pub(crate) fn mail(&self, inbox: u32) -> &Unread<M> {
         &self.mailboxes[inbox as usize].mail
     }
 
     #[inline]
     pub(crate) fn push(&mut self, inbox: u32, mail: Mail<M>) {
-        self.extend(inbox, [mail]);
+        self.mailboxes[inbox as usize].mail.push(mail);
+        self.note_growth(inbox);
     }
 
+    /// Adds envelopes that have no extras.
     #[inline(always)]
-    pub(crate) fn extend(&mut self, inbox: u32, mail: impl IntoIterator<Item = Mail<M>>) {
-        let mailbox = &mut self.mailboxes[inbox as usize];
-        mailbox.mail.extend(mail);
-        if mailbox.mail.len() > mailbox.noted {
-            self.note(inbox);
-        }
+    pub(crate) fn extend(
+        &mut self,
+        inbox: u32,
+        arrival: Arrival,
+        mail: impl Iterator<Item = Envelope<M>>,
+    ) {
+        self.mailboxes[inbox as usize].mail.extend(arrival, mail);
+        self.note_growth(inbox);
     }
 
     #[inline]
     pub(crate) fn pop(&mut self, inbox: u32) -> Option<Mail<M>> {
-        let mail = &mut self.mailboxes[inbox as usize].mail;
-        if mail.is_empty() {
-            // The next mail then starts at the front of the buffer, and not ever further round it.
-            mail.clear();
-        }
-        // Mail is mostly taken to the last.
-        prefetch(mail.as_slices().0, 4);
-        mail.pop_front()
-    }
-
-    /// Asks for the memory that an inbox's next mail is likely to go in.
-    #[inline]
-    pub(crate) fn prefetch(&self, inbox: u32) {
-        let (mail, _) = self.mail(inbox).as_slices();
-        prefetch(mail, mail.len());
-        prefetch(mail, mail.len() + 1);
+        self.mailboxes[inbox as usize].mail.pop()
     }
 
     /// Gives `removed` each mail that `is_chosen`, which is asked once for each, in order.
     pub(crate) fn remove_mail(
         &mut self,
         inbox: u32,
-        mut is_chosen: impl FnMut() -> bool,
+        is_chosen: impl FnMut() -> bool,
         removed: impl FnMut(Mail<M>),
     ) {
-        let mailbox = &mut self.mailboxes[inbox as usize];
-        let mut mail = Vec::from(mem::take(&mut mailbox.mail));
-        mail.extract_if(.., |_| is_chosen()).for_each(removed);
-        mailbox.mail = mail.into();
+        self.mailboxes[inbox as usize].mail.remove(is_chosen, removed);
     }
 
     /// The inboxes that have mail, sorted.
@@ -160,6 +146,14 @@ impl<M> Inboxes<M> {
         let mut ids: Vec<Inbox> = self.filled.iter().map(id).collect();
         ids.sort_unstable();
         ids
+    }
+
+    #[inline(always)]
+    fn note_growth(&mut self, inbox: u32) {
+        let mailbox = &self.mailboxes[inbox as usize];
+        if mailbox.mail.len() > mailbox.noted {
+            self.note(inbox);
+        }
     }
 
     /// Enters a mailbox in the lists that its length calls for.
@@ -179,7 +173,7 @@ impl<M> Inboxes<M> {
 
     /// Drops all mail, and keeps the buffers.
     pub(crate) fn discard_mail(&mut self, faults: &mut Faults) {
-        self.mailboxes.iter_mut().for_each(|mailbox| faults.discard_all(mailbox.mail.drain(..)));
+        self.mailboxes.iter_mut().for_each(|mailbox| mailbox.mail.discard(faults));
     }
 
     /// Ends a window of drains, and gives back the memory that it did not need.

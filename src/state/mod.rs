@@ -9,6 +9,7 @@ mod listeners;
 mod overwrite;
 mod snapshot;
 mod topics;
+mod unread;
 #[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only a load needs it"))]
 mod wiring;
 
@@ -30,6 +31,7 @@ pub(crate) use overwrite::{discard_state, overwrite};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Origin, StateId, new_identity};
 pub(crate) use topics::Topics;
+pub(crate) use unread::{Arrival, Unread};
 #[cfg(feature = "serde")]
 pub(crate) use wiring::WiredTopics;
 pub(crate) use wiring::{Part, Wiring};

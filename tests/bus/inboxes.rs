@@ -201,3 +201,46 @@ fn a_long_run_of_mail_keeps_its_order_and_labels_around_timers_and_a_full_inbox(
         assert_eq!((report.inboxed, report.delivered), (613, 2));
     });
 }
+
+#[test]
+fn mail_keeps_its_own_due_time_and_frame_however_it_is_read_dropped_or_restored() {
+    for seed in 0..100 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut bus = Bus::<u32>::new();
+        let inbox = bus.add_inbox();
+        let mut expected = std::collections::VecDeque::new();
+        let mut saved = (bus.snapshot(), expected.clone());
+        for step in 0..60 {
+            match rng.u8(..8) {
+                0 | 1 => {
+                    let taken = bus.take_mail(inbox).map(|m| (m.message, m.due, m.frame));
+                    assert_eq!(taken, expected.pop_front());
+                }
+                2 => {
+                    let divisor = rng.u32(1..4);
+                    bus.drop_mail(inbox, |mail| mail.message % divisor == 0);
+                    expected.retain(|(n, ..)| n % divisor != 0);
+                }
+                3 => saved = (bus.snapshot(), expected.clone()),
+                4 => {
+                    bus.restore(&saved.0);
+                    expected.clone_from(&saved.1);
+                }
+                _ => {
+                    let (start, frame) = (ms(bus.frame() * 5), bus.frame() + 1);
+                    for n in step * 10..step * 10 + rng.u32(..4) {
+                        bus.send(inbox, n);
+                        expected.push_back((n, (start + ms(5)).into(), frame));
+                    }
+                    for delay in 1..rng.u64(..4) {
+                        bus.send_after(ms(delay), inbox, step);
+                        expected.push_back((step, (start + ms(delay)).into(), frame));
+                    }
+                    bus.drain(ms(5));
+                }
+            }
+            let seen = bus.mail(inbox).map(|m| (*m.message, m.due, m.frame));
+            assert_eq!(Vec::from_iter(seen), Vec::from_iter(expected.clone()), "seed {seed}");
+        }
+    }
+}

@@ -32,7 +32,7 @@ fn confirming_inbox(bus: &mut Bus<u32>) -> Inbox {
 fn waits(bus: &mut Bus<u32>, inbox: Inbox) -> bool {
     bus.send(inbox, 99);
     assert_eq!(bus.drain(STEP).inboxed, 1);
-    !bus.mail(inbox).any(|mail| mail.message == 99)
+    !bus.mail(inbox).any(|mail| *mail.message == 99)
 }
 
 #[test]

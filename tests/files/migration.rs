@@ -110,7 +110,7 @@ fn a_dropped_message_is_named_with_its_place_and_takes_its_timer() {
     let mut bus = Bus::new();
     bus.restore(&snapshot);
     bus.drain(9 * SECOND);
-    assert!(bus.mail(TRAY).map(|mail| &mail.message).eq(&[1, 2].map(NewMsg::Number)));
+    assert!(bus.mail(TRAY).map(|mail| mail.message).eq(&[1, 2].map(NewMsg::Number)));
 }
 
 #[test]

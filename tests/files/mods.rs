@@ -30,7 +30,7 @@ fn install(bus: &mut Game, number: u8) -> Mod {
 
 fn assert_holds(bus: &Game, inbox: Inbox, note: u8, count: usize) {
     assert!(bus.contains(inbox.id()));
-    assert_eq!(Vec::from_iter(bus.mail(inbox).map(|mail| &mail.message)), vec![&Note(note); count]);
+    assert_eq!(Vec::from_iter(bus.mail(inbox).map(|mail| mail.message)), vec![&Note(note); count]);
 }
 
 #[test]

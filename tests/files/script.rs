@@ -100,7 +100,7 @@ fn play_gameplay(bus: &mut Game) {
     }
     let taken = bus.send_after(SECOND, TRAY, Note(9));
     bus.take_timers(taken);
-    bus.drop_mail(TRAY, |mail| mail.message == Note(2));
+    bus.drop_mail(TRAY, |mail| *mail.message == Note(2));
     bus.advance(turns, 3);
     bus.set_budget(Some(1));
     bus.drain(SECOND);

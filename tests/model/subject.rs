@@ -98,7 +98,7 @@ impl Subject {
                 let mail = (0..most).map_while(|_| bus.take_mail(inbox));
                 Answer::Mail(mail.map(|mail| arrival(&mail)).collect())
             }
-            Call::Mail(inbox) => Answer::Mail(bus.mail(inbox).map(arrival).collect()),
+            Call::Mail(inbox) => Answer::Mail(bus.mail(inbox).map(|mail| arrival(&mail)).collect()),
             Call::DropMail(inbox, value) => {
                 Answer::Count(bus.drop_mail(inbox, |mail| mail.message.value == value))
             }

@@ -29,7 +29,7 @@
 //! let medals = loaded.inbox(medals);
 //! bus.send(DEATHS, "an orc".into());
 //! bus.drain(Duration::ZERO);
-//! assert!(bus.mail(medals).map(|mail| &mail.message).eq(["an orc"]));
+//! assert!(bus.mail(medals).map(|mail| mail.message).eq(["an orc"]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -121,8 +121,7 @@ impl<M> Addressed<M> {
 }
 
 impl<'a, M> SavedMail<&'a M> {
-    pub(super) fn of(mail: &'a Mail<M>) -> Self {
-        let Mail { to, from, due, frame, ref message } = *mail;
+    pub(super) fn of(Mail { to, from, due, frame, message }: Mail<&'a M>) -> Self {
         Self { to, from: from.into(), due, frame: Number(frame), message }
     }
 }

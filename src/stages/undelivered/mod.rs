@@ -14,7 +14,7 @@ use super::{DrainScratch, Ledger};
 use crate::deliver::{Reason, RoundKind, Undelivered};
 use crate::local::Locals;
 use crate::mail::{Detail, Envelope, Extras, Firing, Header};
-use crate::state::BusState;
+use crate::state::{Arrival, BusState};
 use crate::trace::Actor;
 use crate::{Address, DeadReason, Fate, Inbox, ListenerId, Mail, Time, Topic};
 
@@ -294,11 +294,17 @@ fn mail_of<M, L, T>(
     firing: Option<&Firing>,
     message: T,
 ) -> Mail<T> {
+    let Arrival { due, frame } = arrival_of(state, firing);
+    Mail { to, from, due, frame, message }
+}
+
+#[inline]
+fn arrival_of<M, L>(state: &BusState<M, L>, firing: Option<&Firing>) -> Arrival {
     let due = match firing {
         Some(firing) => Time::join(firing.clock, firing.due),
         None => Time::Bus(Duration::from_nanos(state.timers.now())),
     };
-    Mail { to, from, due, frame: state.counters.frame, message }
+    Arrival { due, frame: state.counters.frame }
 }
 
 fn found_nobody<M>(ledger: &mut Ledger<M>, opened: Opened<M>, header: Header, reason: DeadReason) {

@@ -4,7 +4,7 @@
 
 use std::vec::Drain;
 
-use super::{Disposal, Opened, found_nobody, mail_of};
+use super::{Disposal, Opened, arrival_of, found_nobody, mail_of};
 use crate::deliver::Reason;
 use crate::mail::{Envelope, Extras};
 use crate::state::BusState;
@@ -20,17 +20,16 @@ impl<M, L> Disposal<'_, M, L> {
     /// Disposes of the next `count` messages, which are for inboxes. Returns how many those took.
     #[inline(never)]
     pub(super) fn inbox_run(&mut self, mail: &mut Drain<'_, Envelope<M>>, count: usize) -> u64 {
-        let label = mail_of(self.state, (Topic(0).into(), None), None, ());
+        let arrival = arrival_of(self.state, None);
         let (rest, mut inboxed) = (mail.len() - count, 0);
         while let next @ [first, ..] = &mail.as_slice()[..mail.len() - rest] {
             let BusState { listeners, inboxes, .. } = self.state;
             let inbox_of = |envelope: &Envelope<M>| listeners.inbox(envelope.header.receiver()?);
             prefetch_ahead(next, 0);
             if let Some(later) = next.get(LOOKAHEAD).and_then(inbox_of) {
-                inboxes.prefetch(later);
+                inboxes.mail(later).prefetch();
             }
-            let (to, inbox) =
-                (first.header.to(), inbox_of(first).expect("only the owner removes one"));
+            let inbox = inbox_of(first).expect("only the owner removes one");
             let room = self.ledger.limits.max_mail.saturating_sub(inboxes.mail(inbox).len());
             let is_plain = |Envelope { header, .. }: &&Envelope<M>| {
                 header.has_address_of(first.header) && header.extras_index().is_none()
@@ -42,10 +41,8 @@ impl<M, L> Disposal<'_, M, L> {
             }
             inboxes.extend(
                 inbox,
-                (0..plain).map(|_| {
-                    let Envelope { header, message } = mail.next().expect("it was just seen");
-                    Mail { to, from: header.sender(), ..label.with(message) }
-                }),
+                arrival,
+                (0..plain).map(|_| mail.next().expect("it was just seen")),
             );
             inboxed += plain as u64;
         }

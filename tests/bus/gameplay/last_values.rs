@@ -42,7 +42,9 @@ fn the_last_value_passes_a_backlog_and_spends_no_budget() {
     }
     bus.subscribe_inbox(hud, NEWS);
     bus.drain(ZERO);
-    assert!(bus.mail(hud).map(|mail| (mail.to, mail.message)).eq([5, 6].map(|n| (NEWS.into(), n))));
+    assert!(
+        bus.mail(hud).map(|mail| (mail.to, *mail.message)).eq([5, 6].map(|n| (NEWS.into(), n)))
+    );
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn at_the_end_of_a_level_mail_is_counted_seen_and_dropped_and_a_replay_does_the_
     }
 
     assert!(bus.queued().eq([10, 11, 4, 5, 6, 7, 8].iter().map(|n| (Address::from(inbox), n))));
-    assert!(bus.mail(inbox).map(|mail| mail.message).eq(0..4));
+    assert!(bus.mail(inbox).map(|mail| *mail.message).eq(0..4));
     assert_eq!(bus.drop_queued(|_, n| n % 2 == 0), 4);
     assert_eq!(bus.drop_mail(inbox, |mail| mail.message % 2 == 0), 2);
     let report = bus.drain(ZERO);

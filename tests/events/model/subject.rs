@@ -101,7 +101,7 @@ impl Subject {
             }
             Call::Drop(kind) => {
                 events.drop_queued(|_, message| Note::of(message).kind == kind);
-                events.drop_mail(INBOX, |mail| Note::of(&mail.message).kind == kind);
+                events.drop_mail(INBOX, |mail| Note::of(mail.message).kind == kind);
             }
             Call::KeepLast(topic, keep) => events.keep_last(topic, keep),
             Call::Subscribe(true) => view.answer = events.subscribe_inbox(INBOX, NEWS),
